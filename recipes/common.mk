@@ -85,11 +85,24 @@ INDUCED := $(WORK)/induced/report.json
 ALIGNED := $(WORK)/aligned/report.json
 
 $(INDUCED): $(CORPORA) $(call settings,induce,$(INDUCE_OPTIONS))
-	$(UMT) induce $(TOKENS) $(CORES) $(INDUCE_OPTIONS) -o $(@D)
+	$(UMT) induce $(TOKENS) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
 
 $(ALIGNED): $(WORK)/vectors/$(SRC_LANG).vec $(WORK)/vectors/$(TGT_LANG).vec $(INDUCED) \
     $(call settings,align,$(ALIGN_OPTIONS))
-	$(UMT) align --src $(word 1,$^) --tgt $(word 2,$^) --dictionary $(WORK)/induced/src-tgt.tsv $(CORES) $(ALIGN_OPTIONS) -o $(@D)
+	$(UMT) align --src $(word 1,$^) --tgt $(word 2,$^) --dictionary $(WORK)/induced/src-tgt.tsv --seed $(SEED) --keep-going $(CORES) $(ALIGN_OPTIONS) -o $(@D)
+
+# A stage's verdict is a rule of its own, so that a failure stops every make and loses no work.
+# A poor first lexicon stops only a system that has no train-phrase to mend it.
+
+VERDICT := $(UMT) verdict $(if $(KEEP_GOING),--keep-going)
+VERDICT_SETTINGS := $(call settings,verdict,$(KEEP_GOING))
+PASSED := $(WORK)/verdicts/$(if $(filter phrase,$(STAGES)),phrase,induced).json
+
+$(WORK)/verdicts/induced.json: $(INDUCED) $(VERDICT_SETTINGS)
+	$(VERDICT) $(<D) -o $@
+
+$(WORK)/verdicts/phrase.json: $(WORK)/trained/phrase/model.json $(VERDICT_SETTINGS)
+	$(VERDICT) $(<D) -o $@
 
 # Sentences. These models read and write tokens.
 
@@ -101,15 +114,15 @@ $(PLAN): $(CORPORA) $(HELD_OUT) $(call settings,plan,$(PLAN_OPTIONS))
 	$(UMT) plan $(TEXTS) $(HARDWARE) $(PLAN_OPTIONS) -o $@
 
 $(TRAINED)/phrase/model.json: $(INDUCED) $(ARPA) $(PLAN) $(call settings,phrase,$(PHRASE_OPTIONS))
-	$(UMT) train-phrase $(TEXTS) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) $(CORES) $(PHRASE_OPTIONS) -o $(@D)
+	$(UMT) train-phrase $(TEXTS) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
 
-$(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS))
+$(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS)) | $(PASSED)
 	$(UMT) backtranslate $(TEXTS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
 
 $(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,rerank,$(RERANK_OPTIONS))
 	$(UMT) train-reranker $(TEXTS) --phrase $(<D)/teacher --neural $(<D) $(HARDWARE) $(RERANK_OPTIONS) -o $(@D)
 
-$(TRAINED)/dae/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,dae,$(DAE_OPTIONS))
+$(TRAINED)/dae/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,dae,$(DAE_OPTIONS)) | $(PASSED)
 	$(UMT) train-dae $(TEXTS) --vectors $(<D) --seed $(SEED) $(HARDWARE) $(DAE_OPTIONS) -o $(@D)
 
 $(TRAINED)/neural/model.json: $(TRAINED)/dae/model.json $(call settings,backtranslate,$(BACKTRANSLATE_OPTIONS))
@@ -133,7 +146,7 @@ $(patsubst %,$(STAGE)/%/model.json,phrase network reranked neural): $(STAGE)/%/m
     $(TRAINED)/%/model.json $(TRUECASERS)
 	$(BUNDLE) $(<D) -o $(@D)
 
-$(WORK)/model/model.json: $(STAGES:%=$(STAGE)/%/model.json) $(HELD_OUT) $(call settings,select,$(STAGES))
+$(WORK)/model/model.json: $(STAGES:%=$(STAGE)/%/model.json) $(HELD_OUT) $(call settings,select,$(STAGES)) | $(PASSED)
 	$(UMT) select $(STAGES:%=$(STAGE)/%) $(TEXTS) $(HARDWARE) -o $(@D)
 
 # Scores. Nothing above reads the test set. $1 is a stage, $2 its model, $3 and $4 the

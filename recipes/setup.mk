@@ -5,6 +5,7 @@ SYSTEM = best
 SEED = 1
 MINUTES =
 THREADS =
+KEEP_GOING =
 DEVICE = auto
 
 .DEFAULT_GOAL := all

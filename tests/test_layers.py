@@ -5,6 +5,7 @@ import umtkit
 
 LAYERS = [
     *("errors", "threads", "compiled", "progress", "provenance", "files", "arrays", "config"),
+    "devices",
     *("text", "data", "embeddings", "alignment", "statistical", "models", "decoding"),
     *("evaluation", "training", "cli"),
 ]

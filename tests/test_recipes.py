@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -111,3 +112,26 @@ def test_wrong_variables_are_refused_before_any_work(custom, variable, message):
     done = make("custom", "-n", *custom[1], variable)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_a_recipe_goes_past_a_failed_first_lexicon_and_stops_at_the_phrase_system(world, tmp_path):
+    words = (world.folder / "train.xb").read_text().split()
+    random.Random(0).shuffle(words)
+    lines = (" ".join(words[start : start + 10]) for start in range(0, 10_000, 10))
+    (tmp_path / "shuffled").write_text("\n".join(lines))
+    variables = ["SRC_LANG=xa", "TGT_LANG=xb", f"WORK={tmp_path}", "SUBWORDS=none"]
+    variables += [f"SRC_TEXT={world.folder}/train.xa", f"TGT_TEXT={tmp_path}/shuffled"]
+    variables += ["PHRASE_OPTIONS=--set rounds=1 --set round_tokens=4000"]
+    for system, stage in [
+        ("best", "trained/phrase"),
+        ("best", "trained/phrase"),
+        ("word", "induced"),
+    ]:
+        done = make("custom", "-j2", *variables, f"SYSTEM={system}")
+        assert done.returncode == 2
+        assert f"error: {tmp_path}/{stage}: verdict: failed" in done.stderr
+        assert "backtranslate" not in done.stdout
+    assert (tmp_path / "trained/phrase/model.json").exists()
+    assert not (tmp_path / "model").exists()
+    assert "induce" not in commands(make("custom", *variables, "SYSTEM=word", "KEEP_GOING=yes"))
+    assert (tmp_path / "model/model.json").exists()

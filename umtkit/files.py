@@ -18,22 +18,33 @@ from umtkit.errors import InputError, UmtError
 STANDARD_STREAM = Path("-")
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The bytes of a file, plain or compressed."""
+    try:
+        piped = path == STANDARD_STREAM
+        with nullcontext(sys.stdin.buffer) if piped else xopen(path, "rb", threads=0) as stream:
+            yield stream
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read ({cause}); check the path and the file", path) from error
+
+
 def read_lines(path: Path, *, allow_empty: bool = False) -> Iterator[str]:
     """Stream the lines of a UTF-8 file, plain or compressed, without their ends.
 
     Only LF ends a line: a stray CR or U+2028 must not shift a parallel file.
     """
+    with opened(path) as stream:
+        yield from decoded(stream, path, allow_empty=allow_empty)
+
+
+def decoded(lines: Iterable[bytes], path: Path, *, allow_empty: bool = False) -> Iterator[str]:
     blank = True
-    try:
-        piped = path == STANDARD_STREAM
-        with nullcontext(sys.stdin.buffer) if piped else xopen(path, "rb", threads=0) as stream:
-            for number, raw in enumerate(stream, 1):
-                line = _decode(raw, path, number)
-                blank = blank and not line.strip()
-                yield line
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot be read ({cause}); check the path and the file", path) from error
+    for number, raw in enumerate(lines, 1):
+        line = _decode(raw, path, number)
+        blank = blank and not line.strip()
+        yield line
     if blank and not allow_empty:
         raise InputError("is empty; check the step that made it", path)
 

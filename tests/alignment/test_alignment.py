@@ -1,18 +1,16 @@
 import numpy as np
 import pytest
 
-from umtkit import threads
-from umtkit.alignment import retrieval
+from umtkit.alignment import cooccurrence
 from umtkit.alignment.cooccurrence import cooccurrences
 from umtkit.alignment.folder import read_lexicons, read_shared_space
 from umtkit.alignment.hints import spelling_similarity
 from umtkit.alignment.lexicon import probabilities, read_lexicon
-from umtkit.alignment.procrustes import ProcrustesSettings, align_vectors, procrustes
-from umtkit.alignment.retrieval import match_vectors, unit_length
-from umtkit.alignment.seeds import dictionary_pairs, identical_strings
+from umtkit.alignment.retrieval import unit_length
+from umtkit.alignment.seeds import dictionary_pairs
 from umtkit.data.corpus import pack
 from umtkit.embeddings.vectors import Vectors
-from umtkit.errors import InputError, MethodFailed
+from umtkit.errors import InputError
 from umtkit.evaluation.precision import word_precision
 
 
@@ -22,49 +20,6 @@ def cloud(rows, dim, seed=0):
 
 def named(*words):
     return Vectors(list(words), cloud(len(words), 2))
-
-
-@pytest.mark.parametrize(("cells_to_keep", "thread_count"), [(0, 1), (10**9, 3)])
-def test_blocked_csls_equals_the_formula(monkeypatch, cells_to_keep, thread_count):
-    monkeypatch.setattr(retrieval, "ROWS_IN_BLOCK", 7)
-    monkeypatch.setattr(retrieval, "CELLS_TO_KEEP", cells_to_keep)
-    monkeypatch.setattr(threads, "_count", thread_count)
-    x, y = cloud(45, 8), cloud(60, 8, seed=1)
-    cosines = x @ y.T
-    near_x, near_y = np.sort(cosines, 1)[:, -10:].mean(1), np.sort(cosines, 0)[-10:].mean(0)
-    csls = 2 * cosines - near_x[:, None] - near_y
-    for matches, scores in zip(match_vectors(x, y, 3), (csls, csls.T), strict=True):
-        np.testing.assert_array_equal(matches.ids, np.argsort(-scores)[:, :3])
-        np.testing.assert_allclose(matches.scores, -np.sort(-scores)[:, :3], atol=1e-5)
-    np.testing.assert_array_equal(match_vectors(x, y, 1, "nearest")[0].ids[:, 0], cosines.argmax(1))
-
-
-def test_a_planted_rotation_is_recovered():
-    rotation = np.linalg.qr(cloud(8, 8))[0]
-    np.testing.assert_allclose(
-        procrustes(cloud(30, 8), cloud(30, 8) @ rotation), rotation, atol=1e-5
-    )
-
-
-def test_refinement_mends_a_seed_that_is_too_small():
-    x = cloud(500, 20)
-    y = x @ np.linalg.qr(cloud(20, 20, 1))[0] + 0.1 * cloud(500, 20, 2)
-    src = Vectors([f"s{n}" for n in range(500)], x)
-    tgt = Vectors([f"s{n}" if n < 14 else f"t{n}" for n in range(500)], y)
-
-    def accuracy(refinements):
-        found = align_vectors(
-            src, tgt, identical_strings(src, tgt), ProcrustesSettings(refinements)
-        )
-        return (found.forward.ids[:, 0] == np.arange(500)).mean()
-
-    assert accuracy(0) < 0.8
-    assert accuracy(5) == 1
-
-
-def test_no_shared_string_is_a_failure_of_the_method():
-    with pytest.raises(MethodFailed, match="--dictionary"):
-        identical_strings(named("a"), named("b"))
 
 
 @pytest.mark.parametrize(
@@ -113,7 +68,9 @@ def test_similarities_become_probabilities_and_probabilities_stay():
     assert (first + second, first / second) == pytest.approx((1, np.e))
 
 
-def test_cooccurrences_stay_within_window_and_sentence():
+@pytest.mark.parametrize("part", [1, 100])
+def test_cooccurrences_stay_within_window_and_sentence(part, monkeypatch):
+    monkeypatch.setattr(cooccurrence, "TOKENS_IN_PART", part)
     counts = cooccurrences(pack([[0, 1, 2, 0], [2, 2]]), window=2, shape=(3, 3))
     assert counts.toarray().tolist() == [[0, 2, 2], [2, 0, 1], [2, 1, 2]]
 

@@ -34,6 +34,8 @@ tokenize --lang xb --lowercase --undo xb.joined -o xb.raw
 train-lm xa.train --classes 5 --classes-output xa.classes -o xa.classes.arpa
 induce --src xa.train --tgt xb.train -o induced
 align --src xa.vec --tgt xb.vec --dictionary induced/src-tgt.tsv
+verdict aligned -o verdict.json
+map-vectors xa.vec --alignment aligned --side src -o mapped.vec
 word-translate --lexicon aligned/src-tgt.tsv xa.held -o by-lexicon
 word-translate --vectors aligned/src.vec aligned/tgt.vec xa.held -o by-vectors
 word-translate --lexicon induced/src-tgt.tsv --lm xb.arpa xa.held -o in-context
@@ -64,6 +66,8 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
         return (tmp_path / name).read_text()
 
     assert text("xb.raw") == text("data/train.xb")
+    assert text("mapped.vec") == text("aligned/src.vec")
+    assert json.loads(text("verdict.json"))["verdict"] in ("good", "weak")
     assert text("by-lexicon") == text("by-vectors") != text("in-context")
     assert json.loads(text("scores.json"))["final"]["xa-xb"]["bleu"] > 50
     piped = subprocess.run(
@@ -96,6 +100,8 @@ READERS = [
     "embed BAD",
     "align --src 2.vec --tgt BAD",
     "align --src 2.vec --tgt 2.vec --dictionary BAD",
+    "map-vectors 2.vec --alignment BAD --side src",
+    "verdict BAD",
     "induce --src BAD --tgt text",
     "train-lm BAD",
     "word-translate --lexicon BAD text",
@@ -121,7 +127,12 @@ REFUSALS = [
     ("evaluate --hyp text --ref 2.vec", 1, "has 4 lines but 2.vec has 2"),
     ("translate --model MODEL --from xa --to fr text", 1, "no language 'fr'"),
     ("induce --src text --tgt text", 1, "different words"),
-    ("align --src 2.vec --tgt other.vec", 3, "share no string"),
+    ("align --src 2.vec --tgt other.vec --method identical", 3, "share no string"),
+    ("align --src 2.vec --tgt one.vec", 1, "a single word"),
+    ("align --src 2.vec --tgt 2.vec --method numerals", 3, "share no numeral"),
+    ("align --src 2.vec --tgt 2.vec --method structure --dictionary text", 2, "no dictionary"),
+    ("align --src 2.vec --tgt 2.vec --set hidden=3", 2, "unknown setting 'hidden'"),
+    ("align --src 2.vec --tgt 2.vec --device abacus", 2, "abacus"),
     (f"train-dae --src text --tgt text {PAIR} --set size=3", 2, "unknown setting 'size'"),
     (f"train-dae --src text --tgt text {PAIR} --device abacus", 2, "abacus"),
     ("train-dae --src text --tgt text --src-lang a --tgt-lang a", 2, "two different labels"),
@@ -139,7 +150,8 @@ def test_bad_input_gets_one_line_and_leaves_no_output(
         "latin": b"a 1 2\ncaf\xe9 1 2\n",
         "2.vec": "a 1 0\nb 0 1\n",
         "3.vec": "a 1 0 0\n",
-        "other.vec": "c 1 0\n",
+        "other.vec": "c 1 0\nd 0 1\n",
+        "one.vec": "c 1 0\n",
     }
     for name, content in files.items():
         write(name, content)

@@ -1,9 +1,16 @@
 import gzip
+import pickle
+from io import BytesIO
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from gensim.models import FastText, KeyedVectors
+from gensim.models.fasttext import save_facebook_model
 
 from umtkit.alignment.retrieval import normalized
+from umtkit.embeddings import binary_formats
 from umtkit.embeddings.skipgram import SkipGramSettings, train_vectors
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, read_vectors, write_vectors
 from umtkit.errors import InputError
@@ -42,6 +49,10 @@ def test_a_word_with_spaces_and_a_word_limit(write):
         ("a 1 2\nb nan 2\n", "line 2: holds NaN"),
         ("a 1,5 2\n", "line 1: .*'1,5'"),
         ("0 300\n", "no vectors"),
+        (b"PK\x03\x04rest", "zip archive; unpack"),
+        (pickle.dumps({"a": [1, 2]}), "Python pickle"),
+        (b"1 2\na " + np.float32([np.nan, 1]).tobytes(), "vector of 'a' holds NaN"),
+        (b"1 999999\na \0", "claims 999999 dimensions"),
         ("word\n", "expected a word and its numbers"),
     ],
 )
@@ -83,3 +94,53 @@ def test_subwords_bring_like_spellings_together(write):
         vectors.matrix[vectors.index[w]] for w in ("walking", "walkingly", "zebra")
     )
     assert np.corrcoef(walking, walkingly)[0, 1] > 0.4 > np.corrcoef(walking, zebra)[0, 1]
+
+
+@pytest.fixture
+def gensim_vectors():
+    vectors = KeyedVectors(3)
+    matrix = np.random.default_rng(0).normal(size=(4, 3))
+    matrix[1, 0] = np.frombuffer(b"\n \n ", "<f4")[0]  # bytes that also end words and rows
+    vectors.add_vectors(["the", "été", "10\u00a0000", "7"], matrix)
+    return vectors
+
+
+def test_word2vec_binary_with_and_without_row_ends(gensim_vectors, write, tmp_path):
+    gensim_vectors.save_word2vec_format(tmp_path / "gensim.vec", binary=True)
+    words, matrix = gensim_vectors.index_to_key, gensim_vectors.vectors
+    rows = [f"{word} ".encode() + gensim_vectors[word].tobytes() + b"\n" for word in words]
+    original = b"4 3\n" + b"".join(rows)
+    for path in (
+        tmp_path / "gensim.vec",
+        write("c", original),
+        write("z", gzip.compress(original)),
+    ):
+        assert read_vectors(path).words == words
+        np.testing.assert_array_equal(read_vectors(path).matrix, matrix)
+    cut = write("cut", original[:-9])
+    assert read_vectors(cut, max_words=3).words == words[:3]
+    with pytest.raises(InputError, match="ends too early"):
+        read_vectors(cut)
+
+
+def test_a_fasttext_model_gives_the_mean_of_word_and_ngrams(write, tmp_path, monkeypatch):
+    sentences = [["the", "été", "слон", "the", "walking"]]
+    model = FastText(sentences, vector_size=4, min_count=1, bucket=50, workers=1)
+    save_facebook_model(model, str(tmp_path / "model.bin"))
+    monkeypatch.setattr(binary_formats, "_CHUNK", 160)
+    for limit in (None, 2):
+        vectors = read_vectors(tmp_path / "model.bin", limit)
+        assert vectors.words == model.wv.index_to_key[:limit]
+        np.testing.assert_allclose(vectors.matrix, model.wv.vectors[:limit], atol=1e-6)
+    with pytest.raises(InputError, match="ends too early"):
+        read_vectors(write("cut", (tmp_path / "model.bin").read_bytes()[:400]))
+
+
+def test_a_control_character_in_a_word_does_not_make_text_binary(write):
+    assert read_vectors(write("v", "2 2\n\x01 1 2\nb 3 4\n")).words == ["\x01", "b"]
+
+
+def test_vectors_can_come_through_a_pipe(monkeypatch):
+    rows = "".join(f"w{n} 1 {n}\n" for n in range(2000))
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=BytesIO(rows.encode())))
+    assert read_vectors(Path("-")).matrix[:, 1].tolist() == list(range(2000))

@@ -214,3 +214,12 @@ def test_the_teacher_learns_from_the_network_only_if_asked(
     settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
     train_networks(world.texts, settings, tmp_path / "out", teacher=phrase_model)
     assert table(tmp_path / "out/teacher") == table(phrase_model)
+
+
+def test_a_learning_teacher_keeps_the_settings_that_made_it(world, induced, tmp_path):
+    settings = PhraseSettings(length_ratio=1.2, rounds=1, round_tokens=4000, classes=20)
+    train_phrase(world.texts, induced, settings, tmp_path / "phrase")
+    small = ["rounds=2", "epochs=1", "round_tokens=500", "network.dim=16"]
+    settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
+    train_networks(world.texts, settings, tmp_path / "out", teacher=tmp_path / "phrase")
+    assert Model.load(tmp_path / "out/teacher").system.estimation["length_ratio"] == 1.2

@@ -1,10 +1,16 @@
 """Counting which words occur near which."""
 
+import operator
+from functools import reduce
+
 import numpy as np
 from scipy import sparse
 
 from umtkit.compiled import kernel
 from umtkit.data.corpus import Packed, starts_of
+from umtkit.threads import slices
+
+TOKENS_IN_PART = 2_000_000
 
 
 @kernel
@@ -64,4 +70,12 @@ def count_contexts(
 
 
 def cooccurrences(text: Packed, window: int, shape: tuple[int, int]) -> sparse.csr_array:
-    return count_contexts(text.ids, np.arange(len(text.ids)), text, (window, window), shape)
+    """Counted in parts, as a part needs 15 times the memory of its tokens."""
+
+    def count(sentences: slice) -> sparse.csr_array:
+        starts = text.starts[sentences.start : sentences.stop + 1]
+        part = Packed(text.ids[starts[0] : starts[-1]], starts - starts[0])
+        return count_contexts(part.ids, np.arange(len(part.ids)), part, (window, window), shape)
+
+    sentences_in_part = max(1, TOKENS_IN_PART * text.size // len(text.ids))
+    return reduce(operator.add, map(count, slices(text.size, sentences_in_part)))

@@ -8,44 +8,39 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
-from scipy import sparse
 
-from umtkit.alignment.cooccurrence import cooccurrences
+from umtkit.alignment.confirmation import confirmed_in_text
+from umtkit.alignment.contexts import ANCHOR_WORDS, CLIPPED, WINDOW, Contexts
 from umtkit.alignment.folder import CANDIDATES, Alignment
 from umtkit.alignment.hints import hint_bonus, log_frequencies, spelling_evidence
-from umtkit.alignment.retrieval import Matches, match_vectors, mutual_pairs, normalized, unit_length
+from umtkit.alignment.retrieval import match_vectors, mutual_pairs, normalized, unit_length
+from umtkit.alignment.search import Matches
 from umtkit.config import setting
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
 from umtkit.progress import progress
-from umtkit.threads import parallel_map
 
 # One start can fail where another works, so several are tried on the most frequent words.
 # Each is a number of words to match first, and the percentage of values to clip at both ends.
 STARTS = ((300, 0.3), (300, 1.0), (300, 0.0), (150, 0.3), (200, 0.1))
 START_WORDS, START_ITERATIONS = 300, 14
-GROWTH = ((600, 10), (1200, 6), (2000, 2))  # vocabulary sizes, and the iterations at each
-CLIPPED = 0.3
+GROWTH = ((600, 10), (1200, 6), (ANCHOR_WORDS, 2))  # vocabulary sizes, and the iterations at each
 FEWEST_WORDS = 10
+ADVICE = (
+    "'umt train-phrase' often mends a poor lexicon; else give more text, "
+    "about the same things in both languages"
+)
 
 
 @dataclass(frozen=True)
 class CountSettings:
-    window: int = setting(8, low=1)
+    window: int = setting(WINDOW, low=1)
     max_words: int = setting(20_000, low=FEWEST_WORDS)
     anchors: int = setting(600, low=2)  # matched pairs that describe a word
     spelling: float = 0.25  # for a word seen once; it falls with frequency
     frequency: float = 0.02
     dim: int = setting(100, low=2)  # of the vectors that are written
-
-
-def _descriptions(counts: np.ndarray, clipped: float) -> np.ndarray:
-    """Clipping keeps a few large counts from deciding a match."""
-    matrix = normalized(np.sqrt(counts))
-    sample = matrix[:: max(1, len(matrix) // 300)]
-    bounds = np.percentile(sample, [clipped, 100 - clipped]).astype(np.float32)
-    return unit_length(matrix.clip(*bounds))
 
 
 def _shared_space(x: np.ndarray, y: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray]:
@@ -61,21 +56,10 @@ class _Matcher:
         self._settings = settings
         self._frequencies = [log_frequencies(vocabulary) for vocabulary in self.vocabularies]
         self._spelling = settings.spelling * spelling_evidence(*self.vocabularies)
-
-        def count(side: int) -> sparse.csr_array:
-            size = len(self.vocabularies[side])
-            shape = size, min(size, GROWTH[-1][0])
-            return cooccurrences(corpora[side].packed, settings.window, shape)
-
-        self._counts = parallel_map(count, (0, 1))
+        self.contexts = Contexts(corpora, settings.window, settings.max_words)
 
     def describe(self, size: int, pairs: np.ndarray, clipped: float) -> list[np.ndarray]:
-        """Rows for the first `size` words of each language, with a column for each pair."""
-        anchors = pairs[: self._settings.anchors].T
-        return [
-            _descriptions(counts[:size][:, columns].toarray(), clipped)
-            for counts, columns in zip(self._counts, anchors, strict=True)
-        ]
+        return self.contexts.describe(size, pairs[: self._settings.anchors], clipped)
 
     def match(self, rows: Sequence[np.ndarray], k: int = 1) -> tuple[Matches, Matches]:
         x, y = rows
@@ -116,9 +100,12 @@ def induce_lexicon(src: Corpus, tgt: Corpus, settings: CountSettings) -> Alignme
         pairs = matcher.improve(pairs, size, iterations, CLIPPED)
     rows = matcher.describe(settings.max_words, pairs, CLIPPED)
     shared = _shared_space(rows[0], rows[1], settings.dim)
+    matches = matcher.match(rows, CANDIDATES)
     return Alignment(
         Vectors(matcher.vocabularies[0].words, shared[0]),
         Vectors(matcher.vocabularies[1].words, shared[1]),
-        *matcher.match(rows, CANDIDATES),
-        report={"method": "counts", "margin": round(matcher.margin(pairs), 4), **asdict(settings)},
+        *matches,
+        confirmed_in_text(matcher.contexts, matches[0].ids[:, 0], mutual_pairs(*matches)),
+        ADVICE,
+        report={"method": "counts", "settings": asdict(settings)},
     )

@@ -4,23 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from umtkit.alignment.lexicon import (
     FREQUENT_WORDS,
     Lexicon,
-    lexicon_of,
+    entries_of,
     read_lexicon,
     write_lexicon,
 )
-from umtkit.alignment.retrieval import Matches, match_vectors, mutual_pairs, unit_length
-from umtkit.arrays import write_arrays
+from umtkit.alignment.retrieval import match_vectors, unit_length
+from umtkit.alignment.search import Matches
+from umtkit.alignment.transform import TRANSFORM, Transform
+from umtkit.alignment.verdict import REPORT, Verdict
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
 from umtkit.errors import InputError
-from umtkit.files import staged_folder, write_json
+from umtkit.files import remove, staged_folder, write_json
 from umtkit.provenance import provenance
 
-REPORT = "report.json"
 LEXICONS = ("src-tgt.tsv", "tgt-src.tsv")
 CANDIDATES = 10
 
@@ -31,35 +30,36 @@ class Alignment:
     tgt: Vectors
     forward: Matches
     backward: Matches
+    confirmed: float  # the share of frequent words whose translation is found again
+    advice: str  # for when that is low
     report: dict[str, Any]
-    transform: dict[str, np.ndarray] | None = None
+    transform: Transform | None = None
 
-    def lexicons(self) -> tuple[Lexicon, Lexicon]:
-        return (
-            lexicon_of(self.forward, self.src.words, self.tgt.words),
-            lexicon_of(self.backward, self.tgt.words, self.src.words),
+    @property
+    def verdict(self) -> Verdict:
+        best = (self.tgt.words[match] for match in self.forward.ids[:FREQUENT_WORDS, 0])
+        return Verdict.of(
+            self.confirmed, dict(zip(self.src.words, best, strict=False)), self.advice
         )
 
-    def mutual_share(self) -> float:
-        """How many of the frequent source words are their best match's best match."""
-        frequent = min(FREQUENT_WORDS, len(self.src))
-        return float((mutual_pairs(self.forward, self.backward)[:, 0] < frequent).sum() / frequent)
-
     def write(self, folder: Path) -> None:
+        src, tgt = self.src.words, self.tgt.words
         with staged_folder(folder, REPORT) as staged:
             write_vectors(staged / "src.vec", self.src)
             write_vectors(staged / "tgt.vec", self.tgt)
-            write_lexicons(staged, self.lexicons())
+            write_lexicon(staged / LEXICONS[0], entries_of(self.forward, src, tgt))
+            write_lexicon(staged / LEXICONS[1], entries_of(self.backward, tgt, src))
             if self.transform:
-                write_arrays(staged / "transform.safetensors", self.transform)
-            sizes = {"src_words": len(self.src), "tgt_words": len(self.tgt)}
-            report = self.report | sizes | {"mutual_share": round(self.mutual_share(), 4)}
-            write_json(staged / REPORT, report | provenance())
+                self.transform.save(staged)
+            sizes = {"src_words": len(src), "tgt_words": len(tgt)}
+            write_json(staged / REPORT, self.verdict.record() | self.report | sizes | provenance())
+        if not self.transform:
+            remove(folder / TRANSFORM)  # an earlier output's, which does not fit these vectors
 
 
 def write_lexicons(folder: Path, lexicons: tuple[Lexicon, Lexicon]) -> None:
     for name, lexicon in zip(LEXICONS, lexicons, strict=True):
-        write_lexicon(folder / name, lexicon)
+        write_lexicon(folder / name, lexicon.items())
 
 
 def read_lexicons(folder: Path) -> tuple[Lexicon, Lexicon]:
@@ -76,4 +76,4 @@ def lexicon_from_vectors(src_path: Path, tgt_path: Path, retrieval: str) -> Lexi
     """The lexicon of two vector files that are already in one space."""
     src, tgt = read_vector_pair(src_path, tgt_path)
     matches = match_vectors(unit_length(src.matrix), unit_length(tgt.matrix), CANDIDATES, retrieval)
-    return lexicon_of(matches[0], src.words, tgt.words)
+    return dict(entries_of(matches[0], src.words, tgt.words))

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 from scipy import sparse
 
-from umtkit.alignment.retrieval import Scores
+from umtkit.alignment.search import Scores
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import slices, thread_count
 
@@ -58,10 +58,10 @@ def hint_bonus(
     """Weighted spelling similarity, less the gap between log frequencies `src` and `tgt`."""
     spelling = spelling[: len(src), : len(tgt)]
 
-    def bonus(rows: slice) -> np.ndarray:
-        gaps = np.abs(src[rows, None] - tgt)
+    def bonus(rows: slice, columns: slice) -> np.ndarray:
+        gaps = np.abs(src[rows, None] - tgt[columns])
         gaps *= -frequency_weight
-        gaps += spelling[rows].toarray()
+        gaps += spelling[rows, columns].toarray()
         return gaps
 
     return bonus

@@ -3,7 +3,7 @@
 import csv
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,29 +11,28 @@ from umtkit.errors import InputError
 from umtkit.files import read_lines, write_lines
 
 if TYPE_CHECKING:
-    from umtkit.alignment.retrieval import Matches
+    from umtkit.alignment.search import Matches
 
 Lexicon = dict[str, list[tuple[str, float]]]  # each word's translations and scores, best first
+Entry = tuple[str, list[tuple[str, float]]]
 
 FREQUENT_WORDS = 1000
 TEMPERATURE = 0.025
 _COLUMN_TITLES = {"source", "src", "word", "target", "tgt", "translation"}
 
 
-def lexicon_of(matches: "Matches", src_words: list[str], tgt_words: list[str]) -> Lexicon:
-    rows = zip(src_words, matches.ids.tolist(), matches.scores.tolist(), strict=True)
-    return {
-        word: [(tgt_words[match], score) for match, score in zip(ids, scores, strict=True)]
-        for word, ids, scores in rows
-    }
+def entries_of(matches: "Matches", src_words: list[str], tgt_words: list[str]) -> Iterator[Entry]:
+    for word, ids, scores in zip(src_words, *matches, strict=True):
+        translations = (tgt_words[match] for match in ids.tolist())
+        yield word, list(zip(translations, scores.tolist(), strict=True))
 
 
-def write_lexicon(path: Path, lexicon: Lexicon) -> None:
+def write_lexicon(path: Path, entries: Iterable[Entry]) -> None:
     write_lines(
         path,
         (
             f"{word}\t{translation}\t{score:.5g}"
-            for word, candidates in lexicon.items()
+            for word, candidates in entries
             for translation, score in candidates
         ),
     )

@@ -1,20 +1,31 @@
 """`umt align`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from umtkit.cli import options
 
+METHOD_NAMES = (
+    *("auto", "identical", "numerals", "structure"),
+    *("linear", "procrustes", "adversarial", "self-learning"),
+)
+
 
 @click.command("align")
 @options.path_option("--src", required=True, help="Vectors of the first language.")
 @options.path_option("--tgt", required=True, help="Vectors of the second language.")
-@click.option("--method", type=click.Choice(["procrustes"]), default="procrustes")
-@options.path_option("--dictionary", help="Pairs to start from.  [default: identical strings]")
+@click.option("--method", type=click.Choice(METHOD_NAMES), default="auto")
+@options.path_option("--dictionary", help="Word pairs that are known, or a scored lexicon.")
 @click.option("--max-words", type=options.POSITIVE, default=200_000, help="Rows to read of each.")
+@options.retrieval
+@options.preset
 @options.overrides
+@options.keep_going
+@options.seed
 @options.threads
+@click.option("--device", default="cpu", help="cpu, cuda, cuda:1 and so on.")
 @options.alignment_output
 def command(
     src: Path,
@@ -22,22 +33,31 @@ def command(
     method: str,
     dictionary: Path | None,
     max_words: int,
+    preset: str | None,
     overrides: tuple[str, ...],
+    keep_going: bool,
     output: Path,
+    **choices: Any,
 ) -> None:
     """Map two sets of word vectors into one space.
 
-    Example: umt align --src en.vec --tgt fr.vec --dictionary induced/src-tgt.tsv
+    auto tries the seeds identical, numerals and structure, and refines the best. linear and
+    procrustes learn from the dictionary, or else from identical strings.
+
+    If the verdict is "failed", the folder is still written, and the exit status is 3.
+
+    Example: umt align --src en.vec --tgt fr.vec
     """
     from umtkit.alignment.folder import REPORT
-    from umtkit.alignment.procrustes import ProcrustesSettings, align_vectors
-    from umtkit.alignment.seeds import dictionary_pairs, identical_strings
-    from umtkit.config import with_overrides
+    from umtkit.alignment.methods import METHODS, align_vectors
+    from umtkit.alignment.seeds import dictionary_pairs
     from umtkit.embeddings.vectors import read_vector_pair
     from umtkit.files import check_replaceable
 
-    settings = with_overrides(ProcrustesSettings(), overrides)
+    settings = options.settled(METHODS[method].defaults, preset, None, overrides)
     check_replaceable(output, REPORT)
     vectors = read_vector_pair(src, tgt, max_words)
-    pairs = dictionary_pairs(dictionary, *vectors) if dictionary else identical_strings(*vectors)
-    align_vectors(*vectors, pairs, settings).write(output)
+    pairs = dictionary_pairs(dictionary, *vectors) if dictionary else None
+    alignment = align_vectors(*vectors, method, settings, dictionary=pairs, **choices)
+    alignment.write(output)
+    alignment.verdict.announce(output, keep_going)

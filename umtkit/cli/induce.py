@@ -10,10 +10,15 @@ from umtkit.cli import options
 @click.command("induce")
 @options.token_files
 @options.overrides
+@options.keep_going
 @options.threads
 @options.alignment_output
-def command(src: Path, tgt: Path, overrides: tuple[str, ...], output: Path) -> None:
+def command(
+    src: Path, tgt: Path, overrides: tuple[str, ...], keep_going: bool, output: Path
+) -> None:
     """Find a lexicon from co-occurrence counts.
+
+    If the verdict is "failed", the folder is still written, and the exit status is 3.
 
     Example: umt induce --src en.tok --tgt fr.tok -o induced
     """
@@ -25,4 +30,6 @@ def command(src: Path, tgt: Path, overrides: tuple[str, ...], output: Path) -> N
 
     settings = with_overrides(CountSettings(), overrides)
     check_replaceable(output, REPORT)
-    induce_lexicon(Corpus.read(src), Corpus.read(tgt), settings).write(output)
+    alignment = induce_lexicon(Corpus.read(src), Corpus.read(tgt), settings)
+    alignment.write(output)
+    alignment.verdict.announce(output, keep_going)

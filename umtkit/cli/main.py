@@ -15,7 +15,7 @@ from umtkit.errors import UmtError
 COMMANDS = (
     *("download", "synthesize", "split", "hold-out"),
     *("tokenize", "train-truecaser", "bpe"),
-    *("embed", "align", "induce", "train-lm", "word-translate"),
+    *("embed", "align", "map-vectors", "induce", "verdict", "train-lm", "word-translate"),
     *("plan", "train-phrase", "train-dae", "backtranslate", "train-reranker"),
     *("bundle", "select", "translate", "evaluate", "scores"),
 )

@@ -49,6 +49,10 @@ threads = click.option(
     callback=lambda _context, _option, count: set_thread_count(count) if count else None,
     help="Cores to use.  [default: all that the process may use]",
 )
+keep_going = click.option("--keep-going", is_flag=True, help="Exit with 0 on a failed verdict too.")
+retrieval = click.option(
+    "--retrieval", type=click.Choice(["csls", "nearest"]), default="csls", help="For vectors."
+)
 device = click.option("--device", default="auto", help="cpu, cuda, cuda:1 and so on.")
 beam = click.option(
     "--beam", type=click.IntRange(1, 1000), default=5, help="Beam size; 1 is greedy."
@@ -56,8 +60,9 @@ beam = click.option(
 overrides = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."
 )
+preset = click.option("--preset", metavar="NAME|FILE", help="Built-in preset, or a TOML file.")
 presets = stacked(
-    click.option("--preset", metavar="NAME|FILE", help="Built-in preset, or a TOML file."),
+    preset,
     path_option("--plan", help="Sizes and step counts from 'umt plan'."),
     overrides,
 )

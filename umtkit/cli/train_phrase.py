@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 )
 @options.language_models
 @options.presets
+@options.keep_going
 @options.seed
 @options.threads
 @options.folder_output
@@ -29,15 +30,20 @@ def command(
     preset: str | None,
     plan: Path | None,
     overrides: tuple[str, ...],
+    keep_going: bool,
     seed: int,
     output: Path,
 ) -> None:
     """Train a phrase-based system without parallel text.
 
+    If the verdict is "failed", the folder is still written, and the exit status is 3.
+
     Example: umt train-phrase --src en.tok --tgt fr.tok --src-lang en --tgt-lang fr
     --lexicon induced -o phrase
     """
+    from umtkit.alignment.verdict import Verdict
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)
     train_phrase(texts, lexicon, settings, output, language_models=(src_lm, tgt_lm), seed=seed)
+    Verdict.read(output).announce(output, keep_going)

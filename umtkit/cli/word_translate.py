@@ -13,9 +13,7 @@ from umtkit.cli import options
 @click.option(
     "--vectors", type=options.PATH, nargs=2, metavar="FROM TO", help="Vectors in one space."
 )
-@click.option(
-    "--retrieval", type=click.Choice(["csls", "nearest"]), default="csls", help="For vectors."
-)
+@options.retrieval
 @options.path_option("--lm", help="ARPA model: choose words in context, and reorder them.")
 @options.beam
 @options.threads

@@ -13,7 +13,8 @@ from umtkit.data.batches import token_batches
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.search import beam_search
 from umtkit.decoding.translator import in_pieces
-from umtkit.models.networks import DIRECTIONS, Networks, pick_device
+from umtkit.devices import pick_device
+from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.seq2seq import Direction, Seq2Seq
 
 BATCH_TOKENS = 3000

@@ -1,7 +1,7 @@
 """Translating sentences with the phrase decoder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -78,6 +78,7 @@ class PhraseSystem:
     tables: Sequence[PhraseTable]
     weights: Sequence[Weights]
     word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
+    estimation: dict[str, Any] = field(default_factory=dict)  # the settings that made the tables
 
     def translator(self, src: int, beam: int) -> PhraseTranslator:
         source, target = self.languages[src].vocabulary, self.languages[1 - src]
@@ -96,7 +97,8 @@ class PhraseSystem:
             entries = probs.tocoo()
             lexicon = {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
             write_arrays(folder / f"{way}.phrases.safetensors", table._asdict() | lexicon)
-        return {way: asdict(weights) for way, weights in zip(WAYS, self.weights, strict=True)}
+        weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
+        return weights | {"estimation": self.estimation}
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
@@ -110,9 +112,8 @@ class PhraseSystem:
                 raise InputError("a phrase table does not fit its words; copy it again", folder)
             entries = arrays["word_probs"], tuple(arrays["word_pairs"])
             word_probs.append(sparse.csr_array(entries, shape=shape))
-        return cls(
-            languages, tables, [updated(Weights(), settings[way]) for way in WAYS], word_probs
-        )
+        weights = [updated(Weights(), settings[way]) for way in WAYS]
+        return cls(languages, tables, weights, word_probs, settings.get("estimation", {}))
 
     def export(self, folder: Path) -> None:
         """Write the lexicons and the phrase tables as text, for people and for other tools."""

@@ -1,22 +1,25 @@
-"""Word vectors in word2vec's text format, with or without its header."""
+"""Word vectors, read from any of the field's formats and written as word2vec text."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from umtkit.embeddings import binary_formats
+from umtkit.embeddings.text_format import read_text
 from umtkit.errors import InputError
-from umtkit.files import read_lines, write_lines
+from umtkit.files import decoded, opened, write_lines
 from umtkit.progress import log
 
-_ROWS_AT_ONCE = 4096
-# Not any white space: fastText has words that are, or hold, a no-break space.
-_SEPARATOR = re.compile("[ \t]+")
-_Row = tuple[int, str]  # a line's number and text
+_HEAD = 4096  # bytes that tell the formats apart
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "is a zip archive; unpack it, and give the vector file inside",
+    b"\x80": "is a Python pickle, which could run code; in gensim, use save_word2vec_format",
+    b"\x93NUMPY": "is a NumPy array, which has no words; save word2vec text vectors",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,66 +40,31 @@ class Vectors:
 
 
 def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
-    """Of a repeated word the first row counts. Rows of zeros have no direction, and are dropped."""
-    stripped = ((n, line.strip(" \t")) for n, line in enumerate(read_lines(path), 1))
-    rows: Iterator[_Row] = (row for row in stripped if row[1])
-    first = next(rows)
-    fields = _SEPARATOR.split(first[1])
-    if len(fields) == 2 and all(field.isdecimal() for field in fields):
-        promised, dimension = map(int, fields)
-    else:
-        promised, dimension, rows = 0, len(fields) - 1, chain([first], rows)
-    if dimension < 2:
-        raise InputError("expected a word and its numbers; give word2vec text vectors", path, 1)
-    rows = islice(rows, max_words)
-    words: list[str] = []
-    blocks = []
-    while block := list(islice(rows, _ROWS_AT_ONCE)):
-        block_words, matrix = _parse(block, dimension, path)
-        words += block_words
-        blocks.append(matrix)
-    if promised and len(words) not in (promised, max_words):
-        log.warning("%s: the header says %d words, but there are %d", path, promised, len(words))
-    if not any(block.any() for block in blocks):
-        raise InputError("holds no vectors; check the step that made it", path)
-    return _usable(words, np.concatenate(blocks), path)
-
-
-def _parse(rows: list[_Row], dimension: int, path: Path) -> tuple[list[str], np.ndarray]:
-    fields = [_SEPARATOR.split(text, maxsplit=1) for _, text in rows]
-    try:
-        matrix = np.loadtxt([row[1] for row in fields], np.float32, comments=None, ndmin=2)
-        if matrix.shape == (len(rows), dimension) and np.isfinite(matrix).all():
-            return [row[0] for row in fields], matrix
-    except (ValueError, IndexError):
-        pass  # go through the rows one by one, to name the line
-    parsed = [_parse_row(text, dimension, path, number) for number, text in rows]
-    return [word for word, _ in parsed], np.stack([vector for _, vector in parsed])
-
-
-def _parse_row(text: str, dimension: int, path: Path, number: int) -> tuple[str, np.ndarray]:
-    fields = _SEPARATOR.split(text)
-    word, values = fields[:-dimension], fields[-dimension:]
-    # GloVe has a few words that hold spaces, such as ". . .".
-    if not word or (len(word) > 1 and re.fullmatch(r"-?\d+\.?\d*(e-?\d+)?", word[-1])):
-        raise InputError(
-            f"has {len(fields) - 1} numbers, not {dimension}; all rows need one dimension",
-            path,
-            number,
-        )
-    try:
-        vector = np.array(values, np.float32)
-    except ValueError as error:
-        raise InputError(f"{error}; write numbers like -0.25", path, number) from error
-    if not np.isfinite(vector).all():
-        raise InputError("holds NaN or infinity; delete the row or train again", path, number)
-    return " ".join(word), vector
+    """The content decides the format, whatever the name."""
+    with opened(path) as stream:
+        head = stream.read(_HEAD) + stream.readline()
+        for magic, message in _OTHER_FORMATS.items():
+            if head.startswith(magic):
+                raise InputError(message, path)
+        binary = binary_formats.Bytes(head, stream, path)
+        if head.startswith(binary_formats.FASTTEXT_MAGIC):
+            words, matrix = binary_formats.read_fasttext(binary, max_words)
+        elif binary_formats.is_word2vec_binary(head):
+            words, matrix = binary_formats.read_word2vec_binary(binary, max_words)
+        else:
+            words, matrix = read_text(decoded(chain(BytesIO(head), stream), path), path, max_words)
+    return _usable(words, matrix, path)
 
 
 def _usable(words: list[str], matrix: np.ndarray, path: Path) -> Vectors:
+    """Of a repeated word the first row counts. Rows of zeros have no direction, and are dropped."""
+    for row in np.flatnonzero(~np.isfinite(matrix).all(axis=1))[:1]:
+        raise InputError(f"the vector of {words[row]!r} holds NaN or infinity; train again", path)
     rows: dict[str, int] = {}
     for row in np.flatnonzero(matrix.any(axis=1)).tolist():
         rows.setdefault(words[row], row)
+    if not rows:
+        raise InputError("holds no vectors; check the step that made it", path)
     if len(rows) == len(words):
         return Vectors(words, matrix)
     log.warning("%s: left out %d repeated or all-zero rows", path, len(words) - len(rows))

@@ -32,15 +32,6 @@ WORD_CLASSES = 100
 MIN_OFFERED_PROB = 0.002
 
 
-def pick_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise SettingError(f"PyTorch cannot use the device '{name}' here; try cpu") from error
-
-
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Share the cores out between the items. Small networks use them better so than together."""
     before = torch.get_num_threads()

@@ -15,7 +15,8 @@ from scipy import sparse
 from umtkit.alignment.cooccurrence import count_contexts
 from umtkit.alignment.hints import hint_bonus, log_frequencies, spelling_evidence
 from umtkit.alignment.letters import learn_letters, scripts_differ
-from umtkit.alignment.retrieval import Matches, Scores, csls_matches
+from umtkit.alignment.retrieval import csls_matches
+from umtkit.alignment.search import Matches, Scores
 from umtkit.compiled import SparseRows, kernel, sparse_rows
 from umtkit.config import setting
 from umtkit.data.corpus import Packed
@@ -168,10 +169,10 @@ class Inducer:
         word_columns = ((1 - weight) * tgt_words).T.tocsr()
         stem_columns = (weight * tgt_stems).T.tocsr()
 
-        def cosines(rows: slice) -> np.ndarray:
+        def cosines(rows: slice, columns: slice) -> np.ndarray:
             block = _dense_product(src_words[rows], word_columns)
             block += _dense_product(src_stems[src_stem_of[rows]], stem_columns).take(tgt_stem_of, 1)
-            return block
+            return block[:, columns]
 
         shape = src_words.shape[0], tgt_words.shape[0]
         hints = self._hints or self._hints_from(self._respelled(texts[0]))

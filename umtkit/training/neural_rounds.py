@@ -18,20 +18,19 @@ from umtkit.data.noise import Noise
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
-from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, System
+from umtkit.devices import pick_device
 from umtkit.errors import InputError, SettingError
 from umtkit.files import check_replaceable, write_tokens
 from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import DIRECTIONS, Networks, pick_device, side_by_side
+from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
 from umtkit.progress import progress
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.phrase_estimation import EstimationSettings, PhraseEstimator
 from umtkit.training.rounds import describe_run, run_folder, train_rounds
 from umtkit.training.sources import NoisyPairs
+from umtkit.training.teacher import teacher_of
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
 
-TEACHER = "teacher"
 _PROGRESS_STEPS = 10
 BothSides = Sequence[list[Sentence]]
 
@@ -49,7 +48,6 @@ class NeuralSettings:
     denoising_noise: Noise = field(default_factory=Noise)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
-    phrase: EstimationSettings = field(default_factory=EstimationSettings)  # of a learning teacher
 
 
 DENOISING_ALONE = NeuralSettings(rounds=1, translation=0.0)
@@ -72,9 +70,8 @@ class NeuralLearner:
         self.system = NeuralSystem(copy.deepcopy(networks))  # the averaged weights
         pairs = zip(networks.distinct, self.system.networks.distinct, strict=True)
         self._trainers = [Trainer(*pair, settings.optimizer) for pair in pairs]
-        self._teacher, self._estimator = teacher, None
-        if settings.teacher == "learning" and isinstance(teacher, PhraseSystem):
-            self._estimator = PhraseEstimator(texts, teacher.languages, settings.phrase)
+        learning = settings.teacher == "learning"
+        self._teacher = teacher_of(teacher, texts, learning) if teacher else None
         self._texts, self._settings, self._seed = texts, settings, seed
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
@@ -83,8 +80,8 @@ class NeuralLearner:
         made = self._back_translate(number, real) if settings.translation else {}
         if made:
             _write_pairs(folder / "pairs", number, {"real": real} | made)
-        if isinstance(self._teacher, PhraseSystem):
-            Model(self._texts.languages, self._teacher).write_files(folder / TEACHER)
+        if self._teacher:
+            self._teacher.save(folder)
         for epoch in range(settings.epochs):
             writing = [self._updates(side, real[side], made, rng) for side in (0, 1)]
             done = (number - 1) * settings.epochs + epoch
@@ -103,13 +100,12 @@ class NeuralLearner:
             return {"network": by(self.system, 1)}
         share = self._settings.own_share if number > 1 else 0
         made = {"network": by(self.system, 1)} if share else {}
-        if made and self._estimator and isinstance(self._teacher, PhraseSystem):
-            # Each system's habits confirm its own mistakes. The other's pairs break them.
-            pairs = list(zip(real, made["network"], strict=True))
-            self._teacher = self._estimator.estimate(pairs, self._teacher.weights[0])
-            for networks in (self._networks, self.system.networks):
-                networks.offer(self._teacher.lexicons)
-        return made | ({"teacher": by(self._teacher, DEFAULT_BEAM)} if share < 1 else {})
+        if made and self._settings.teacher == "learning":
+            self._teacher.learn(list(zip(real, made["network"], strict=True)))
+            if lexicons := self._teacher.system.lexicons:
+                for networks in (self._networks, self.system.networks):
+                    networks.offer(lexicons)
+        return made | ({"teacher": by(self._teacher.system, DEFAULT_BEAM)} if share < 1 else {})
 
     def _updates(
         self, side: int, real: list[Sentence], made: dict[str, BothSides], rng: np.random.Generator
@@ -122,9 +118,10 @@ class NeuralLearner:
             pairs = NoisyPairs(real, real, (side, side), settings.denoising_noise)
             updates.append(Update(f"loss {tgt}-{tgt}", pairs, cross_entropy, settings.denoising))
         if made:
-            versions = [sides[side] for sides in made.values()]  # the network's first, if any
-            own = rng.random(len(real)) < settings.own_share
-            inputs = [versions[0 if mine else -1][n] for n, mine in enumerate(own)]
+            own = made.get("network") or made["teacher"]
+            taught = made.get("teacher") or made["network"]
+            draws = rng.random(len(real)) < settings.own_share
+            inputs = [(own if mine else taught)[side][n] for n, mine in enumerate(draws)]
             pairs = NoisyPairs(inputs, real, DIRECTIONS[1 - side], settings.translation_noise)
             updates.append(Update(f"loss {src}-{tgt}", pairs, cross_entropy, settings.translation))
         return updates
@@ -147,16 +144,16 @@ class NeuralLearner:
         write_arrays(folder / "averaged.safetensors", self.system.networks.arrays())
         for number, trainer in enumerate(self._trainers):
             write_arrays(folder / f"optimizer-{number}.safetensors", trainer.state())
-        if self._teacher and self._estimator:
-            Model(self._texts.languages, self._teacher).write_files(folder / TEACHER)
+        if self._teacher:
+            self._teacher.save(folder)
 
     def load_state(self, folder: Path) -> None:
         self._networks.load_arrays(read_arrays(folder / "live.safetensors"))
         self.system.networks.load_arrays(read_arrays(folder / "averaged.safetensors"))
         for number, trainer in enumerate(self._trainers):
             trainer.load_state(read_arrays(folder / f"optimizer-{number}.safetensors"))
-        if self._estimator:
-            self._teacher = Model.load(folder / TEACHER).system
+        if self._teacher:
+            self._teacher.load(folder)
 
 
 def _write_pairs(folder: Path, number: int, versions: dict[str, BothSides]) -> None:

@@ -1,7 +1,7 @@
 """From back-translated text to a phrase system: links, a lexicon, phrase tables and weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 
 import numpy as np
 from scipy import sparse
@@ -92,4 +92,6 @@ class PhraseEstimator:
             bonus = fit_word_bonus(output_tokens, wanted, weights.word_bonus, reach=2.0)
             return replace(weights, word_bonus=bonus)
 
-        return PhraseSystem(self._languages, tables, parallel_map(fit, (0, 1)), probs)
+        settings = asdict(self._settings)
+        estimation = {field.name: settings[field.name] for field in fields(EstimationSettings)}
+        return PhraseSystem(self._languages, tables, parallel_map(fit, (0, 1)), probs, estimation)

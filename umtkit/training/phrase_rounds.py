@@ -7,14 +7,17 @@ from typing import Any, cast
 
 import numpy as np
 
+from umtkit.alignment.confirmation import confirmed_in_text
+from umtkit.alignment.contexts import Contexts
 from umtkit.alignment.folder import read_lexicons
 from umtkit.alignment.lexicon import Lexicon, check_fit
+from umtkit.alignment.verdict import VERDICT, Verdict
 from umtkit.config import setting
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
-from umtkit.files import check_replaceable
+from umtkit.files import check_replaceable, write_json
 from umtkit.statistical.arpa import read_arpa
 from umtkit.statistical.decoder import Weights
 from umtkit.statistical.kneser_ney import estimate
@@ -24,6 +27,8 @@ from umtkit.statistical.word_table import lexicon_matrix, word_table
 from umtkit.threads import parallel_map
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
 from umtkit.training.rounds import describe_run, run_folder, train_rounds
+
+ADVICE = "give more text, about the same things in both languages"
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,15 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
     return cast(PhraseSystem, Model.load(folder).system)
 
 
+def _verdict(system: PhraseSystem, texts: Texts) -> Verdict:
+    forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
+    mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+    pairs = np.stack([mutual, forward[mutual]], axis=1)
+    confirmed = confirmed_in_text(Contexts(texts.corpora), forward, pairs)
+    translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
+    return Verdict.of(confirmed, translations, ADVICE)
+
+
 def train_phrase(
     texts: Texts,
     lexicon: Path,
@@ -101,5 +115,7 @@ def train_phrase(
     description = describe_run(texts, settings, seed, [lexicon, *language_models])
     with run_folder(output, description) as folder:
         figures = train_rounds(learner, settings.rounds, texts, folder)
-        load_phrase_system(folder).export(folder)
+        system = load_phrase_system(folder)
+        system.export(folder)
+        write_json(folder / VERDICT, _verdict(system, texts).record())
     return figures

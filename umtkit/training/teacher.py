@@ -1,0 +1,61 @@
+"""A system that makes a network's training pairs. A phrase system can learn from it in return."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from umtkit.config import updated
+from umtkit.data.texts import Texts
+from umtkit.decoding.model import Model
+from umtkit.decoding.phrase import PhraseSystem
+from umtkit.decoding.systems import System
+from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.training.phrase_rounds import load_phrase_system
+
+FOLDER = "teacher"
+
+
+class Teacher:
+    """Stays as it is, so it has no state to save."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+
+    def learn(self, pairs: Sequence[Pairs]) -> None:
+        pass
+
+    def save(self, folder: Path) -> None:
+        pass
+
+    def load(self, folder: Path) -> None:
+        pass
+
+
+class PhraseTeacher(Teacher):
+    """Is estimated anew from the network's translations, with the settings that first made it.
+
+    Each system's habits confirm its own mistakes. The other's pairs break them.
+    """
+
+    system: PhraseSystem
+
+    def __init__(self, system: PhraseSystem, texts: Texts, learning: bool) -> None:
+        super().__init__(system)
+        self._languages = texts.languages
+        settings = updated(EstimationSettings(), system.estimation)
+        self._estimator = PhraseEstimator(texts, system.languages, settings) if learning else None
+
+    def learn(self, pairs: Sequence[Pairs]) -> None:
+        if self._estimator:
+            self.system = self._estimator.estimate(pairs, self.system.weights[0])
+
+    def save(self, folder: Path) -> None:
+        Model(self._languages, self.system).write_files(folder / FOLDER)
+
+    def load(self, folder: Path) -> None:
+        self.system = load_phrase_system(folder / FOLDER)
+
+
+def teacher_of(system: System, texts: Texts, learning: bool) -> Teacher:
+    if isinstance(system, PhraseSystem):
+        return PhraseTeacher(system, texts, learning)
+    return Teacher(system)
