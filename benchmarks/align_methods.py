@@ -9,9 +9,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+from gold import answerable
 
 from umtkit.alignment.folder import Alignment
-from umtkit.alignment.lexicon import Lexicon, entries_of, read_lexicon
+from umtkit.alignment.lexicon import Lexicon, entries_of
 from umtkit.alignment.methods import METHODS, align_vectors
 from umtkit.alignment.retrieval import match_vectors
 from umtkit.alignment.seeds import dictionary_pairs
@@ -52,7 +53,7 @@ def main() -> None:
     parser.add_argument("--max-words", type=int)
     given = parser.parse_args()
     src, tgt = read_vector_pair(given.src, given.tgt, given.max_words)
-    gold, words = read_lexicon(given.test), src.words
+    gold, words = answerable(given.test, tgt), src.words
     known: np.ndarray | None = dictionary_pairs(given.train, src, tgt) if given.train else None
     if given.rename:
         src = Vectors([f"word {row}" for row in range(len(src))], src.matrix)

@@ -42,18 +42,23 @@ def logged(pattern: str, count: int, *command: object) -> list[float]:
 
 
 def precision(folder: Path, dictionary: Path) -> float:
-    from umtkit.alignment.folder import lexicon_from_vectors
-    from umtkit.alignment.lexicon import read_lexicon
+    from gold import answerable
+
+    from umtkit.alignment.folder import read_shared_space
+    from umtkit.alignment.lexicon import entries_of
+    from umtkit.alignment.retrieval import match_vectors, unit_length
     from umtkit.evaluation.precision import word_precision
 
-    lexicon = lexicon_from_vectors(folder / "src.vec", folder / "tgt.vec", "csls")
-    return word_precision(lexicon, read_lexicon(dictionary))["p@1"]
+    src, tgt = read_shared_space(folder)
+    matches = match_vectors(unit_length(src.matrix), unit_length(tgt.matrix), 1)[0]
+    lexicon = dict(entries_of(matches, src.words, tgt.words))
+    return word_precision(lexicon, answerable(dictionary, tgt))["p@1"]
 
 
 def beside_vecmap(given: argparse.Namespace, work: Path) -> None:
     files = "--src", given.src, "--tgt", given.tgt, "-o", work / "umtkit"
     ours = seconds_of(UMT, "align", *files, "--threads", given.threads)
-    print(f"umtkit: {ours:.1f} s, P@1 {precision(work / 'umtkit', given.dictionary):.1f}")
+    print(f"umtkit: {ours:.1f} s")
     script = given.vecmap / "map_embeddings.py"
     outputs = work / "src.vec", work / "tgt.vec"
     vecmap = sys.executable, script, "--unsupervised", "-v", given.src, given.tgt, *outputs
@@ -63,7 +68,9 @@ def beside_vecmap(given: argparse.Namespace, work: Path) -> None:
         print(f"VecMap: {step:.1f} s a step, so {theirs:.0f} s for its fewest steps")
     else:
         theirs = seconds_of(*vecmap)
-        print(f"VecMap: {theirs:.1f} s, P@1 {precision(work, given.dictionary):.1f}")
+        print(f"VecMap: {theirs:.1f} s")
+        scores = [precision(folder, given.dictionary) for folder in (work / "umtkit", work)]
+        print(f"P@1: umtkit {scores[0]:.1f}, VecMap {scores[1]:.1f}")
     print(f"umtkit is {theirs / ours:.1f} times as fast")
 
 

@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
+from hypothesis import given
+from hypothesis import strategies as st
 
 from umtkit.alignment.retrieval import normalized
 from umtkit.embeddings import binary_formats
+from umtkit.embeddings.decimals import format_row, parse_rows
 from umtkit.embeddings.skipgram import SkipGramSettings, train_vectors
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, read_vectors, write_vectors
 from umtkit.errors import InputError
@@ -70,7 +73,7 @@ def test_writing_and_reading_back(tmp_path):
     vectors = Vectors(["100%", "7"], np.random.default_rng(0).normal(size=(2, 5)))
     write_vectors(tmp_path / "v", vectors)
     assert read_vectors(tmp_path / "v").words == vectors.words
-    np.testing.assert_allclose(read_vectors(tmp_path / "v").matrix, vectors.matrix, rtol=1e-4)
+    np.testing.assert_allclose(read_vectors(tmp_path / "v").matrix, vectors.matrix, atol=1e-5)
 
 
 def test_skip_gram_learns_topics_even_late_in_a_huge_line(write):
@@ -144,3 +147,24 @@ def test_vectors_can_come_through_a_pipe(monkeypatch):
     rows = "".join(f"w{n} 1 {n}\n" for n in range(2000))
     monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=BytesIO(rows.encode())))
     assert read_vectors(Path("-")).matrix[:, 1].tolist() == list(range(2000))
+
+
+@given(st.lists(st.floats(-(2.0**59), 2.0**59, width=32), min_size=1, max_size=5))
+def test_numbers_are_read_as_python_reads_them_and_written_to_five_digits(numbers):
+    row = np.float32(numbers)
+    for layout in ("{!r}", "{:.9g}", "{:.8e}"):
+        text = " ".join(map(layout.format, numbers))
+        np.testing.assert_array_equal(parse_rows([text], len(row)), [row])
+    written = list(map(float, format_row(row).split()))
+    np.testing.assert_allclose(written, row, atol=max(1e-43, 1e-5 * max(map(abs, numbers))))
+
+
+@pytest.mark.parametrize(
+    "row", ["", "1", "1 2 3", "1 -", "1 2e", "1-2", "1 2x", "1 1e99", "1 1.2.3"]
+)
+def test_other_rows_are_left_to_the_slow_reader(row):
+    assert parse_rows(["1 2", row], 2) is None
+
+
+def test_rare_spellings_of_numbers(write):
+    assert read_vectors(write("v", "a +1 .5 2E1\n")).matrix.tolist() == [[1, 0.5, 20]]

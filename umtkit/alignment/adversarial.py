@@ -3,14 +3,13 @@
 After Conneau et al. 2018.
 """
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from umtkit.alignment.retrieval import match_vectors, unit_length
 from umtkit.config import setting
-from umtkit.errors import MethodFailed
 from umtkit.progress import log, progress
 
 if TYPE_CHECKING:
@@ -22,20 +21,27 @@ class AdversarialSettings:
     """Sized for a CPU. The preset `conneau` has the paper's settings."""
 
     layers: int = setting(2, low=1)
-    hidden: int = setting(128, low=1)
+    hidden: int = setting(256, low=1)
     input_dropout: float = setting(0.1, high=0.9)
     smoothing: float = setting(0.1, high=0.5)
-    words: int = setting(1500, low=2)  # the most frequent ones, which the discriminator sees
+    words: int = 0  # the most frequent ones, which the discriminator sees; 0 follows the dimension
     length: float = setting(5.0, low=1e-3)  # of the vectors it sees; fastText's are about so long
     batch: int = setting(32, low=1)  # words of each language
     discriminator_steps: int = setting(1, low=1)  # for each step of the rotation
     epochs: int = setting(10, low=1)
-    epoch_steps: int = setting(2000, low=1)
-    learning_rate: float = 0.6  # so high that its noise shakes the rotation out of false optima
+    epoch_steps: int = setting(3000, low=1)
+    learning_rate: float = 0.0  # 0 follows the dimension
     decay: float = setting(0.98, high=1)  # of the rotation's rate, after each epoch
     shrink: float = setting(1.0, high=1)  # of that rate, when the criterion has dropped
     beta: float = setting(0.05, high=0.5)  # the pull towards an orthogonal matrix
     criterion_words: int = setting(10_000, low=2)
+
+    def for_dimension(self, dimension: int) -> Self:
+        """A rate so high that its noise shakes the rotation out of false optima, yet is stable;
+        and too many words for the discriminator to learn by heart.
+        """
+        rate = self.learning_rate or min(0.6, 4.25 / dimension**0.5)
+        return replace(self, learning_rate=rate, words=self.words or max(1500, 20 * dimension))
 
 
 def mean_cosine(x: np.ndarray, y: np.ndarray, device: str = "cpu") -> float:
@@ -97,6 +103,7 @@ def adversarial_rotation(
     x: np.ndarray, y: np.ndarray, settings: AdversarialSettings, seed: int, device: str = "cpu"
 ) -> np.ndarray:
     """The matrix of the epoch with the best criterion."""
+    settings = settings.for_dimension(x.shape[1])
     game, rate = Game(x, y, settings, seed, device), settings.learning_rate
     frequent = slice(settings.criterion_words)
     best, best_rotation, drops = -np.inf, np.eye(x.shape[1], dtype=np.float32), 0
@@ -105,7 +112,8 @@ def adversarial_rotation(
             game.step(rate)
         rotation = game.rotation.cpu().numpy().copy()
         if not np.isfinite(rotation).all():
-            raise MethodFailed("the mapping is no longer finite; lower learning_rate")
+            log.warning("training diverged in epoch %d; lower learning_rate", epoch)
+            break
         criterion = mean_cosine(x[frequent] @ rotation, y[frequent], device)
         log.info("epoch %d of %d: mean cosine %.4f", epoch, settings.epochs, criterion)
         rate *= settings.decay

@@ -27,7 +27,7 @@ class GrowingSettings:
     start_dimensions: int = setting(50, low=2)
     start_steps: int = setting(40, low=1)
     words: int = setting(12_000, low=2)  # that the vocabulary grows to
-    steps: int = setting(3, low=1)  # at each doubling
+    steps: int = setting(2, low=1)  # at each doubling
 
 
 def _seeds(task: Task, kinds: Sequence[str], words: int) -> Iterator[tuple[str, np.ndarray]]:

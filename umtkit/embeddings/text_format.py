@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from umtkit.embeddings.decimals import parse_rows
 from umtkit.errors import InputError
 from umtkit.progress import log
 
@@ -43,12 +44,10 @@ def read_text(
 
 def _parse(rows: list[_Row], dimension: int, path: Path) -> tuple[list[str], np.ndarray]:
     fields = [_SEPARATOR.split(text, maxsplit=1) for _, text in rows]
-    try:
-        matrix = np.loadtxt([row[1] for row in fields], np.float32, comments=None, ndmin=2)
-        if matrix.shape == (len(rows), dimension) and np.isfinite(matrix).all():
-            return [row[0] for row in fields], matrix
-    except (ValueError, IndexError):
-        pass  # go through the rows one by one, to name the line
+    matrix = parse_rows([row[-1] if len(row) > 1 else "" for row in fields], dimension)
+    if matrix is not None:
+        return [row[0] for row in fields], matrix
+    # Slowly, for rare spellings and to name the line of a fault.
     parsed = [_parse_row(text, dimension, path, number) for number, text in rows]
     return [word for word, _ in parsed], np.stack([vector for _, vector in parsed])
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from umtkit.embeddings import binary_formats
+from umtkit.embeddings.decimals import LARGEST, format_row
 from umtkit.embeddings.text_format import read_text
-from umtkit.errors import InputError
+from umtkit.errors import InputError, MethodFailed
 from umtkit.files import decoded, opened, write_lines
 from umtkit.progress import log
 
@@ -85,7 +86,8 @@ def read_vector_pair(
 
 
 def write_vectors(path: Path, vectors: Vectors) -> None:
-    template = "%s" + " %.5g" * vectors.dimension
+    if not -LARGEST < vectors.matrix.min() <= vectors.matrix.max() < LARGEST:
+        raise MethodFailed("the vectors are no longer finite; train them with other settings")
     pairs = zip(vectors.words, vectors.matrix, strict=True)
-    rows = (template % (word, *vector.tolist()) for word, vector in pairs)
+    rows = (word + format_row(vector) for word, vector in pairs)
     write_lines(path, chain([f"{len(vectors)} {vectors.dimension}"], rows))
