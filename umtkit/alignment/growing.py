@@ -26,6 +26,7 @@ class GrowingSettings:
     start_words: int = setting(1500, low=2, high=20_000)
     start_dimensions: int = setting(50, low=2)
     start_steps: int = setting(40, low=1)
+    trial_steps: int = setting(5, low=1)  # fewer favour a start that is polished but wrong
     words: int = setting(12_000, low=2)  # that the vocabulary grows to
     steps: int = setting(2, low=1)  # at each doubling
 
@@ -57,7 +58,7 @@ def best_seed(task: Task, settings: GrowingSettings, kinds: Sequence[str] = SEED
 
     def tried(pairs: np.ndarray) -> SelfLearner:
         learner = SelfLearner(*task.spaces, pairs, task.device, fixed)
-        for _ in range(settings.steps):
+        for _ in range(settings.trial_steps):
             learner.refine(2 * words)
         return learner
 

@@ -25,13 +25,15 @@ class Verdict:
     advice: str
 
     @classmethod
-    def of(cls, confirmed: float, translations: Mapping[str, str], advice: str) -> "Verdict":
+    def of(
+        cls, confirmed: float, translations: Mapping[str, str], advice: str, weak: float = WEAK
+    ) -> "Verdict":
         """`translations` has the source words, most frequent first."""
         words = [word for word in translations if any(map(str.isalpha, word))] or [*translations]
         # Evenly spread, and not picked for being right.
         places = np.linspace(0, min(len(words), FREQUENT_WORDS // 2) - 1, SAMPLES).astype(int)
         samples = {words[place]: translations[words[place]] for place in places}
-        name = "good" if confirmed >= GOOD else "weak" if confirmed >= WEAK else "failed"
+        name = "good" if confirmed >= GOOD else "weak" if confirmed >= weak else "failed"
         return cls(name, round(confirmed, 4), samples, "" if name == "good" else advice)
 
     @classmethod
@@ -52,7 +54,7 @@ class Verdict:
         """Log it. A failure is an error, unless the caller wants to go on."""
         pairs = (f"{word!r} -> {translation!r}" for word, translation in self.samples.items())
         log.info("samples: %s", ", ".join(pairs))
-        evidence = f"{self.confirmed:.0%} of frequent words' translations are confirmed"
+        evidence = f"{self.confirmed:.1%} of frequent words' translations are confirmed"
         message = f"{folder}: verdict: {self.verdict}, as {evidence}"
         if self.verdict == "good":
             log.info("%s", message)
