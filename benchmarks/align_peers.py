@@ -76,7 +76,8 @@ def beside_vecmap(given: argparse.Namespace, work: Path) -> None:
 
 def beside_muse(given: argparse.Namespace, work: Path) -> None:
     """Both at the paper's size, at which a whole run takes hours."""
-    from umtkit.alignment.adversarial import AdversarialSettings, Game
+    from umtkit.alignment.adversarial import Game
+    from umtkit.alignment.adversarial_settings import AdversarialSettings
     from umtkit.config import with_preset
     from umtkit.embeddings.vectors import read_vector_pair
 

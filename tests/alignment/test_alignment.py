@@ -57,8 +57,10 @@ def test_bad_dictionaries(write):
         read_lexicon(write("d", "a x 0.5\na y NaN\nb z 1\n"))
     with pytest.raises(InputError, match="line 2: expected a word and its translation"):
         read_lexicon(write("d", "a b\nc\n"))
-    with pytest.raises(InputError, match="language comes first"):
-        dictionary_pairs(write("d", "x a\n"), named("a"), named("x"))
+    with pytest.raises(InputError, match="no pair has both words"):
+        dictionary_pairs(write("d", "x y\n"), named("a"), named("x"))
+    with pytest.raises(InputError, match="in the other order"):
+        dictionary_pairs(write("d", "x a\ny b\nz z\n"), named(*"abz"), named(*"xyz"))
 
 
 def test_similarities_become_probabilities_and_probabilities_stay():

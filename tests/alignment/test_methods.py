@@ -2,13 +2,16 @@
 
 import json
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
 
-from umtkit.alignment.adversarial import AdversarialSettings, Game
+from umtkit.alignment.adversarial import Game
+from umtkit.alignment.adversarial_settings import AdversarialSettings
 from umtkit.alignment.counts import CountSettings, induce_lexicon
 from umtkit.alignment.discriminator import SLOPE, Discriminator
 from umtkit.alignment.mappings import least_squares, procrustes, reweighted
@@ -219,3 +222,8 @@ def test_a_lexicon_from_text_leaves_no_earlier_transform_behind(world, tmp_path)
     induce_lexicon(*world.texts.corpora, CountSettings(max_words=50)).write(tmp_path)
     with pytest.raises(InputError, match="has no transform"):
         Transform.load(tmp_path)
+
+
+def test_the_default_does_not_wait_for_pytorch():
+    program = "import sys, umtkit.alignment.methods; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from umtkit.alignment.adversarial import AdversarialSettings, adversarial_rotation
+from umtkit.alignment.adversarial_settings import AdversarialSettings
 from umtkit.alignment.mappings import Mapping, least_squares, paired, procrustes, reweighted
 from umtkit.alignment.retrieval import match_vectors, mutual_pairs, unit_length
 from umtkit.alignment.seeds import similar_structure
@@ -58,6 +58,8 @@ def orthogonal(task: Task, settings: RefinementSettings) -> Mapping:
 
 
 def adversarial(task: Task, settings: RefinedAdversarialSettings) -> Mapping:
+    from umtkit.alignment.adversarial import adversarial_rotation  # PyTorch is slow to load
+
     rotation = adversarial_rotation(*task.spaces, settings, task.seed, task.device)
     return _refined(task, rotation, settings)
 

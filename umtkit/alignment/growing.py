@@ -1,7 +1,7 @@
 """The default aligner: try each seed on a few words, then let the best one's vocabulary grow.
 
 Whether self-learning succeeds is decided among the frequent words and the main directions of the
-spaces. There a step costs a thousandth of one on 20,000 words and 300 dimensions.
+spaces. There a step costs under a hundredth of one on 20,000 words and 300 dimensions.
 """
 
 from collections.abc import Iterator, Sequence

@@ -40,6 +40,12 @@ METHODS = {
 }
 
 
+def checked_method(name: str, has_dictionary: bool) -> Method:
+    if has_dictionary and not METHODS[name].takes_dictionary:
+        raise SettingError(f"--method {name} uses no dictionary; leave one of the two out")
+    return METHODS[name]
+
+
 def align_vectors(
     src: Vectors,
     tgt: Vectors,
@@ -52,9 +58,7 @@ def align_vectors(
     device: str = "cpu",
 ) -> Alignment:
     """`settings` are like `METHODS[method].defaults`. `dictionary` has pairs of rows."""
-    run, defaults, takes_dictionary = METHODS[method]
-    if dictionary is not None and not takes_dictionary:
-        raise SettingError(f"--method {method} uses no dictionary; leave one of the two out")
+    run, defaults, _ = checked_method(method, dictionary is not None)
     if min(len(src), len(tgt)) < 2:
         raise InputError("one of the vector files has a single word; give thousands")
     settings = settings or defaults

@@ -9,6 +9,7 @@ from umtkit.alignment.lexicon import as_known, read_lexicon
 from umtkit.alignment.retrieval import match_vectors, normalized, pairs_both_ways
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
+from umtkit.progress import log
 
 
 def _shared(src: dict[str, int], tgt: dict[str, int]) -> np.ndarray:
@@ -59,18 +60,20 @@ def dictionary_pairs(path: Path, src: Vectors, tgt: Vectors) -> np.ndarray:
         if score == candidates[0][1]
     ]
     best_claim = {translation: score for _, translation, score in sorted(entries, key=_score)}
-    pairs = [
-        (src.index[src_word], tgt.index[tgt_word])
-        for word, translation, score in entries
-        if score == best_claim[translation]
-        and (src_word := as_known(word, src.index))
-        and (tgt_word := as_known(translation, tgt.index))
-    ]
+    trusted = [entry[:2] for entry in entries if entry[2] == best_claim[entry[1]]]
+    pairs = _rows_of(trusted, src, tgt)
+    # Names and loan words fit either way round, so a few pairs prove nothing.
+    if 2 * len(pairs) < len(_rows_of(trusted, tgt, src)):
+        raise InputError("its languages are in the other order; swap --src and --tgt", path)
     if not pairs:
-        raise InputError(
-            "no pair has both words in the vectors; check that --src's language comes first", path
-        )
+        raise InputError("no pair has both words in the vectors; check the two languages", path)
+    log.info("%s: %d of %d pairs have both words in the vectors", path, len(pairs), len(trusted))
     return np.array(pairs)
+
+
+def _rows_of(pairs: list[tuple[str, str]], src: Vectors, tgt: Vectors) -> list[tuple[int, int]]:
+    known = ((as_known(word, src.index), as_known(other, tgt.index)) for word, other in pairs)
+    return [(src.index[word], tgt.index[other]) for word, other in known if word and other]
 
 
 def _score(entry: tuple[str, str, float]) -> float:

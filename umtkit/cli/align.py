@@ -49,12 +49,13 @@ def command(
     Example: umt align --src en.vec --tgt fr.vec
     """
     from umtkit.alignment.folder import REPORT
-    from umtkit.alignment.methods import METHODS, align_vectors
+    from umtkit.alignment.methods import align_vectors, checked_method
     from umtkit.alignment.seeds import dictionary_pairs
     from umtkit.embeddings.vectors import read_vector_pair
     from umtkit.files import check_replaceable
 
-    settings = options.settled(METHODS[method].defaults, preset, None, overrides)
+    defaults = checked_method(method, dictionary is not None).defaults
+    settings = options.settled(defaults, preset, None, overrides)
     check_replaceable(output, REPORT)
     vectors = read_vector_pair(src, tgt, max_words)
     pairs = dictionary_pairs(dictionary, *vectors) if dictionary else None
