@@ -125,7 +125,7 @@ def run(request, world, induced, phrase_model):
             world.texts, induced, settings, out, seed=seed
         ), PhraseLearner
     settings = with_preset(NeuralSettings(), "lexical" if request.param == "lexical" else None)
-    small = ["rounds=3", "epochs=2", "round_tokens=1500", "network.dim=16"]
+    small = ["rounds=3", "epochs=2", "round_tokens=1500", "network.dim=16", "give_up=0"]
     settings = with_overrides(settings, small)
     return (
         lambda out, seed=1: train_networks(
@@ -210,7 +210,14 @@ def test_the_teacher_learns_from_the_network_only_if_asked(
 
     assert table(lexical_model / "teacher") != table(phrase_model)
     assert world.bleu(Model.load(lexical_model / "teacher").system) > 70
-    small = ["teacher=frozen", "rounds=2", "epochs=1", "round_tokens=500", "network.dim=16"]
+    small = [
+        "teacher=frozen",
+        "rounds=2",
+        "epochs=1",
+        "round_tokens=500",
+        "network.dim=16",
+        "give_up=0",
+    ]
     settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
     train_networks(world.texts, settings, tmp_path / "out", teacher=phrase_model)
     assert table(tmp_path / "out/teacher") == table(phrase_model)
@@ -219,7 +226,17 @@ def test_the_teacher_learns_from_the_network_only_if_asked(
 def test_a_learning_teacher_keeps_the_settings_that_made_it(world, induced, tmp_path):
     settings = PhraseSettings(length_ratio=1.2, rounds=1, round_tokens=4000, classes=20)
     train_phrase(world.texts, induced, settings, tmp_path / "phrase")
-    small = ["rounds=2", "epochs=1", "round_tokens=500", "network.dim=16"]
+    small = ["rounds=2", "epochs=1", "round_tokens=500", "network.dim=16", "give_up=0"]
     settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
     train_networks(world.texts, settings, tmp_path / "out", teacher=tmp_path / "phrase")
     assert Model.load(tmp_path / "out/teacher").system.estimation["length_ratio"] == 1.2
+
+
+def test_a_network_that_is_far_behind_its_teacher_gives_up(
+    world, phrase_model, lexical_model, tmp_path
+):
+    small = ["epochs=1", "round_tokens=500", "network.dim=16"]
+    settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
+    train_networks(world.texts, settings, tmp_path / "out", teacher=phrase_model)
+    assert (len(metrics(tmp_path / "out")), len(metrics(lexical_model))) == (1, 2)
+    assert Model.load(tmp_path / "out").system.kind == "neural"

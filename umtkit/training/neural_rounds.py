@@ -21,12 +21,13 @@ from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, System
 from umtkit.devices import pick_device
 from umtkit.errors import InputError, SettingError
+from umtkit.evaluation.criterion import Criterion
 from umtkit.files import check_replaceable, write_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
 from umtkit.progress import progress
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import describe_run, run_folder, train_rounds
+from umtkit.training.rounds import describe_run, judged, run_folder, train_rounds
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.teacher import teacher_of
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
@@ -42,6 +43,7 @@ class NeuralSettings:
     epochs: int = setting(1, low=1)  # passes over a round's pairs
     own_share: float = setting(1.0, high=1)  # of the pairs, made by the network after round 1
     teacher: str = choice("frozen", "learning")  # a phrase system can learn from the network
+    give_up: float = setting(0.0, high=1)  # stop while below this share of the teacher's criterion
     translation: float = 1.0  # the weights of the two losses; 0 switches one off
     denoising: float = 1.0
     translation_noise: Noise = field(default_factory=Noise)
@@ -207,6 +209,10 @@ def train_networks(
     settings = replace(settings, network=networks.settings)
     learner = NeuralLearner(networks.to(pick_device(device)), teaching, texts, settings, seed)
     description = describe_run(texts, settings, seed, [teacher, model, vectors])
+    # A model that only denoises is not yet judged as a translator.
+    criterion = Criterion(texts.corpora, texts.held_out) if settings.translation else None
+    floor = 0.0
+    if criterion and teaching and settings.give_up:
+        floor = settings.give_up * judged(teaching, criterion)["criterion"]
     with run_folder(output, description) as folder:
-        # A model that only denoises is not yet judged as a translator.
-        return train_rounds(learner, settings.rounds, texts, folder, settings.translation > 0)
+        return train_rounds(learner, settings.rounds, criterion, texts, folder, floor)

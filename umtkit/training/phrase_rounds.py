@@ -17,6 +17,7 @@ from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
+from umtkit.evaluation.criterion import Criterion
 from umtkit.files import check_replaceable, write_json
 from umtkit.statistical.arpa import read_arpa
 from umtkit.statistical.decoder import Weights
@@ -115,7 +116,8 @@ def train_phrase(
     learner = PhraseLearner(texts, read_lexicons(lexicon), word_models, settings, seed)
     description = describe_run(texts, settings, seed, [lexicon, *language_models])
     with run_folder(output, description) as folder:
-        figures = train_rounds(learner, settings.rounds, texts, folder)
+        criterion = Criterion(texts.corpora, texts.held_out)
+        figures = train_rounds(learner, settings.rounds, criterion, texts, folder)
         system = load_phrase_system(folder)
         system.export(folder)
         write_json(folder / VERDICT, _verdict(system, texts).record())

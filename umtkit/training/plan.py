@@ -31,7 +31,8 @@ class Cost(NamedTuple):
 REFERENCE_SPEED = 1.04e-4
 OTHER_STAGES = Cost(55, 1e-4)  # text, the first lexicon, selection and scoring
 PHRASE_ROUND = Cost(2, 5.5e-5)
-REFERENCE_LENGTH = 15  # beyond it, a token of a phrase round costs more in proportion
+# Beyond this sentence length a phrase round costs more in proportion, and a network's by the root.
+REFERENCE_LENGTH = 15
 NETWORK_STAGES = Cost(80, 4e-5)  # the teacher's pairs, re-ranking, and scoring two more models
 NETWORK_ROUND = Cost(8, 5e-4)
 
@@ -74,7 +75,8 @@ def budgeted_plan(
 ) -> Plan:
     """The phrase system comes first, as its minutes gain the most. A network gets the rest."""
     left = seconds / slowness.cpu - OTHER_STAGES.of(tokens)
-    cost = Cost(PHRASE_ROUND.fixed, PHRASE_ROUND.per_token * max(1, length / REFERENCE_LENGTH))
+    longer = max(1, length / REFERENCE_LENGTH)
+    cost = Cost(PHRASE_ROUND.fixed, PHRASE_ROUND.per_token * longer)
     affordable = (left / FEWEST_PHRASE_ROUNDS - cost.fixed) / cost.per_token
     phrase_tokens = min(tokens, PHRASE_ROUND_TOKENS, max(FEWEST_ROUND_TOKENS, int(affordable)))
     phrase_round = cost.of(phrase_tokens)
@@ -85,7 +87,8 @@ def budgeted_plan(
 
     network_tokens = min(tokens, NETWORK_ROUND_TOKENS)
     spare = slowness.cpu * (left - PHRASE_ROUNDS * phrase_round - NETWORK_STAGES.of(tokens))
-    network_rounds = int(spare / (slowness.network * NETWORK_ROUND.of(network_tokens)))
+    network_round = slowness.network * NETWORK_ROUND.of(network_tokens) * longer**0.5
+    network_rounds = int(spare / network_round)
     if network and network_rounds >= FEWEST_NETWORK_ROUNDS:
         rounds = PHRASE_ROUNDS
         neural = _network_part(min(network_rounds, MOST_NETWORK_ROUNDS), network_tokens)

@@ -64,11 +64,22 @@ def run_folder(output: Path, description: Any) -> Iterator[Path]:
         remove(folder / "selected.json")
 
 
+def judged(system: System, criterion: Criterion) -> dict[str, float]:
+    return criterion([system.translator(src, SELECTION_BEAM) for src in (0, 1)])
+
+
 def train_rounds(
-    learner: Learner, rounds: int, texts: Texts, folder: Path, select: bool = True
+    learner: Learner,
+    rounds: int,
+    criterion: Criterion | None,
+    texts: Texts,
+    folder: Path,
+    floor: float = 0.0,
 ) -> dict[str, Any]:
-    """Leave the chosen model in `folder`, and return its round's figures."""
-    criterion = Criterion(texts.corpora, texts.held_out) if select else None
+    """Leave the chosen model in `folder`, and return its round's figures.
+
+    Training stops early if no round's criterion has reached `floor`.
+    """
     checkpoints = folder / "checkpoints"
     history: list[dict[str, Any]] = []
     saved = [path for path in checkpoints.glob("*") if path.name.isdecimal()]
@@ -78,11 +89,14 @@ def train_rounds(
         learner.load_state(latest)
         log.info("resuming after round %d", len(history))
     for number in range(len(history) + 1, rounds + 1):
+        best = max((earlier.get("criterion", 0) for earlier in history), default=0)
+        if history and best < floor:
+            log.warning("stopping: the criterion is below %.3g, too far behind to catch up", floor)
+            break
         started = time.monotonic()
         figures: dict[str, Any] = learner.train_round(number, folder)
         if criterion:
-            figures |= criterion([learner.system.translator(n, SELECTION_BEAM) for n in (0, 1)])
-        best = max((earlier.get("criterion", 0) for earlier in history), default=0)
+            figures |= judged(learner.system, criterion)
         selected = figures.get("criterion", 0) >= (1 - SELECTION_TOLERANCE) * best
         if selected:
             Model(texts.languages, learner.system).write_files(folder)
