@@ -1,5 +1,6 @@
 import pytest
 
+from umtkit.alignment.adversarial_settings import AdversarialSettings
 from umtkit.config import PRESETS, with_overrides, with_plan, with_preset
 from umtkit.errors import InputError, SettingError
 from umtkit.training.neural_rounds import NeuralSettings
@@ -32,7 +33,8 @@ def test_a_wrong_setting_is_refused(override, message):
 
 @pytest.mark.parametrize("preset", [path.stem for path in PRESETS.glob("*.toml")])
 def test_each_preset_changes_only_known_settings(preset):
-    assert with_preset(NeuralSettings(), preset) != NeuralSettings()
+    defaults = AdversarialSettings() if preset == "conneau" else NeuralSettings()
+    assert with_preset(defaults, preset) != defaults
 
 
 def test_a_plan_gives_each_command_its_own_table(write):
