@@ -227,3 +227,9 @@ def test_a_lexicon_from_text_leaves_no_earlier_transform_behind(world, tmp_path)
 def test_the_default_does_not_wait_for_pytorch():
     program = "import sys, umtkit.alignment.methods; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_a_share_at_a_floor_earns_its_verdict():
+    verdicts = [Verdict.of(share, {"a": "b"}, "advice") for share in (0.079, 0.08, 0.299, 0.3)]
+    assert [found.verdict for found in verdicts] == ["failed", "weak", "weak", "good"]
+    assert [found.advice for found in verdicts] == ["advice"] * 3 + [""]

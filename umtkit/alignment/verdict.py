@@ -1,5 +1,6 @@
 """Saying whether a lexicon is good, weak or useless, with samples for the user to judge."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from umtkit.errors import InputError, MethodFailed
 from umtkit.files import read_json
 from umtkit.progress import log
 
-GOOD, WEAK = 0.30, 0.08  # the least that is confirmed; useless alignments reach 0.07
+FLOORS = 0.08, 0.30  # the share confirmed for weak, and for good; useless alignments reach 0.07
 SAMPLES = 10
 REPORT, VERDICT = "report.json", "verdict.json"  # of an alignment folder, and of a phrase model
 
@@ -26,14 +27,18 @@ class Verdict:
 
     @classmethod
     def of(
-        cls, confirmed: float, translations: Mapping[str, str], advice: str, weak: float = WEAK
+        cls,
+        confirmed: float,
+        translations: Mapping[str, str],
+        advice: str,
+        floors: tuple[float, float] = FLOORS,
     ) -> "Verdict":
         """`translations` has the source words, most frequent first."""
         words = [word for word in translations if any(map(str.isalpha, word))] or [*translations]
         # Evenly spread, and not picked for being right.
         places = np.linspace(0, min(len(words), FREQUENT_WORDS // 2) - 1, SAMPLES).astype(int)
         samples = {words[place]: translations[words[place]] for place in places}
-        name = "good" if confirmed >= GOOD else "weak" if confirmed >= weak else "failed"
+        name = ("failed", "weak", "good")[bisect_right(floors, confirmed)]
         return cls(name, round(confirmed, 4), samples, "" if name == "good" else advice)
 
     @classmethod

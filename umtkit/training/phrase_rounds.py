@@ -30,7 +30,7 @@ from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseE
 from umtkit.training.rounds import describe_run, run_folder, train_rounds
 
 ADVICE = "give more text, about the same things in both languages"
-WEAK = 0.05  # lower than for induce, whose lexicon is fitted to the very counts that confirm it
+FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the counts that confirm it
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _verdict(system: PhraseSystem, texts: Texts) -> Verdict:
     pairs = np.stack([mutual, forward[mutual]], axis=1)
     confirmed = confirmed_in_text(Contexts(texts.corpora), forward, pairs)
     translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
-    return Verdict.of(confirmed, translations, ADVICE, WEAK)
+    return Verdict.of(confirmed, translations, ADVICE, FLOORS)
 
 
 def train_phrase(
