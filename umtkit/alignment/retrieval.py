@@ -90,9 +90,13 @@ def match_vectors(
 
 def mutual_pairs(forward: Matches, backward: Matches) -> np.ndarray:
     """The pairs [n, 2] whose words are each other's best match."""
-    best = forward.ids[:, 0]
-    mutual = np.flatnonzero(backward.ids[best, 0] == np.arange(len(best)))
-    return np.stack([mutual, best[mutual]], axis=1)
+    return mutual_choices(forward.ids[:, 0], backward.ids[:, 0])
+
+
+def mutual_choices(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
+    """The pairs [n, 2] whose words choose each other, given each word's one choice."""
+    mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
+    return np.stack([mutual, forward[mutual]], axis=1)
 
 
 def pairs_both_ways(forward: Matches, backward: Matches) -> np.ndarray:

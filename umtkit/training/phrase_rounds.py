@@ -11,6 +11,7 @@ from umtkit.alignment.confirmation import confirmed_in_text
 from umtkit.alignment.contexts import Contexts
 from umtkit.alignment.folder import read_lexicons
 from umtkit.alignment.lexicon import Lexicon, check_fit
+from umtkit.alignment.retrieval import mutual_choices
 from umtkit.alignment.verdict import VERDICT, Verdict
 from umtkit.config import setting
 from umtkit.data.texts import Texts
@@ -91,8 +92,7 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
 
 def _verdict(system: PhraseSystem, texts: Texts) -> Verdict:
     forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
-    mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
-    pairs = np.stack([mutual, forward[mutual]], axis=1)
+    pairs = mutual_choices(forward, backward)
     confirmed = confirmed_in_text(Contexts(texts.corpora), forward, pairs)
     translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
     return Verdict.of(confirmed, translations, ADVICE, FLOORS)
