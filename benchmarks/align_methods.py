@@ -8,7 +8,6 @@ import argparse
 import time
 from pathlib import Path
 
-import numpy as np
 from gold import answerable
 
 from umtkit.alignment.folder import Alignment
@@ -54,7 +53,7 @@ def main() -> None:
     given = parser.parse_args()
     src, tgt = read_vector_pair(given.src, given.tgt, given.max_words)
     gold, words = answerable(given.test, tgt), src.words
-    known: np.ndarray | None = dictionary_pairs(given.train, src, tgt) if given.train else None
+    known = dictionary_pairs(given.train, src.index, tgt.index) if given.train else None
     if given.rename:
         src = Vectors([f"word {row}" for row in range(len(src))], src.matrix)
     rows = {given.method: (given.method, known is not None, [])} if given.method else ROWS

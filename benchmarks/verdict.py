@@ -99,7 +99,7 @@ def vector_cases(given: list[list[Path]], seed: int) -> Iterator[Case]:
     for number, (src_path, tgt_path, gold) in enumerate(given):
         paths = src_path, tgt_path, given[number - 1][1]
         src, tgt, other = (read_vectors(path, WORDS) for path in paths)
-        known = rng.permutation(dictionary_pairs(gold, src, tgt))
+        known = rng.permutation(dictionary_pairs(gold, src.index, tgt.index))
         common = min(src.dimension, other.dimension)
         runs = {
             "default": (src, tgt, "auto", None),

@@ -2,13 +2,22 @@
 #   SRC_LANG, TGT_LANG   the two labels
 #   SRC_TEXT, TGT_TEXT   raw training text
 #   SRC_TEST, TGT_TEST   a parallel test set, if there is one
+#   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
 # Each rule is one umt call. docs/recipes.md lists the variables.
 
-SUBWORDS = compounds
-SUBWORD_SIZE = 8000
-BEAM = 5
+# A paper's system treats text, and searches, as that paper does.
+PAPER := $(filter lample artetxe,$(SYSTEM))
+SUBWORDS = $(if $(PAPER),none,compounds)
+SUBWORD_SIZE = $(if $(filter artetxe,$(SYSTEM)),50000,8000)
+LOWERCASE := $(if $(filter artetxe,$(SYSTEM)),,--lowercase)
+MODEL_BEAM := $(or $(if $(filter lample,$(SYSTEM)),1),$(if $(filter artetxe,$(SYSTEM)),12),5)
+BEAM = $(MODEL_BEAM)
+SIZE = auto
 
-$(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM)
+$(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE)
+ifeq ($(filter paper small auto,$(SIZE)),)
+  $(error SIZE=$(SIZE) is unknown; use paper, small or auto)
+endif
 ifeq ($(SRC_LANG),$(TGT_LANG))
   $(error SRC_LANG and TGT_LANG are the same; give two different labels)
 endif
@@ -26,14 +35,21 @@ TOKENS := --src $(word 1,$(CORPORA)) --tgt $(word 2,$(CORPORA))
 TEXTS := $(TOKENS) $(LANGUAGES) --src-held-out $(word 1,$(HELD_OUT)) --tgt-held-out $(word 2,$(HELD_OUT))
 ARPA := $(WORK)/lm/$(SRC_LANG).arpa $(WORK)/lm/$(TGT_LANG).arpa
 LMS := --src-lm $(word 1,$(ARPA)) --tgt-lm $(word 2,$(ARPA))
+SEGMENTED := $(if $(filter none,$(SUBWORDS)),tokens,segmented)
+PAIRS := $(if $(SRC_PARALLEL),$(addprefix $(TEXT)/parallel-$(SEGMENTED).,$(SRC_LANG) $(TGT_LANG)))
+WITH_PAIRS := $(if $(PAIRS),--src-parallel $(word 1,$(PAIRS)) --tgt-parallel $(word 2,$(PAIRS)))
+WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary %)
 
+ROUNDS := $(lastword 3 $(patsubst rounds=%,%,$(filter rounds=%,$(BACKTRANSLATE_OPTIONS))))
+ITERATIONS := $(if $(filter lample,$(SYSTEM)),$(addprefix iteration-,$(shell seq $(ROUNDS))))
 STAGES_word := word
-STAGES_neural := word neural
+STAGES_lample := word iteration-0 $(ITERATIONS)
+STAGES_artetxe := word artetxe
 STAGES_phrase := word word-lm phrase
 STAGES_best := $(STAGES_phrase) network reranked
 STAGES := $(STAGES_$(SYSTEM))
 ifeq ($(STAGES),)
-  $(error SYSTEM=$(SYSTEM) is unknown; use word, neural, phrase or best)
+  $(error SYSTEM=$(SYSTEM) is unknown; use word, phrase, lample, artetxe or best)
 endif
 
 RESULTS := $(WORK)/model/model.json $(if $(SRC_TEST),$(WORK)/scores.json)
@@ -51,51 +67,60 @@ else
   all: $(PLAN) ; @$(MAKE) --no-print-directory PLANNED=yes
 endif
 
-# Text. $1 is a language, and $2 its raw text.
+# Text. $1 is a language, $2 its raw text, and $3 its side of the parallel text.
 
-SEGMENTED := $(if $(filter none,$(SUBWORDS)),lower,segmented)
 SUBWORD_SETTINGS := $(call settings,subwords,$(SUBWORDS) $(SUBWORD_SIZE))
 SEED_SETTINGS := $(call settings,seed,$(SEED))
+CASE_SETTINGS := $(call settings,case,$(LOWERCASE))
+truecaser = $(if $(LOWERCASE),,$(TEXT)/truecaser.$1)
+tokenize = $(UMT) tokenize --lang $1 $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
 
 define text_rules
-$(TEXT)/cased.$1 $(TEXT)/lower.$1: $(call settings,text.$1,$(abspath $2))
+$(TEXT)/cased.$1 $(TEXT)/tokens.$1: $(call settings,text.$1,$(abspath $2))
+$(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3))
 $(TEXT)/cased.$1: $2
 	$(UMT) tokenize --lang $1 $2 -o $$@
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
 	$(UMT) train-truecaser $$< -o $$@
-$(TEXT)/lower.$1: $2
-	$(UMT) tokenize --lang $1 --lowercase $2 -o $$@
-$(TEXT)/subwords.$1: $(TEXT)/lower.$1 $(SUBWORD_SETTINGS)
+$(TEXT)/tokens.$1: $2 $(CASE_SETTINGS) $(call truecaser,$1)
+	$(call tokenize,$1) $2 -o $$@
+$(TEXT)/parallel-tokens.$1: $3 $(CASE_SETTINGS) $(call truecaser,$1)
+	$(call tokenize,$1) $3 -o $$@
+$(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(SUBWORD_SETTINGS)
 	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $$< -o $$@
-$(TEXT)/segmented.$1: $(TEXT)/lower.$1 $(TEXT)/subwords.$1
+$(TEXT)/segmented.$1 $(TEXT)/parallel-segmented.$1: %segmented.$1: %tokens.$1 $(TEXT)/subwords.$1
 	$(UMT) bpe apply --model $(TEXT)/subwords.$1 $$< -o $$@
-$(TEXT)/train.$1 $(TEXT)/held-out.$1: $(TEXT)/%.$1: $(TEXT)/$(SEGMENTED).$1 $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
-	$(UMT) hold-out --part $$* --seed $(SEED) $$< -o $$@
+$(TEXT)/train.$1: $(TEXT)/$(SEGMENTED).$1 $(filter %.$1,$(PAIRS)) $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
+	$(UMT) hold-out --part train $(if $3,--add $(filter %.$1,$(PAIRS))) --seed $(SEED) $$< -o $$@
+$(TEXT)/held-out.$1: $(TEXT)/$(SEGMENTED).$1 $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
+	$(UMT) hold-out --part held-out --seed $(SEED) $$< -o $$@
 $(WORK)/lm/$1.arpa: $(TEXT)/train.$1 $(call settings,lm.$1,$(LM_OPTIONS))
 	$(UMT) train-lm $(LM_OPTIONS) $$< -o $$@
 $(WORK)/vectors/$1.vec: $(TEXT)/train.$1 $(call settings,embed.$1,$(EMBED_OPTIONS))
-	$(UMT) embed --dim 192 --seed $(SEED) $(EMBED_OPTIONS) $$< -o $$@
+	$(UMT) embed --seed $(SEED) $(EMBED_OPTIONS) $$< -o $$@
 endef
-$(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT)))
-$(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT)))
+$(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT),$(SRC_PARALLEL)))
+$(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL)))
 
 # Words.
 
 INDUCED := $(WORK)/induced/report.json
 ALIGNED := $(WORK)/aligned/report.json
 
-$(INDUCED): $(CORPORA) $(call settings,induce,$(INDUCE_OPTIONS))
-	$(UMT) induce $(TOKENS) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
+$(INDUCED): $(CORPORA) $(DICTIONARY) $(call settings,induce,$(abspath $(DICTIONARY)) $(INDUCE_OPTIONS))
+	$(UMT) induce $(TOKENS) $(WITH_KNOWN) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
 
 $(ALIGNED): $(WORK)/vectors/$(SRC_LANG).vec $(WORK)/vectors/$(TGT_LANG).vec $(INDUCED) \
     $(call settings,align,$(ALIGN_OPTIONS))
 	$(UMT) align --src $(word 1,$^) --tgt $(word 2,$^) --dictionary $(WORK)/induced/src-tgt.tsv --seed $(SEED) --keep-going $(CORES) $(ALIGN_OPTIONS) -o $(@D)
 
 # A stage's verdict is a rule of its own, so that a failure stops every make and loses no work.
-# A poor first lexicon stops only a system that has no train-phrase to mend it.
+# A poor first lexicon stops only a system that has no train-phrase to mend it. The verdict
+# rests on the monolingual text, so with parallel text it only warns.
 
-VERDICT := $(UMT) verdict $(if $(KEEP_GOING),--keep-going)
-VERDICT_SETTINGS := $(call settings,verdict,$(KEEP_GOING))
+GOING_ON := $(if $(KEEP_GOING)$(PAIRS),--keep-going)
+VERDICT := $(UMT) verdict $(GOING_ON)
+VERDICT_SETTINGS := $(call settings,verdict,$(GOING_ON))
 PASSED := $(WORK)/verdicts/$(if $(filter phrase,$(STAGES)),phrase,induced).json
 
 $(WORK)/verdicts/induced.json: $(INDUCED) $(VERDICT_SETTINGS)
@@ -114,40 +139,51 @@ $(PLAN): $(CORPORA) $(HELD_OUT) $(call settings,plan,$(PLAN_OPTIONS))
 	$(UMT) plan $(TEXTS) $(HARDWARE) $(PLAN_OPTIONS) -o $@
 
 $(TRAINED)/phrase/model.json: $(INDUCED) $(ARPA) $(PLAN) $(call settings,phrase,$(PHRASE_OPTIONS))
-	$(UMT) train-phrase $(TEXTS) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
+	$(UMT) train-phrase $(TEXTS) $(WITH_KNOWN) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
 
 $(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS)) | $(PASSED)
-	$(UMT) backtranslate $(TEXTS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
+	$(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
 
 $(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,rerank,$(RERANK_OPTIONS))
 	$(UMT) train-reranker $(TEXTS) --phrase $(<D)/teacher --neural $(<D) $(HARDWARE) $(RERANK_OPTIONS) -o $(@D)
 
-$(TRAINED)/dae/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,dae,$(DAE_OPTIONS)) | $(PASSED)
-	$(UMT) train-dae $(TEXTS) --vectors $(<D) --seed $(SEED) $(HARDWARE) $(DAE_OPTIONS) -o $(@D)
+PAPER_OPTIONS := --size $(SIZE) $(BACKTRANSLATE_OPTIONS)
+STARTS_lample := --vectors $(WORK)/aligned --teacher $(WORK)/aligned --set rounds=$(ROUNDS) --set keep_rounds=true
+STARTS_artetxe := --vectors $(WORK)/aligned
 
-$(TRAINED)/neural/model.json: $(TRAINED)/dae/model.json $(call settings,backtranslate,$(BACKTRANSLATE_OPTIONS))
-	$(UMT) backtranslate $(TEXTS) --model $(<D) --teacher $(WORK)/induced --seed $(SEED) $(HARDWARE) $(BACKTRANSLATE_OPTIONS) -o $(@D)
+$(foreach paper,lample artetxe,$(eval $(TRAINED)/$(paper)/model.json: $(call settings,$(paper),$(PAPER_OPTIONS))))
+$(TRAINED)/lample/model.json $(TRAINED)/artetxe/model.json: $(TRAINED)/%/model.json: $(ALIGNED) $(HELD_OUT) | $(PASSED)
+	$(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --preset $* $(STARTS_$*) --seed $(SEED) $(HARDWARE) $(PAPER_OPTIONS) -o $(@D)
 
 # Each stage as a model for raw text, and the best of them.
 
 STAGE := $(WORK)/stages
 TRUECASERS := $(TEXT)/truecaser.$(SRC_LANG) $(TEXT)/truecaser.$(TGT_LANG)
-BUNDLE := $(UMT) bundle $(LANGUAGES) --lowercase \
+BUNDLE := $(UMT) bundle $(LANGUAGES) $(LOWERCASE) --beam $(MODEL_BEAM) \
   --src-truecaser $(word 1,$(TRUECASERS)) --tgt-truecaser $(word 2,$(TRUECASERS)) \
   $(if $(filter none,$(SUBWORDS)),,--src-subwords $(TEXT)/subwords.$(SRC_LANG) --tgt-subwords $(TEXT)/subwords.$(TGT_LANG))
 
 $(STAGE)/word/model.json: $(INDUCED) $(TRUECASERS)
 	$(BUNDLE) $(<D) -o $(@D)
 
+$(STAGE)/iteration-0/model.json: $(ALIGNED) $(TRUECASERS)
+	$(BUNDLE) $(<D) -o $(@D)
+
+$(STAGE)/iteration-%/model.json: $(TRAINED)/lample/model.json $(TRUECASERS)
+	$(BUNDLE) $(<D)/rounds/$* -o $(@D)
+
 $(STAGE)/word-lm/model.json: $(INDUCED) $(TRUECASERS) $(ARPA)
 	$(BUNDLE) $(LMS) $(<D) -o $(@D)
 
-$(patsubst %,$(STAGE)/%/model.json,phrase network reranked neural): $(STAGE)/%/model.json: \
+$(patsubst %,$(STAGE)/%/model.json,phrase network reranked lample artetxe): $(STAGE)/%/model.json: \
     $(TRAINED)/%/model.json $(TRUECASERS)
 	$(BUNDLE) $(<D) -o $(@D)
 
-$(WORK)/model/model.json: $(STAGES:%=$(STAGE)/%/model.json) $(HELD_OUT) $(call settings,select,$(STAGES)) | $(PASSED)
-	$(UMT) select $(STAGES:%=$(STAGE)/%) $(TEXTS) $(HARDWARE) -o $(@D)
+# A paper's system is a baseline, so no other stage takes its place.
+CANDIDATES := $(addprefix $(STAGE)/,$(or $(PAPER),$(STAGES)))
+
+$(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) | $(PASSED)
+	$(UMT) select $(CANDIDATES) $(TEXTS) $(HARDWARE) -o $(@D)
 
 # Scores. Nothing above reads the test set. $1 is a stage, $2 its model, $3 and $4 the
 # languages, and $5 and $6 their test files.
@@ -167,9 +203,13 @@ ifneq ($(SRC_TEST),)
   $(foreach stage,$(STAGES),$(call both_ways,$(stage),$(STAGE)/$(stage)))
   $(call both_ways,final,$(WORK)/model)
 
+  SAMPLES := $(UMT) samples --source $(TGT_TEST) --ref $(SRC_TEST) $(STAGES:%=$(WORK)/test/%/$(BACKWARD).txt)
+
   $(WORK)/scores.json: $(SCORES)
+	$(SAMPLES)
 	$(UMT) scores $(SCORES) -o $@
 
   scores: all
+	@$(SAMPLES)
 	@$(UMT) scores $(WORK)/scores.json
 endif

@@ -22,6 +22,7 @@ def test_overrides_reach_nested_settings_of_each_type():
         ("rounds=1.5", "a whole number"),
         ("rounds=0", "at least 1"),
         ("own_share=nan", "from 0 to 1"),
+        ("keep_rounds=1", "true or false"),
         ("network=3", "group of settings"),
         ("network.output=big", "one of softmax, lexicon"),
     ],
@@ -34,7 +35,20 @@ def test_a_wrong_setting_is_refused(override, message):
 @pytest.mark.parametrize("preset", [path.stem for path in PRESETS.glob("*.toml")])
 def test_each_preset_changes_only_known_settings(preset):
     defaults = AdversarialSettings() if preset == "conneau" else NeuralSettings()
-    assert with_preset(defaults, preset) != defaults
+    assert defaults not in (with_preset(defaults, preset), with_preset(defaults, preset, True))
+
+
+def test_a_small_size_changes_only_what_its_table_names(write):
+    preset = str(
+        write("p.toml", "rounds = 9\nnetwork = {dim = 64, heads = 2}\nsmall.network.dim = 8")
+    )
+    paper, small = (with_preset(NeuralSettings(), preset, small) for small in (False, True))
+    assert (paper.network.dim, small.network.dim, small.network.heads, small.rounds) == (
+        64,
+        8,
+        2,
+        9,
+    )
 
 
 def test_a_plan_gives_each_command_its_own_table(write):

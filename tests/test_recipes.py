@@ -51,7 +51,7 @@ def test_a_second_make_does_nothing(custom):
 
 
 def test_the_table_can_be_printed_again(custom):
-    table = make("custom", *custom[1], "scores").stdout.split("\n")
+    table = make("custom", *custom[1], "scores").stdout.split("\n\n")[-1].split("\n")
     assert table[0].split() == ["stage", "direction", "tokenized_bleu", "bleu", "chrf"]
     assert table[6].split()[:2] == ["final", "xa-xb"]
 
@@ -60,6 +60,7 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows_only(custom):
     assert set(commands(make("custom", "-n", *custom[1], "BEAM=2"))) == {
         "translate",
         "evaluate",
+        "samples",
         "scores",
     }
     rerun = commands(make("custom", "-n", *custom[1], "NETWORK_OPTIONS=--set rounds=3"))
@@ -68,11 +69,39 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows_only(custom):
     assert make("custom", "--question", *custom[1]).returncode == 0
 
 
-@pytest.mark.parametrize("system", ["word", "neural", "phrase", "best"])
+@pytest.mark.parametrize("system", ["word", "lample", "artetxe", "phrase", "best"])
 def test_only_scoring_reads_the_test_set(custom, system):
     lines = make("custom", "-n", "-B", *custom[1], f"SYSTEM={system}").stdout.split("\n")
     readers = {line.split()[1] for line in lines if "/umt " in line and "test.x" in line}
-    assert readers == {"translate", "evaluate"}
+    assert readers == {"translate", "evaluate", "samples"}
+
+
+@pytest.mark.parametrize(
+    ("system", "stages", "beam"),
+    [("lample", ["iteration-0", "iteration-1", "iteration-2"], 1), ("artetxe", ["artetxe"], 12)],
+)
+def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, stages, beam):
+    variables = [
+        *("SRC_LANG=xa", "TGT_LANG=xb", f"DATA={world.folder}", f"WORK={tmp_path}"),
+        *("SRC_TEXT=train.xa", "TGT_TEXT=train.xb", "SRC_TEST=test.xa", "TGT_TEST=test.xb"),
+        *("SRC_PARALLEL=test.xa", "TGT_PARALLEL=test.xb", "DICTIONARY=dictionary.tsv"),
+        *(f"SYSTEM={system}", "DEVICE=cpu", "THREADS=1", "EMBED_OPTIONS=--dim 32 --epochs 3"),
+        "BACKTRANSLATE_OPTIONS=--set rounds=2 --set epochs=1 --set round_tokens=1000",
+    ]
+    done = make("custom", "-j2", *variables)
+    assert commands(done).count("backtranslate") == 1
+    assert list(json.loads((tmp_path / "scores.json").read_text())) == ["word", *stages, "final"]
+    assert done.stdout.count(f"\n{stages[-1]} ") == 3 + 2  # the samples, and a score each way
+    assert "parallel loss xa-xb" in done.stderr
+    model = json.loads((tmp_path / "model/model.json").read_text())
+    assert (model["kind"], model["beam"]) == ("neural", beam)
+    assert model["settings"]["dim"] < 300
+    assert model["preprocessing"][0]["lowercase"] == (system == "lample")
+    assert make("custom", "--question", *variables).returncode == 0
+    assert commands(make("custom", "-n", *variables, "DICTIONARY="))[0] == "induce"
+    assert "hold-out" in commands(
+        make("custom", "-n", *variables, "SRC_PARALLEL=", "TGT_PARALLEL=")
+    )
 
 
 def test_a_short_budget_leaves_the_network_out(world, tmp_path):
@@ -105,6 +134,8 @@ def test_multi30k_downloads_with_checksums_unless_given_a_folder(tmp_path):
         ("SRC_TEXT=absent", "absent does not exist"),
         ("SYSTEM=other", "SYSTEM=other is unknown"),
         ("TGT_TEST=", "go together"),
+        ("SRC_PARALLEL=test.xa", "SRC_PARALLEL and TGT_PARALLEL go together"),
+        ("SIZE=big", "SIZE=big is unknown"),
         ("TGT_LANG=xa", "two different labels"),
     ],
 )

@@ -48,7 +48,7 @@ def _checked(name: str, value: Any, field: dataclasses.Field[Any]) -> Any:
     if field.type is float and type(value) is int:
         value = float(value)
     if type(value) is not field.type:
-        kinds: dict[Any, str] = {int: "a whole number", float: "a number"}
+        kinds: dict[Any, str] = {int: "a whole number", float: "a number", bool: "true or false"}
         raise SettingError(f"'{name}' takes {kinds.get(field.type, 'a name')}, not {value!r}")
     if isinstance(value, str):
         if value not in field.metadata["names"]:
@@ -68,14 +68,19 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"is not TOML ({error}); correct it there", path) from error
 
 
-def with_preset(settings: Settings, preset: str | None) -> Settings:
-    """Apply a preset: the name of a built-in one, or the path of a TOML file."""
+def with_preset(settings: Settings, preset: str | None, small: bool = False) -> Settings:
+    """Apply a preset: the name of a built-in one, or the path of a TOML file.
+
+    With `small`, its table `[small]` follows, if it has one.
+    """
     if preset is None:
         return settings
     built_in = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     if preset not in built_in and not preset.endswith(".toml"):
         raise SettingError(f"unknown preset '{preset}'; use {', '.join(built_in)} or a .toml file")
-    return updated(settings, read_toml(built_in.get(preset, Path(preset))))
+    values = read_toml(built_in.get(preset, Path(preset)))
+    smaller = values.pop("small") if isinstance(values.get("small"), dict) else {}
+    return updated(updated(settings, values), smaller if small else {})
 
 
 def with_plan(settings: Settings, plan: Path | None, command: str) -> Settings:
@@ -103,4 +108,4 @@ def _parsed(text: str) -> Any:
     for number in (int, float):
         with suppress(ValueError):
             return number(text)
-    return text
+    return {"true": True, "false": False}.get(text.lower(), text)

@@ -35,14 +35,16 @@ def named(*words):
 )
 def test_dictionaries_as_users_save_them(write, content):
     pairs = dictionary_pairs(
-        write("d", content), named("dog", "cat"), named("chat", "chien", "cabot")
+        write("d", content), named("dog", "cat").index, named("chat", "chien", "cabot").index
     )
     assert pairs.tolist() == [[0, 1], [0, 2], [1, 0]]
 
 
 def test_a_scored_lexicon_seeds_with_its_best_guesses_only(write):
     lexicon = write("d", "a\ty\t0.1\na\tx\t0.9\nb\tx\t0.5\nc\ty\t0.2\n")
-    assert dictionary_pairs(lexicon, named("a", "b", "c"), named("x", "y")).tolist() == [
+    assert dictionary_pairs(
+        lexicon, named("a", "b", "c").index, named("x", "y").index
+    ).tolist() == [
         [0, 0],
         [2, 1],
     ]
@@ -57,10 +59,10 @@ def test_bad_dictionaries(write):
         read_lexicon(write("d", "a x 0.5\na y NaN\nb z 1\n"))
     with pytest.raises(InputError, match="line 2: expected a word and its translation"):
         read_lexicon(write("d", "a b\nc\n"))
-    with pytest.raises(InputError, match="no pair has both words"):
-        dictionary_pairs(write("d", "x y\n"), named("a"), named("x"))
+    with pytest.raises(InputError, match="no pair has two known words"):
+        dictionary_pairs(write("d", "x y\n"), named("a").index, named("x").index)
     with pytest.raises(InputError, match="in the other order"):
-        dictionary_pairs(write("d", "x a\ny b\nz z\n"), named(*"abz"), named(*"xyz"))
+        dictionary_pairs(write("d", "x a\ny b\nz z\n"), named(*"abz").index, named(*"xyz").index)
 
 
 def test_similarities_become_probabilities_and_probabilities_stay():

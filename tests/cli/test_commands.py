@@ -12,6 +12,9 @@ from umtkit.cli.main import COMMANDS, umt
 UMT = Path(sys.executable).with_name("umt")
 PAIR = "--src-lang xa --tgt-lang xb"
 TEXTS = f"--src xa.train --tgt xb.train {PAIR} --src-held-out xa.held --tgt-held-out xb.held"
+PAIRS = f"--src xa.held --tgt by-lexicon {PAIR}"
+TINY = "--set rounds=1 --set fewest_pairs=0"
+SCORED = "--lang xb --json"
 BOTH_LANGUAGES = """
 tokenize --lang {0} data/train.{0} -o {0}.cased
 train-truecaser {0}.cased -o {0}.truecaser
@@ -43,11 +46,15 @@ plan {TEXTS} -o plan.toml
 train-phrase {TEXTS} --lexicon induced --plan plan.toml --set rounds=2 -o phrase
 train-dae {TEXTS} --vectors aligned --set network.dim=32 --set rounds=1 -o dae
 backtranslate {TEXTS} --model dae --teacher phrase --set rounds=1 --threads 1 -o neural
+word-translate --lexicon induced/tgt-src.tsv xb.held -o made.xa
+train {PAIRS} --synthetic xa made.xa xb xb.held --model neural {TINY} -o own
+translate --model own --from xa --to xb --tokens --sample xa.held -o sampled
 train-reranker {TEXTS} --phrase phrase --neural neural -o reranked
 select phrase neural reranked {TEXTS} -o selected
 bundle selected {PAIR} --lowercase --src-subwords xa.subwords --tgt-subwords xb.subwords -o model
 translate --model model --from xa --to xb data/test.xa -o output.xb
-evaluate --hyp output.xb --ref data/test.xb --lang xb --json -o final/xa-xb.json
+evaluate --hyp output.xb --ref data/test.xb --baseline output.xb {SCORED} -o final/xa-xb.json
+samples --source data/test.xa output.xb -o samples.txt
 scores final/xa-xb.json -o scores.json
 """
 
@@ -66,6 +73,9 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
         return (tmp_path / name).read_text()
 
     assert text("xb.raw") == text("data/train.xb")
+    assert json.loads(text("final/xa-xb.json"))["tokenized_bleu_p_value"] == 1
+    assert text("sampled").count("\n") == text("xa.held").count("\n")
+    assert text("samples.txt").split("\n")[1].endswith(text("output.xb").split("\n")[0])
     assert text("mapped.vec") == text("aligned/src.vec")
     assert json.loads(text("verdict.json"))["verdict"] in ("good", "weak")
     assert text("by-lexicon") == text("by-vectors") != text("in-context")
@@ -111,6 +121,13 @@ READERS = [
     f"train-dae --src text --tgt BAD {PAIR}",
     f"backtranslate --src text --tgt text {PAIR} --teacher BAD",
     f"train-phrase --src text --tgt text {PAIR} --lexicon BAD",
+    f"train-phrase --src text --tgt text {PAIR} --src-parallel text --tgt-parallel BAD",
+    "induce --src text --tgt text --dictionary BAD",
+    "hold-out text --part train --add BAD",
+    f"train --src BAD --tgt text {PAIR}",
+    f"train --src text --tgt text {PAIR} --synthetic xa BAD xb text",
+    "evaluate --hyp text --ref text --baseline BAD",
+    "samples --source text BAD",
     f"bundle BAD {PAIR}",
     "translate --model BAD --from xa --to xb text",
     "translate --model MODEL --from xa --to xb BAD",
@@ -126,6 +143,15 @@ REFUSALS = [
     ("align --src 2.vec --tgt 3.vec", 1, "has 2 dimensions but 3.vec has 3"),
     ("evaluate --hyp text --ref 2.vec", 1, "has 4 lines but 2.vec has 2"),
     ("translate --model MODEL --from xa --to fr text", 1, "no language 'fr'"),
+    ("translate --model MODEL --from xa --to xb --sample text", 2, "only a network"),
+    ("evaluate --hyp text --ref text --baseline 2.vec", 1, "has 2 lines but text has 4"),
+    (f"train --src text --tgt 2.vec {PAIR}", 1, "has 4 lines but 2.vec has 2"),
+    (f"train --src text --tgt text {PAIR} --synthetic fr text xb text", 2, "of xa and xb"),
+    (f"train --src text --tgt text {PAIR} --set network.hidden=64", 2, "lstm or gru"),
+    (f"train --src text --tgt text {PAIR} --set network.embeddings=frozen", 2, "frozen"),
+    (f"train-phrase --src text --tgt text {PAIR}", 2, "give --lexicon"),
+    (f"backtranslate --src text --tgt text {PAIR} --preset artetxe", 2, "need --vectors"),
+    ("induce --src text --tgt text --src-parallel text", 2, "go together"),
     ("induce --src text --tgt text", 1, "different words"),
     ("align --src 2.vec --tgt other.vec --method identical", 3, "share no string"),
     ("align --src 2.vec --tgt one.vec", 1, "a single word"),

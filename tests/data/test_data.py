@@ -100,3 +100,15 @@ def test_a_download_is_kept_only_with_the_right_checksum(write, tmp_path, monkey
         download(f"{url}/served", right, tmp_path / "copy")
         server.shutdown()
     assert (tmp_path / "copy").read_text() == "text"
+
+
+@given(st.integers(1, 12), st.integers())
+def test_half_as_many_swaps_of_neighbours_as_words(length, seed):
+    noised = Noise(0, 0, 0, swaps=0.5).apply(list(range(length)), random.Random(seed))
+    inversions = sum(a > b for n, a in enumerate(noised) for b in noised[n:])
+    assert sorted(noised) == list(range(length))
+    assert inversions in range(length // 2, -1, -2)
+
+
+def test_a_batch_can_be_limited_in_sentences_too():
+    assert token_batches([1, 1, 1, 9, 9], tokens=10, sentences=2) == [[0, 1], [2], [3], [4]]

@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 
@@ -64,3 +65,19 @@ def test_selection_keeps_the_better_model_wherever_it_stands(
     for folders in ([tmp_path / "word", phrase_model], [phrase_model, tmp_path / "word"]):
         assert select_model(folders, world.texts, tmp_path / "best") == phrase_model
         assert Model.load(tmp_path / "best").system.kind == "phrase"
+
+
+def test_the_bootstrap_tells_a_real_difference_from_chance(write):
+    rng = random.Random(0)
+    references = [[str(rng.randrange(50)) for _ in range(12)] for _ in range(200)]
+
+    def output(name, mistakes):
+        lines = (" ".join(w if rng.random() > mistakes else "x" for w in r) for r in references)
+        return write(name, "\n".join(lines))
+
+    ref, good, alike, poor = map(output, "abcd", (0, 0.2, 0.2, 0.3))
+    same, near, far = (score_files(good, ref, "en", baseline=b) for b in (good, alike, poor))
+    assert same["bleu_p_value"] == same["tokenized_bleu_p_value"] == 1
+    assert near["bleu_p_value"] > 0.05 > 0.01 > far["bleu_p_value"]
+    assert far["baseline_bleu"] == score_files(poor, ref, None)["bleu"] < far["bleu"]
+    assert score_files(alike, ref, None, baseline=good)["bleu_p_value"] == near["bleu_p_value"]

@@ -1,10 +1,12 @@
 """Each architecture with each output layer, untrained: the properties hold for any weights."""
 
+from collections import Counter
 from itertools import product
 
 import pytest
 import torch
 
+from umtkit.config import with_overrides
 from umtkit.data.corpus import Corpus
 from umtkit.decoding.neural import NetworkStepper, NeuralSystem
 from umtkit.decoding.search import beam_search
@@ -20,9 +22,23 @@ LEXICONS = [
 FORWARD = (0, 1)
 
 
-@pytest.fixture(params=product(("lstm", "transformer"), ("softmax", "lexicon")), ids="-".join)
+ARTETXE = "gru softmax hidden=12 input_feeding=true decoders=separate embeddings=frozen"
+KINDS = [
+    *map(
+        " ".join, product(("residual-lstm", "lstm", "gru", "transformer"), ("softmax", "lexicon"))
+    ),
+    "lstm softmax hidden=12 input_feeding=true",
+    "transformer softmax decoders=separate embeddings=frozen",
+    ARTETXE,
+]
+
+
+@pytest.fixture(params=KINDS)
 def networks(request):
-    settings = NetworkSettings(*request.param, 16, 2, 2, frequent_words=1)
+    architecture, output, *more = request.param.split()
+    settings = with_overrides(
+        NetworkSettings(architecture, output, 16, 2, 2, frequent_words=1), more
+    )
     return Networks.new(settings, CORPORA, LEXICONS, seed=0).eval()
 
 
@@ -69,6 +85,28 @@ def test_a_sentence_translates_the_same_alone_and_in_a_padded_batch(networks, be
     together = translator.translate(sentences)
     assert together == [translator.translate([sentence])[0] for sentence in sentences]
     assert [bool(output) for output in together] == [True, False, True, True, True]
+
+
+@torch.no_grad()
+def test_samples_come_as_often_as_their_probabilities_say(networks):
+    network, source, draws = networks.serving(FORWARD), ["a", "b", "new"], 4000
+    stepper = NetworkStepper(network, [source] * draws, FORWARD)
+    found = beam_search(stepper, torch.ones(draws), 1, torch.Generator().manual_seed(0))
+    counts = Counter(hypotheses[0].ids[0] for hypotheses in found)
+    targets = [["x"], ["y"], ["z"], ["new"]]
+    probs = network.score([source] * 4, targets, FORWARD)[:, 0].softmax(0).tolist()
+    shares = [counts[network.target_ids(target, source, FORWARD)[0]] / draws for target in targets]
+    assert shares == pytest.approx(probs, abs=0.03)
+
+
+def test_the_softmax_has_the_gradient_of_a_plain_one():
+    network = Networks.new(NetworkSettings(), CORPORA, None, seed=0).serving(FORWARD)
+    logits, ids = (80 * torch.randn(2, 3, 7)).requires_grad_(), torch.randint(7, (2, 3))
+    own = network.log_probs_of(ids, logits, (), FORWARD)
+    plain = logits.log_softmax(2).gather(2, ids[..., None])[..., 0]
+    weights = torch.randn(2, 3)
+    torch.testing.assert_close(own, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(y, logits, weights) for y in (own, plain)))
 
 
 def test_saved_networks_score_alike(networks, tmp_path):

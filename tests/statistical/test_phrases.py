@@ -39,7 +39,7 @@ def test_extraction_finds_just_the_consistent_pairs():
         pack([[0, 1, 2]]),
         pack([[1, 0, 3, 2]]),
         links,
-        np.array([True]),
+        np.ones(1),
         lexicon,
         np.ones(3),
         settings,

@@ -40,7 +40,7 @@ def metrics(folder):
     return list(map(json.loads, read_lines(folder / "metrics.jsonl")))
 
 
-@pytest.mark.parametrize("architecture", ["lstm", "transformer"])
+@pytest.mark.parametrize("architecture", ["residual-lstm", "lstm", "gru", "transformer"])
 def test_a_network_learns_to_sort(architecture):
     rng = random.Random(0)
     inputs = [rng.sample("abcdefgh", rng.randint(2, 5)) for _ in range(1100)]
@@ -116,7 +116,7 @@ def test_the_lexical_network_and_the_reranker_learn(world, phrase_model, lexical
         train_reranker(neural, phrase, world.texts, RerankWeights())
 
 
-@pytest.fixture(params=["phrase", "softmax", "lexical"])
+@pytest.fixture(params=["phrase", "lexical", "lample", "artetxe"])
 def run(request, world, induced, phrase_model):
     """A quick training function, and the class of its learner."""
     if request.param == "phrase":
@@ -124,12 +124,12 @@ def run(request, world, induced, phrase_model):
         return lambda out, seed=1: train_phrase(
             world.texts, induced, settings, out, seed=seed
         ), PhraseLearner
-    settings = with_preset(NeuralSettings(), "lexical" if request.param == "lexical" else None)
-    small = ["rounds=3", "epochs=2", "round_tokens=1500", "network.dim=16", "give_up=0"]
+    settings = with_preset(NeuralSettings(), request.param, small=True)
+    small = ["rounds=3", "epochs=2", "round_tokens=1000", "network.dim=16", "give_up=0"]
     settings = with_overrides(settings, small)
     return (
         lambda out, seed=1: train_networks(
-            world.texts, settings, out, teacher=phrase_model, seed=seed
+            world.texts, settings, out, teacher=phrase_model, vectors=induced, seed=seed
         ),
         NeuralLearner,
     )

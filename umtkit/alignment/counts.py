@@ -8,12 +8,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from scipy import sparse
 
 from umtkit.alignment.confirmation import confirmed_in_text
 from umtkit.alignment.contexts import ANCHOR_WORDS, CLIPPED, WINDOW, Contexts
 from umtkit.alignment.folder import CANDIDATES, Alignment
 from umtkit.alignment.hints import hint_bonus, log_frequencies, spelling_evidence
-from umtkit.alignment.retrieval import match_vectors, mutual_pairs, normalized, unit_length
+from umtkit.alignment.retrieval import (
+    match_vectors,
+    mutual_pairs,
+    normalized,
+    principal_axes,
+    unit_length,
+)
 from umtkit.alignment.search import Matches
 from umtkit.config import setting
 from umtkit.data.corpus import Corpus
@@ -40,22 +47,21 @@ class CountSettings:
     anchors: int = setting(600, low=2)  # matched pairs that describe a word
     spelling: float = 0.25  # for a word seen once; it falls with frequency
     frequency: float = 0.02
+    known: float = 0.6  # for a pair that a dictionary or parallel text is sure of
     dim: int = setting(100, low=2)  # of the vectors that are written
 
 
-def _shared_space(x: np.ndarray, y: np.ndarray, dim: int) -> tuple[np.ndarray, np.ndarray]:
-    """Project on the directions in which the frequent words of both languages vary most."""
-    frequent = np.vstack([x[:2000], y[:2000]])
-    axes = np.linalg.eigh(frequent.T @ frequent)[1][:, ::-1][:, :dim].copy()
-    return unit_length(x @ axes), unit_length(y @ axes)
-
-
 class _Matcher:
-    def __init__(self, corpora: Sequence[Corpus], settings: CountSettings) -> None:
+    def __init__(
+        self, corpora: Sequence[Corpus], settings: CountSettings, known: sparse.csr_array | None
+    ) -> None:
         self.vocabularies = [corpus.vocabulary.top(settings.max_words) for corpus in corpora]
         self._settings = settings
         self._frequencies = [log_frequencies(vocabulary) for vocabulary in self.vocabularies]
-        self._spelling = settings.spelling * spelling_evidence(*self.vocabularies)
+        self._evidence = settings.spelling * spelling_evidence(*self.vocabularies)
+        if known is not None:
+            known = known[: settings.max_words, : settings.max_words].astype(np.float32)
+            self._evidence += settings.known * known
         self.contexts = Contexts(corpora, settings.window, settings.max_words)
 
     def describe(self, size: int, pairs: np.ndarray, clipped: float) -> list[np.ndarray]:
@@ -64,7 +70,7 @@ class _Matcher:
     def match(self, rows: Sequence[np.ndarray], k: int = 1) -> tuple[Matches, Matches]:
         x, y = rows
         src, tgt = self._frequencies[0][: len(x)], self._frequencies[1][: len(y)]
-        bonus = hint_bonus(self._spelling, src, tgt, self._settings.frequency)
+        bonus = hint_bonus(self._evidence, src, tgt, self._settings.frequency)
         return match_vectors(x, y, k, bonus=bonus)
 
     def improve(self, pairs: np.ndarray, size: int, iterations: int, clipped: float) -> np.ndarray:
@@ -89,17 +95,21 @@ class _Matcher:
         return float(np.mean([way.scores.mean() for way in matches]))
 
 
-def induce_lexicon(src: Corpus, tgt: Corpus, settings: CountSettings) -> Alignment:
+def induce_lexicon(
+    src: Corpus, tgt: Corpus, settings: CountSettings, known: sparse.csr_array | None = None
+) -> Alignment:
+    """`known` says, from 0 to 1, how sure each pair of words is beforehand."""
     fewest = min(len(src.vocabulary), len(tgt.vocabulary))
     if fewest < FEWEST_WORDS:
         raise InputError(f"a text has only {fewest} different words; give thousands of sentences")
-    matcher = _Matcher([src, tgt], settings)
+    matcher = _Matcher([src, tgt], settings, known)
     starts = (matcher.start(*start) for start in progress(STARTS, "starts"))
     pairs = max(starts, key=matcher.margin)
     for size, iterations in progress(GROWTH, "growing"):
         pairs = matcher.improve(pairs, size, iterations, CLIPPED)
     rows = matcher.describe(settings.max_words, pairs, CLIPPED)
-    shared = _shared_space(rows[0], rows[1], settings.dim)
+    axes = principal_axes(rows, settings.dim)
+    shared = [unit_length(matrix @ axes) for matrix in rows]
     matches = matcher.match(rows, CANDIDATES)
     return Alignment(
         Vectors(matcher.vocabularies[0].words, shared[0]),

@@ -53,15 +53,15 @@ def log_frequencies(vocabulary: Vocabulary) -> np.ndarray:
 
 
 def hint_bonus(
-    spelling: sparse.csr_array, src: np.ndarray, tgt: np.ndarray, frequency_weight: float
+    evidence: sparse.csr_array, src: np.ndarray, tgt: np.ndarray, frequency_weight: float
 ) -> Scores:
-    """Weighted spelling similarity, less the gap between log frequencies `src` and `tgt`."""
-    spelling = spelling[: len(src), : len(tgt)]
+    """Weighted evidence, such as spelling, less the gap between log frequencies."""
+    evidence = evidence[: len(src), : len(tgt)]
 
     def bonus(rows: slice, columns: slice) -> np.ndarray:
         gaps = np.abs(src[rows, None] - tgt[columns])
         gaps *= -frequency_weight
-        gaps += spelling[rows, columns].toarray()
+        gaps += evidence[rows, columns].toarray()
         return gaps
 
     return bonus

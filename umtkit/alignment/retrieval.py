@@ -1,5 +1,7 @@
 """Finding each word's best matches, by cosine or CSLS."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from umtkit.alignment.search import Array, CpuSearch, Matches, Scores, Search
@@ -20,6 +22,12 @@ def normalized(matrix: np.ndarray) -> np.ndarray:
     """Unit length, centred, and unit length again."""
     matrix = unit_length(matrix)
     return unit_length(matrix - matrix.mean(axis=0))
+
+
+def principal_axes(matrices: Sequence[np.ndarray], count: int) -> np.ndarray:
+    """As columns, up to `count` directions in which the frequent words of one space vary most."""
+    frequent = np.vstack([matrix[:2000] for matrix in matrices])
+    return np.linalg.eigh(frequent.T @ frequent)[1][:, ::-1][:, :count].copy()
 
 
 def csls_matches(

@@ -11,8 +11,10 @@ from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
 from umtkit.progress import log
 
+Index = dict[str, int]  # each word's row
 
-def _shared(src: dict[str, int], tgt: dict[str, int]) -> np.ndarray:
+
+def _shared(src: Index, tgt: Index) -> np.ndarray:
     return np.array([(row, tgt[key]) for key, row in src.items() if key in tgt], int).reshape(-1, 2)
 
 
@@ -47,8 +49,8 @@ def similar_structure(x: np.ndarray, y: np.ndarray, words: int, device: str = "c
     return pairs_both_ways(*match_vectors(profiles(x), profiles(y), 1, device=device))
 
 
-def dictionary_pairs(path: Path, src: Vectors, tgt: Vectors) -> np.ndarray:
-    """A dictionary's pairs. A scored lexicon lists guesses, so only its best ones count.
+def dictionary_pairs(path: Path, src: Index, tgt: Index) -> np.ndarray:
+    """A dictionary's pairs, as rows. A scored lexicon lists guesses, so only its best ones count.
 
     Those are each word's top candidate, if no other word claims it with a higher score.
     """
@@ -66,14 +68,14 @@ def dictionary_pairs(path: Path, src: Vectors, tgt: Vectors) -> np.ndarray:
     if 2 * len(pairs) < len(_rows_of(trusted, tgt, src)):
         raise InputError("its languages are in the other order; swap --src and --tgt", path)
     if not pairs:
-        raise InputError("no pair has both words in the vectors; check the two languages", path)
-    log.info("%s: %d of %d pairs have both words in the vectors", path, len(pairs), len(trusted))
+        raise InputError("no pair has two known words; check the two languages", path)
+    log.info("%s: %d of %d pairs have two known words", path, len(pairs), len(trusted))
     return np.array(pairs)
 
 
-def _rows_of(pairs: list[tuple[str, str]], src: Vectors, tgt: Vectors) -> list[tuple[int, int]]:
-    known = ((as_known(word, src.index), as_known(other, tgt.index)) for word, other in pairs)
-    return [(src.index[word], tgt.index[other]) for word, other in known if word and other]
+def _rows_of(pairs: list[tuple[str, str]], src: Index, tgt: Index) -> list[tuple[int, int]]:
+    known = ((as_known(word, src), as_known(other, tgt)) for word, other in pairs)
+    return [(src[word], tgt[other]) for word, other in known if word and other]
 
 
 def _score(entry: tuple[str, str, float]) -> float:

@@ -30,8 +30,5 @@ class Task:
         pairs = SHARED[kind](self.src, self.tgt)
         if not len(pairs):
             what = "string" if kind == "identical" else "numeral"
-            raise MethodFailed(
-                f"the vocabularies share no {what} to start from; "
-                "give --dictionary, or leave --method out"
-            )
+            raise MethodFailed(f"the vocabularies share no {what} as a seed; use --method auto")
         return pairs

@@ -58,7 +58,7 @@ def command(
     settings = options.settled(defaults, preset, None, overrides)
     check_replaceable(output, REPORT)
     vectors = read_vector_pair(src, tgt, max_words)
-    pairs = dictionary_pairs(dictionary, *vectors) if dictionary else None
+    pairs = dictionary_pairs(dictionary, *(v.index for v in vectors)) if dictionary else None
     alignment = align_vectors(*vectors, method, settings, dictionary=pairs, **choices)
     alignment.write(output)
     alignment.verdict.announce(output, keep_going)

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
 
 @click.command("backtranslate")
 @options.texts
+@options.parallel_files
 @options.path_option(
     "--teacher", folder=True, help="Model or alignment that makes the first pairs."
 )
 @options.path_option("--model", folder=True, help="Network to go on from, such as train-dae's.")
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
 @options.presets
+@options.size
 @options.seed
 @options.threads
 @options.device
@@ -28,17 +30,20 @@ def command(
     preset: str | None,
     plan: Path | None,
     overrides: tuple[str, ...],
+    size: str,
     output: Path,
     **starts: Any,
 ) -> None:
     """Train a network on back-translations, both ways.
 
-    Each round's synthetic pairs are kept in the folder's pairs/.
+    The presets lample and artetxe are those papers' systems. Pairs that are made for a whole
+    round are kept in the folder's pairs/.
 
     Example: umt backtranslate --src en.tok --tgt fr.tok --src-lang en --tgt-lang fr
-    --model dae --teacher induced -o neural
+    --preset lample --size small --vectors aligned --teacher aligned -o lample
     """
     from umtkit.training.neural_rounds import NeuralSettings, train_networks
 
-    settings = options.settled(NeuralSettings(), preset, plan, overrides)
+    small = options.is_small(size, starts["device"])
+    settings = options.settled(NeuralSettings(), preset, plan, overrides, small)
     train_networks(texts, settings, output, **starts)

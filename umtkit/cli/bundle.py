@@ -17,8 +17,9 @@ from umtkit.cli import options
 @options.path_option("--src-subwords", help="Subword model of the first language.")
 @options.path_option("--tgt-subwords", help="Subword model of the second language.")
 @options.language_models
+@options.beam
 @options.folder_output
-def command(model: Path, lowercase: bool, output: Path, **sides: Any) -> None:
+def command(model: Path, lowercase: bool, beam: int, output: Path, **sides: Any) -> None:
     """Make a model folder that translates raw text.
 
     DIR is a trained model, or an alignment folder for word-by-word translation. Only the latter
@@ -32,4 +33,4 @@ def command(model: Path, lowercase: bool, output: Path, **sides: Any) -> None:
         (sides[f"src_{name}"], sides[f"tgt_{name}"])
         for name in ("lang", "truecaser", "subwords", "lm")
     )
-    bundle(model, languages, lowercase, truecasers, subwords, lms).save(output)
+    bundle(model, languages, lowercase, truecasers, subwords, lms, beam).save(output)

@@ -11,20 +11,24 @@ from umtkit.files import write_json, write_lines
 @click.command("evaluate")
 @options.path_option("--hyp", help="Translations, as raw text.")
 @options.path_option("--ref", help="References, as raw text or SGML.")
+@options.path_option("--baseline", help="Other translations, to compare by paired bootstrap.")
 @click.option("--lang", help="Their language: adds the papers' BLEU on Moses tokens.")
 @click.option("--cased", is_flag=True, help="Do not lower-case those tokens.")
 @options.path_option("--lexicon", help="A lexicon to score, in place of translations.")
 @options.path_option("--dictionary", help="The right word pairs.")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+@options.seed
 @options.text_output
 def command(
     hyp: Path | None,
     ref: Path | None,
+    baseline: Path | None,
     lang: str | None,
     cased: bool,
     lexicon: Path | None,
     dictionary: Path | None,
     as_json: bool,
+    seed: int,
     output: Path,
 ) -> None:
     """Score translations, or a lexicon.
@@ -34,8 +38,8 @@ def command(
     if hyp and ref and not (lexicon or dictionary):
         from umtkit.evaluation.bleu import score_files
 
-        scores = score_files(hyp, ref, lang, cased)
-    elif lexicon and dictionary and not (hyp or ref):
+        scores = score_files(hyp, ref, lang, cased, baseline, seed)
+    elif lexicon and dictionary and not (hyp or ref or baseline):
         from umtkit.alignment.lexicon import read_lexicon
         from umtkit.evaluation.precision import word_precision
 
@@ -45,5 +49,9 @@ def command(
     if as_json:
         write_json(output, scores)
     else:
-        shown = {k: f"{v:.2f}" if isinstance(v, float) else v for k, v in scores.items()}
-        write_lines(output, (f"{name:<20} {value}" for name, value in shown.items()))
+        write_lines(output, (f"{name:<24} {_shown(name, value)}" for name, value in scores.items()))
+
+
+def _shown(name: str, value: object) -> object:
+    decimals = 3 if name.endswith("p_value") else 2
+    return f"{value:.{decimals}f}" if isinstance(value, float) else value

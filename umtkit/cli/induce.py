@@ -9,12 +9,21 @@ from umtkit.cli import options
 
 @click.command("induce")
 @options.token_files
+@options.parallel_files
+@options.dictionary
 @options.overrides
 @options.keep_going
 @options.threads
 @options.alignment_output
 def command(
-    src: Path, tgt: Path, overrides: tuple[str, ...], keep_going: bool, output: Path
+    src: Path,
+    tgt: Path,
+    src_parallel: Path | None,
+    tgt_parallel: Path | None,
+    dictionary: Path | None,
+    overrides: tuple[str, ...],
+    keep_going: bool,
+    output: Path,
 ) -> None:
     """Find a lexicon from co-occurrence counts.
 
@@ -26,10 +35,15 @@ def command(
     from umtkit.alignment.folder import REPORT
     from umtkit.config import with_overrides
     from umtkit.data.corpus import Corpus
-    from umtkit.files import check_replaceable
+    from umtkit.data.splits import with_missing
+    from umtkit.files import check_replaceable, read_tokens
+    from umtkit.statistical.known_pairs import known_pairs
 
     settings = with_overrides(CountSettings(), overrides)
     check_replaceable(output, REPORT)
-    alignment = induce_lexicon(Corpus.read(src), Corpus.read(tgt), settings)
+    parallel = options.read_parallel(src_parallel, tgt_parallel)
+    first, second = map(Corpus.of, map(with_missing, map(read_tokens, (src, tgt)), parallel))
+    known = known_pairs([first.vocabulary, second.vocabulary], dictionary, parallel)
+    alignment = induce_lexicon(first, second, settings, known)
     alignment.write(output)
     alignment.verdict.announce(output, keep_going)

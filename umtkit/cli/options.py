@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from umtkit.config import Settings, with_overrides, with_plan, with_preset
+from umtkit.errors import SettingError
 from umtkit.threads import set_thread_count
+
+if TYPE_CHECKING:
+    from umtkit.data.parallel import Parallel
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -16,6 +20,7 @@ Decorator = Callable[[Command], Command]
 # The library checks paths itself: a missing file is bad input, not bad usage.
 PATH = click.Path(path_type=Path, readable=False)
 POSITIVE = click.IntRange(min=1)
+BEAM = click.IntRange(1, 1000)
 
 
 def path_option(*names: str, help: str, required: bool = False, folder: bool = False) -> Decorator:
@@ -54,9 +59,7 @@ retrieval = click.option(
     "--retrieval", type=click.Choice(["csls", "nearest"]), default="csls", help="For vectors."
 )
 device = click.option("--device", default="auto", help="cpu, cuda, cuda:1 and so on.")
-beam = click.option(
-    "--beam", type=click.IntRange(1, 1000), default=5, help="Beam size; 1 is greedy."
-)
+beam = click.option("--beam", type=BEAM, default=5, help="Beam size; 1 is greedy.")
 overrides = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."
 )
@@ -65,6 +68,12 @@ presets = stacked(
     preset,
     path_option("--plan", help="Sizes and step counts from 'umt plan'."),
     overrides,
+)
+size = click.option(
+    "--size",
+    type=click.Choice(["paper", "small", "auto"]),
+    default="paper",
+    help="Of a paper's preset; auto is small on a CPU.",
 )
 token_files = stacked(
     path_option("--src", required=True, help="Tokens of the first language."),
@@ -78,10 +87,26 @@ language_models = stacked(
     path_option("--src-lm", help="ARPA model of the first language."),
     path_option("--tgt-lm", help="ARPA model of the second language."),
 )
+parallel_files = stacked(
+    path_option("--src-parallel", help="Tokens of sentence pairs: the first language's side."),
+    path_option("--tgt-parallel", help="Their other side, line for line."),
+)
+dictionary = path_option("--dictionary", help="Word pairs that are known.")
+
+
+def read_parallel(src: Path | None, tgt: Path | None, name: str = "parallel") -> "Parallel":
+    from umtkit.data.parallel import NO_PAIRS, Parallel
+
+    if bool(src) != bool(tgt):
+        raise SettingError(f"--src-{name} and --tgt-{name} go together; give both or neither")
+    return Parallel.read(src, tgt) if src and tgt else NO_PAIRS
 
 
 def texts(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that name a trainer's two texts, and pass those on as `texts`."""
+    """Add the options that name a trainer's two texts, and pass those on as `texts`.
+
+    They take in the pairs of `parallel_files`, if the command has those options.
+    """
 
     @token_files
     @languages
@@ -92,17 +117,28 @@ def texts(command: Callable[..., None]) -> Callable[..., None]:
         from umtkit.data.texts import Texts
 
         def both(suffix: str) -> tuple[Any, Any]:
-            return options.pop(f"src{suffix}"), options.pop(f"tgt{suffix}")
+            return options.pop(f"src{suffix}", None), options.pop(f"tgt{suffix}", None)
 
-        read = Texts.read(both("_lang"), both(""), both("_held_out"), options.get("seed", 1))
+        seed, parallel = options.get("seed", 1), read_parallel(*both("_parallel"))
+        read = Texts.read(both("_lang"), both(""), both("_held_out"), seed, parallel)
         command(texts=read, **options)
 
     return with_texts
 
 
+def is_small(size: str, device: str) -> bool:
+    from umtkit.devices import pick_device
+
+    return pick_device(device).type == "cpu" if size == "auto" else size == "small"
+
+
 def settled(
-    defaults: Settings, preset: str | None, plan: Path | None, overrides: tuple[str, ...]
+    defaults: Settings,
+    preset: str | None,
+    plan: Path | None,
+    overrides: tuple[str, ...],
+    small: bool = False,
 ) -> Settings:
     """The settings after a preset, this command's part of a plan, and `--set`, in that order."""
     name = click.get_current_context().command.name or ""
-    return with_overrides(with_plan(with_preset(defaults, preset), plan, name), overrides)
+    return with_overrides(with_plan(with_preset(defaults, preset, small), plan, name), overrides)

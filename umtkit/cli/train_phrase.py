@@ -1,7 +1,7 @@
 """`umt train-phrase`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 @click.command("train-phrase")
 @options.texts
-@options.path_option(
-    "--lexicon", required=True, folder=True, help="Alignment folder to start from."
-)
+@options.path_option("--lexicon", folder=True, help="Alignment folder to start from.")
+@options.parallel_files
+@options.dictionary
 @options.language_models
 @options.presets
 @options.keep_going
@@ -24,18 +24,19 @@ if TYPE_CHECKING:
 @options.folder_output
 def command(
     texts: "Texts",
-    lexicon: Path,
+    lexicon: Path | None,
     src_lm: Path | None,
     tgt_lm: Path | None,
     preset: str | None,
     plan: Path | None,
     overrides: tuple[str, ...],
     keep_going: bool,
-    seed: int,
     output: Path,
+    **choices: Any,
 ) -> None:
-    """Train a phrase-based system without parallel text.
+    """Train a phrase-based system, with or without parallel text.
 
+    Given parallel text, it needs no --lexicon.
     If the verdict is "failed", the folder is still written, and the exit status is 3.
 
     Example: umt train-phrase --src en.tok --tgt fr.tok --src-lang en --tgt-lang fr
@@ -45,5 +46,5 @@ def command(
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)
-    train_phrase(texts, lexicon, settings, output, language_models=(src_lm, tgt_lm), seed=seed)
+    train_phrase(texts, lexicon, settings, output, language_models=(src_lm, tgt_lm), **choices)
     Verdict.read(output).announce(output, keep_going)

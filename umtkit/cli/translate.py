@@ -12,7 +12,9 @@ from umtkit.cli import options
 @options.path_option("--model", required=True, folder=True, help="Model folder.")
 @click.option("--from", "source", required=True, help="Language of the input.")
 @click.option("--to", "target", required=True, help="Language to write.")
-@options.beam
+@click.option("--beam", type=options.BEAM, help="Beam size; 1 is greedy.  [default: the model's]")
+@click.option("--sample", is_flag=True, help="Draw a network's words by their probabilities.")
+@options.seed
 @click.option("--tokens", is_flag=True, help="Read and write the model's own tokens.")
 @options.threads
 @options.device
@@ -22,7 +24,9 @@ def command(
     model: Path,
     source: str,
     target: str,
-    beam: int,
+    beam: int | None,
+    sample: bool,
+    seed: int,
     tokens: bool,
     device: str,
     output: Path,
@@ -32,13 +36,16 @@ def command(
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
     from umtkit.decoding.model import Model
+    from umtkit.errors import SettingError
     from umtkit.files import write_lines
     from umtkit.progress import log, progress
     from umtkit.text.sgml import read_text
 
+    if sample and beam:
+        raise SettingError("--sample has no beam; give one of --sample and --beam")
     loaded = Model.load(model, device)
     loaded = loaded.for_tokens() if tokens else loaded
-    lines = loaded.translate(progress(read_text(text), "lines"), source, target, beam)
-    write_lines(output, lines)
+    job = progress(read_text(text), "lines"), source, target
+    write_lines(output, loaded.sample(*job, seed) if sample else loaded.translate(*job, beam))
     if not (tokens or loaded.preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", model)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 
 def token_batches(
-    lengths: Sequence[int], tokens: int, rng: random.Random | None = None
+    lengths: Sequence[int], tokens: int, rng: random.Random | None = None, sentences: int = 0
 ) -> list[list[int]]:
     """Group positions of like length, each group within `tokens` when padded.
 
+    A group has at most `sentences` members, unless that is 0.
     With `rng`, the members and the order of the groups are random.
     """
     order = list(range(len(lengths)))
@@ -16,7 +17,8 @@ def token_batches(
         rng.shuffle(order)
     batches: list[list[int]] = []
     for position in sorted(order, key=lengths.__getitem__):
-        if not batches or (len(batches[-1]) + 1) * lengths[position] > tokens:
+        size = len(batches[-1]) if batches else 0
+        if size in (0, sentences) or (size + 1) * lengths[position] > tokens:
             batches.append([])
         batches[-1].append(position)
     if rng:

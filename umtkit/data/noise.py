@@ -12,10 +12,17 @@ class Noise:
     drop: float = setting(0.1, high=1)  # chance that a word is dropped
     shuffle: int = 3  # no word moves further than this
     shuffled_share: float = setting(1.0, high=1)  # of the sentences
+    swaps: float = setting(0.0, high=100)  # of neighbours, for each word
 
     def apply(self, sentence: Sentence, rng: random.Random) -> Sentence:
         kept = [token for token in sentence if rng.random() >= self.drop] or sentence[:1]
+        for _ in range(int(self.swaps * len(kept)) if len(kept) > 1 else 0):
+            left = rng.randrange(len(kept) - 1)
+            kept[left], kept[left + 1] = kept[left + 1], kept[left]
         if rng.random() >= self.shuffled_share:
             return kept
         places = [place + rng.random() * (self.shuffle + 1) for place in range(len(kept))]
         return [token for _, token in sorted(zip(places, kept, strict=True))]
+
+
+NO_NOISE = Noise(drop=0.0, shuffle=0, shuffled_share=0.0)

@@ -1,7 +1,7 @@
 """Cutting corpora: halves that are not parallel, and sentences held out of training."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -30,6 +30,16 @@ def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
     random.Random(seed).shuffle(lines)
     middle = len(lines) // 2
     return lines[middle:] if second else lines[:middle]
+
+
+def with_missing(lines: Iterable[Line], more: Iterable[Line]) -> Iterator[Line]:
+    """`lines`, and then those of `more` that are not among them."""
+    missing = {tuple(line): line for line in more if line}
+    for line in lines:
+        if missing:
+            missing.pop(tuple(line), None)
+        yield line
+    yield from missing.values()
 
 
 def hold_out(lines: Sequence[Line], seed: int, path: Path) -> tuple[list[Line], list[Line]]:

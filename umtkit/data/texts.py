@@ -1,12 +1,13 @@
 """What every trainer starts from: tokens in two languages, with a few sentences held out."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from umtkit.data.corpus import Corpus, Sentence, pieces
-from umtkit.data.splits import hold_out
+from umtkit.data.parallel import NO_PAIRS, Parallel
+from umtkit.data.splits import hold_out, with_missing
 from umtkit.errors import SettingError
 from umtkit.files import read_tokens
 
@@ -18,6 +19,7 @@ class Texts:
     languages: tuple[str, str]
     corpora: Sequence[Corpus]
     held_out: Sequence[list[Sentence]]
+    parallel: Parallel = NO_PAIRS  # its sentences are in the corpora too
 
     def __post_init__(self) -> None:
         check_languages(self.languages)
@@ -29,28 +31,30 @@ class Texts:
         paths: Sequence[Path],
         held_out_paths: Sequence[Path | None] = (None, None),
         seed: int = 1,
+        parallel: Parallel = NO_PAIRS,
     ) -> "Texts":
         """A text with no held-out file gives up a few of its own sentences."""
         corpora, held_out = [], []
-        for path, held_out_path in zip(paths, held_out_paths, strict=True):
-            sentences = (s for line in read_tokens(path) for s in pieces(line, LONGEST_SENTENCE))
+        for path, held_out_path, paired in zip(paths, held_out_paths, parallel, strict=True):
+            training: Iterable[Sentence] = _cut(read_tokens(path))
             if held_out_path:
-                held = [
-                    s for line in read_tokens(held_out_path) for s in pieces(line, LONGEST_SENTENCE)
-                ]
-                corpora.append(Corpus.of(sentences))
+                held = list(_cut(read_tokens(held_out_path)))
             else:
-                training, held = hold_out(list(sentences), seed, path)
-                corpora.append(Corpus.of(training))
+                training, held = hold_out(list(training), seed, path)
+            corpora.append(Corpus.of(with_missing(training, _cut(paired))))
             held_out.append(held)
-        return cls(languages, corpora, held_out)
+        return cls(languages, corpora, held_out, parallel)
 
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.languages, self.held_out)).encode())
+        digest = hashlib.sha256(repr((self.languages, self.held_out, self.parallel)).encode())
         for corpus in self.corpora:
             for part in ("\n".join(corpus.vocabulary.words).encode(), *corpus.packed):
                 digest.update(bytes(part))
         return digest.hexdigest()
+
+
+def _cut(lines: Iterable[Sentence]) -> Iterator[Sentence]:
+    return (piece for line in lines for piece in pieces(line, LONGEST_SENTENCE))
 
 
 def check_languages(languages: Sequence[str]) -> None:

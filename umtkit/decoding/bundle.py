@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from umtkit.decoding.model import Model, load_system
+from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import SettingError
 from umtkit.statistical.arpa import read_arpa
@@ -18,6 +19,7 @@ def bundle(
     truecasers: Sequence[Path | None] = (None, None),
     subwords: Sequence[Path | None] = (None, None),
     language_models: Sequence[Path | None] = (None, None),
+    beam: int = DEFAULT_BEAM,
 ) -> Model:
     """`folder` is a model or an alignment folder. The other files come one for each language."""
     system = load_system(folder, languages, "cpu")
@@ -31,4 +33,4 @@ def bundle(
         Preprocessing.from_files(languages[side], lowercase, truecasers[side], subwords[side])
         for side in (0, 1)
     ]
-    return Model(languages, system, steps)
+    return Model(languages, system, steps, beam)

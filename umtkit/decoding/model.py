@@ -6,10 +6,10 @@ from pathlib import Path
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.texts import check_languages
-from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, System, system_class
-from umtkit.decoding.translator import in_chunks
+from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, Sampling, System, system_class
+from umtkit.decoding.translator import Translator, in_chunks
 from umtkit.decoding.word import WordSystem
-from umtkit.errors import InputError
+from umtkit.errors import InputError, SettingError
 from umtkit.files import read_json, staged_folder, write_json
 from umtkit.provenance import provenance
 from umtkit.text.preprocessing import Preprocessing
@@ -23,6 +23,7 @@ class Model:
     languages: tuple[str, str]
     system: System
     preprocessing: Sequence[Preprocessing] = ()  # without it, the model reads and writes tokens
+    beam: int = DEFAULT_BEAM
 
     def __post_init__(self) -> None:
         check_languages(self.languages)
@@ -40,7 +41,8 @@ class Model:
             src, tgt = manifest["languages"]
             system = system_class(manifest["kind"]).load(folder, manifest["settings"], device)
             sides = zip(SIDES, (src, tgt), manifest["preprocessing"], strict=False)
-            return cls((src, tgt), system, [Preprocessing.load(folder, *side) for side in sides])
+            steps = [Preprocessing.load(folder, *side) for side in sides]
+            return cls((src, tgt), system, steps, max(1, int(manifest["beam"])))
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             cause = f"{type(error).__name__}: {error}".splitlines()[0]
             raise InputError(f"is a damaged model ({cause}); copy it again", folder) from error
@@ -55,6 +57,7 @@ class Model:
             "format": FORMAT,
             "kind": self.system.kind,
             "languages": self.languages,
+            "beam": self.beam,
             "settings": self.system.save(folder),
             "preprocessing": [steps.save(folder, side) for steps, side in sides],
         }
@@ -81,12 +84,20 @@ class Model:
         return replace(self, preprocessing=())
 
     def translate(
-        self, lines: Iterable[str], source: str, target: str, beam: int = DEFAULT_BEAM
+        self, lines: Iterable[str], source: str, target: str, beam: int | None = None
     ) -> Iterator[str]:
         """One line for each line. It works through them in chunks, so they may be a stream."""
         src = self.source_side(source, target)
-        translator = self.system.translator(src, beam)
+        return self._through(self.system.translator(src, beam or self.beam), src, lines)
 
+    def sample(self, lines: Iterable[str], source: str, target: str, seed: int) -> Iterator[str]:
+        """As `translate`, but each word is drawn by its probability."""
+        src = self.source_side(source, target)
+        if not isinstance(self.system, Sampling):
+            raise SettingError(f"a {self.system.kind} model cannot sample; only a network can")
+        return self._through(self.system.sampler(src, seed), src, lines)
+
+    def _through(self, translator: Translator, src: int, lines: Iterable[str]) -> Iterator[str]:
         def translate_chunk(chunk: list[str]) -> Iterable[str]:
             if not self.preprocessing:
                 return map(" ".join, translator.translate([line.split() for line in chunk]))

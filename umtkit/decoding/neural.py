@@ -41,10 +41,17 @@ class NetworkStepper:
 
 
 class NeuralTranslator:
-    def __init__(self, network: Seq2Seq, direction: Direction, beam: int) -> None:
+    def __init__(
+        self,
+        network: Seq2Seq,
+        direction: Direction,
+        beam: int,
+        sampler: torch.Generator | None = None,
+    ) -> None:
         self._network = network
         self._direction = direction
         self._beam = beam
+        self._sampler = sampler
         self.max_length = network.settings.max_length
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -64,7 +71,8 @@ class NeuralTranslator:
             limits = torch.tensor(
                 [2 * len(source) + 5 for source in sources], device=network.device
             )
-            found = beam_search(NetworkStepper(network, sources, direction), limits, self._beam)
+            stepper = NetworkStepper(network, sources, direction)
+            found = beam_search(stepper, limits, self._beam, self._sampler)
             for position, source, hypotheses in zip(batch, sources, found, strict=True):
                 # A word is better copied than lost.
                 texts = (network.target_words(ids, source, direction) for ids, _ in hypotheses)
@@ -91,6 +99,11 @@ class NeuralSystem:
 
     def translator(self, src: int, beam: int) -> NeuralTranslator:
         return NeuralTranslator(self.networks.serving(DIRECTIONS[src]), DIRECTIONS[src], beam)
+
+    def sampler(self, src: int, seed: int) -> NeuralTranslator:
+        network = self.networks.serving(DIRECTIONS[src])
+        generator = torch.Generator(network.device).manual_seed(seed)
+        return NeuralTranslator(network, DIRECTIONS[src], 1, generator)
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.networks.save(folder)

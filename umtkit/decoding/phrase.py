@@ -1,7 +1,7 @@
 """Translating sentences with the phrase decoder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -24,6 +24,7 @@ from umtkit.statistical.phrases import PhraseTable, write_moses
 from umtkit.statistical.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.text.vocabulary import Vocabulary
 
+DICTIONARY = "dictionary.safetensors"
 MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
 WORD_BY_WORD_WEIGHTS = Weights(
     phrase=0.1, lexical=0.1, language_model=0.5, class_model=0.0, word_bonus=1.0, distortion_limit=3
@@ -78,7 +79,8 @@ class PhraseSystem:
     tables: Sequence[PhraseTable]
     weights: Sequence[Weights]
     word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
-    estimation: dict[str, Any] = field(default_factory=dict)  # the settings that made the tables
+    estimation: dict[str, Any]  # the settings that made the tables
+    dictionary: np.ndarray  # and the word ids [pairs, 2] that were known beforehand
 
     def translator(self, src: int, beam: int) -> PhraseTranslator:
         source, target = self.languages[src].vocabulary, self.languages[1 - src]
@@ -97,6 +99,7 @@ class PhraseSystem:
             entries = probs.tocoo()
             lexicon = {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
             write_arrays(folder / f"{way}.phrases.safetensors", table._asdict() | lexicon)
+        write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
         weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
         return weights | {"estimation": self.estimation}
 
@@ -113,7 +116,8 @@ class PhraseSystem:
             entries = arrays["word_probs"], tuple(arrays["word_pairs"])
             word_probs.append(sparse.csr_array(entries, shape=shape))
         weights = [updated(Weights(), settings[way]) for way in WAYS]
-        return cls(languages, tables, weights, word_probs, settings.get("estimation", {}))
+        dictionary = read_arrays(folder / DICTIONARY)["pairs"]
+        return cls(languages, tables, weights, word_probs, settings["estimation"], dictionary)
 
     def export(self, folder: Path) -> None:
         """Write the lexicons and the phrase tables as text, for people and for other tools."""

@@ -1,4 +1,4 @@
-"""Beam search over any decoder that can take a step. A beam of one is greedy search."""
+"""Beam search and sampling, over any decoder that can take a step. A beam of one is greedy."""
 
 from typing import NamedTuple, Protocol
 
@@ -31,8 +31,13 @@ class Hypothesis(NamedTuple):
     log_prob: float
 
 
-def beam_search(stepper: Stepper, limits: Tensor, beam: int) -> list[list[Hypothesis]]:
-    """Up to `beam` outputs for each sentence, of 1 to `limits` ids, best first by mean score."""
+def beam_search(
+    stepper: Stepper, limits: Tensor, beam: int, sampler: torch.Generator | None = None
+) -> list[list[Hypothesis]]:
+    """Up to `beam` outputs for each sentence, of 1 to `limits` ids, best first by mean score.
+
+    With `sampler` there is one output, whose words are drawn by their probabilities.
+    """
     results: list[list[Hypothesis]] = [[] for _ in limits]
     active = torch.arange(len(limits), device=limits.device)
     ids = torch.full((len(limits), 1, 1), BOS, device=limits.device)
@@ -46,7 +51,10 @@ def beam_search(stepper: Stepper, limits: Tensor, beam: int) -> list[list[Hypoth
         log_probs[ended | (limits[active] <= written)[:, None]] = IMPOSSIBLE
         log_probs[:, :, EOS] = end_scores if written else IMPOSSIBLE
         totals = (scores[:, :, None] + log_probs).flatten(1)
-        if beam == 1:
+        if sampler:
+            best = _drawn(totals.softmax(1), sampler)
+            scores = totals.gather(1, best)
+        elif beam == 1:
             scores, best = totals.max(1, keepdim=True)
         else:
             scores, best = totals.topk(min(beam, totals.shape[1]))
@@ -65,6 +73,13 @@ def beam_search(stepper: Stepper, limits: Tensor, beam: int) -> list[list[Hypoth
         active, ids, scores = active[going], ids[going], scores[going]
         stepper.keep(going, parents[going])
     return results
+
+
+def _drawn(probs: Tensor, sampler: torch.Generator) -> Tensor:
+    """One column of each row. torch.multinomial would draw a number for every cell."""
+    sums = probs.cumsum(1)
+    draws = 1 - torch.rand(len(probs), 1, generator=sampler, device=probs.device)
+    return torch.searchsorted(sums, draws * sums[:, -1:])
 
 
 def _ranked(rows: list[list[int]], scores: list[float]) -> list[Hypothesis]:

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from umtkit.alignment.lexicon import Lexicon
 from umtkit.decoding.translator import Translator
@@ -35,6 +35,13 @@ class System(Protocol):
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self: ...
+
+
+@runtime_checkable
+class Sampling(Protocol):
+    """A system that can also draw its translations at random."""
+
+    def sampler(self, src: int, seed: int) -> Translator: ...
 
 
 def system_class(kind: str) -> type[System]:

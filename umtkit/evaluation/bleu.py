@@ -8,33 +8,60 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from umtkit.data.corpus import Sentence
 from umtkit.data.splits import check_parallel
+from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
 from umtkit.text.sgml import read_text
 
 
-def tokenized_bleu(hypotheses: Sequence[Sentence], references: Sequence[Sentence]) -> float:
+def _multi_bleu() -> BLEU:
     """BLEU on tokens as they are, unsmoothed: the measure of Moses' multi-bleu.perl."""
-    metric = BLEU(tokenize="none", smooth_method="none", force=True)
+    return BLEU(tokenize="none", smooth_method="none", force=True)
+
+
+def tokenized_bleu(hypotheses: Sequence[Sentence], references: Sequence[Sentence]) -> float:
     pairs = [(" ".join(h), " ".join(r)) for h, r in zip(hypotheses, references, strict=True)]
-    return metric.corpus_score([h for h, _ in pairs], [[r for _, r in pairs]]).score
+    return _multi_bleu().corpus_score([h for h, _ in pairs], [[r for _, r in pairs]]).score
 
 
-def score_files(hyp: Path, ref: Path, language: str | None, cased: bool = False) -> dict[str, Any]:
-    """Scores of raw text. With a language, also the papers' BLEU on its Moses tokens."""
-    hypotheses, references = list(read_text(hyp)), list(read_text(ref))
-    check_parallel(hyp, len(hypotheses), ref, len(references))
+def score_files(
+    hyp: Path,
+    ref: Path,
+    language: str | None,
+    cased: bool = False,
+    baseline: Path | None = None,
+    seed: int = 1,
+) -> dict[str, Any]:
+    """Scores of raw text. With a language, also the papers' BLEU on its Moses tokens.
+
+    With another system's output as `baseline`, each BLEU is compared with that one's.
+    """
+    paths = [hyp, baseline] if baseline else [hyp]
+    references, systems = list(read_text(ref)), [list(read_text(path)) for path in paths]
+    for path, lines in zip(paths, systems, strict=True):
+        check_parallel(path, len(lines), ref, len(references))
+
+    def bleu_of(name: str, metric: BLEU, right: list[str], *outputs: list[str]) -> dict[str, Any]:
+        found = [round(metric.corpus_score(lines, [right]).score, 4) for lines in outputs]
+        if not baseline:
+            return {name: found[0]}
+        p_value = round(paired_bootstrap(metric, outputs, right, seed), 4)
+        return {name: found[0], f"baseline_{name}": found[1], f"{name}_p_value": p_value}
+
     bleu, chrf = BLEU(), CHRF()
-    scores: dict[str, Any] = {
-        "bleu": round(bleu.corpus_score(hypotheses, [references]).score, 4),
-        "signature": str(bleu.get_signature()),
-        "chrf": round(chrf.corpus_score(hypotheses, [references]).score, 4),
-        "chrf_signature": str(chrf.get_signature()),
-    }
+    scores = bleu_of("bleu", bleu, references, *systems)
+    scores["signature"] = str(bleu.get_signature())
+    scores["chrf"] = round(chrf.corpus_score(systems[0], [references]).score, 4)
+    scores["chrf_signature"] = str(chrf.get_signature())
     if language is not None:
         from umtkit.text.preprocessing import Preprocessing
 
         steps = Preprocessing.from_files(language, not cased, None, None)
-        tokens = ([steps.encode(steps.words(s)) for s in text] for text in (hypotheses, references))
-        scores["tokenized_bleu"] = round(tokenized_bleu(*tokens), 4)
+        tokens = (
+            [" ".join(steps.encode(steps.words(line))) for line in text]
+            for text in (references, *systems)
+        )
+        scores |= bleu_of("tokenized_bleu", _multi_bleu(), *tokens)
         case = "mixed" if cased else "lc"
         scores["tokenized_signature"] = f"case:{case}|tok:moses-{language}|smooth:none"
+    if baseline:
+        scores["bootstrap_signature"] = f"paired|two-sided|resamples:{RESAMPLES}|seed:{seed}"
     return scores

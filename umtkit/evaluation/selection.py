@@ -5,7 +5,6 @@ from pathlib import Path
 
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import check_replaceable, staged_folder, write_json
 from umtkit.progress import log
@@ -19,7 +18,7 @@ def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: st
     for folder in folders:
         model = Model.load(folder, device)
         first = model.source_side(*texts.languages)
-        translators = [model.system.translator(src, DEFAULT_BEAM) for src in (first, 1 - first)]
+        translators = [model.system.translator(src, model.beam) for src in (first, 1 - first)]
         figures[folder] = criterion(translators)
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures[folder].items())
         log.info("%s: %s", folder, summary)

@@ -1,10 +1,12 @@
-"""The scores of all stages of a recipe, in one file and one table."""
+"""The stages of a recipe side by side: their scores, and their translations."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from umtkit.data.splits import check_parallel
 from umtkit.errors import InputError
 from umtkit.files import read_json
+from umtkit.text.sgml import read_text
 
 MEASURES = ("tokenized_bleu", "bleu", "chrf")
 Scores = dict[str, dict[str, dict[str, float]]]  # by stage, direction and measure
@@ -28,6 +30,22 @@ def collect_scores(paths: Sequence[Path]) -> Scores:
             remedy = "make it with 'umt evaluate --json --lang'"
             raise InputError(f"lacks a score; {remedy}", path) from error
     return scores
+
+
+def sample_table(
+    source: Path, outputs: Sequence[Path], ref: Path | None, count: int
+) -> Iterator[str]:
+    """The first lines of each file. An output is named after its folder."""
+    named = [("source", source), *((path.absolute().parent.name, path) for path in outputs)]
+    named += [("reference", ref)] if ref else []
+    texts = [list(read_text(path)) for _, path in named]
+    for (_, path), lines in zip(named, texts, strict=True):
+        check_parallel(path, len(lines), source, len(texts[0]))
+    width = max(len(name) for name, _ in named)
+    for number in range(min(count, len(texts[0]))):
+        for (name, _), lines in zip(named, texts, strict=True):
+            yield f"{name:<{width}}  {lines[number]}"
+        yield ""
 
 
 def score_table(scores: Scores) -> Iterator[str]:

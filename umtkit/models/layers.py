@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from umtkit.config import choice, setting
+from umtkit.errors import SettingError
 
 IMPOSSIBLE = -1e9  # a finite minus infinity, which keeps NaN out of the gradients
 
@@ -17,11 +18,17 @@ State = tuple[Tensor, ...]
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    architecture: str = choice("lstm", "transformer")
+    architecture: str = choice("residual-lstm", "lstm", "gru", "transformer")
     output: str = choice("softmax", "lexicon")
     dim: int = setting(192, low=8)
     encoder_layers: int = setting(1, low=1)
     decoder_layers: int = setting(1, low=1)
+    hidden: int = 0  # the states of an lstm or a gru; 0 is as wide as `dim`
+    input_feeding: bool = False  # an lstm or a gru reads its last attention
+    decoders: str = choice("shared", "separate")  # between the languages
+    # Tied: one table reads, writes and scores words. Frozen: the decoder learns two of its own.
+    embeddings: str = choice("tied", "frozen")
+    init_range: float = 0.0  # weights start uniform within this; 0 leaves it to each layer
     heads: int = setting(4, low=1)  # of a Transformer
     dropout: float = setting(0.2, high=0.9)
     min_count: int = 2  # of a word in a softmax
@@ -29,6 +36,30 @@ class NetworkSettings:
     frequent_words: int = setting(1000, low=1)  # that a lexicon output can always write
     candidates: int = setting(6, low=1)  # that it adds for each source word
     max_length: int = setting(50, low=4)  # a longer line is cut into pieces
+
+    @property
+    def is_classic(self) -> bool:
+        return self.architecture in ("lstm", "gru")
+
+    @property
+    def state_width(self) -> int:
+        return self.hidden or self.dim
+
+    @property
+    def output_width(self) -> int:
+        return self.dim if self.embeddings == "tied" else self.state_width
+
+    def check(self) -> None:
+        parts = 2 * self.heads if self.architecture == "transformer" else 2
+        if self.state_width % parts:
+            raise SettingError(f"network.dim, or hidden if it is set, must divide by {parts}")
+        if not self.is_classic and (self.input_feeding or self.state_width != self.dim):
+            raise SettingError("network.hidden and input_feeding need architecture=lstm or gru")
+        plain = (self.decoders, self.embeddings, self.state_width) == ("shared", "tied", self.dim)
+        if self.output == "lexicon" and (self.init_range or not plain):
+            raise SettingError(
+                "network.decoders, embeddings, hidden and init_range need output=softmax"
+            )
 
 
 class Dropout(nn.Module):
@@ -49,6 +80,19 @@ class Dropout(nn.Module):
 def by_sentence(x: Tensor, sentences: int) -> Tensor:
     """[hypotheses, time, n] as [sentences, queries, n], so that no context is ever copied."""
     return x.reshape(sentences, -1, x.shape[-1])
+
+
+def read_both_ways(rightward: nn.Module, leftward: nn.Module, x: Tensor, mask: Tensor) -> Tensor:
+    """The states of two recurrent layers, side by side: [sentences, length, both widths]."""
+    # Reversing within each sentence keeps padding out, and is faster than packed sequences.
+    places = torch.arange(x.shape[1], device=x.device)
+    reverse = (mask.sum(1, keepdim=True) - 1 - places).where(mask, places)
+    rows = torch.arange(len(x), device=x.device)[:, None] * x.shape[1]
+
+    def flip(y: Tensor) -> Tensor:
+        return y.flatten(0, 1).index_select(0, (rows + reverse).flatten()).view_as(y)
+
+    return torch.cat([rightward(x)[0], flip(leftward(flip(x))[0])], dim=2)
 
 
 def padding_bias(mask: Tensor, like: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from umtkit.data.corpus import Sentence
 from umtkit.models.layers import IMPOSSIBLE, Context, NetworkSettings, State, by_sentence
 from umtkit.models.seq2seq import Direction, Seq2Seq
-from umtkit.models.words import EOS, FIRST_WORD, PAD, UNK, WordTable, padded
+from umtkit.models.words import EOS, FIRST_WORD, PAD, UNK, WordTable
 
 
 class _Offers(NamedTuple):
@@ -73,8 +73,7 @@ class LexicalSeq2Seq(Seq2Seq):
         return table.size + source.index(token) if token in source else UNK
 
     def start(self, sources: Sequence[Sentence], direction: Direction) -> tuple[Context, State]:
-        rows = [self.tables[self.source_table].ids(source) for source in sources]
-        ids = padded(rows, self.device)
+        ids = self.source_ids(sources, self.source_table)
         words, probs = self.offered[ids], self.offered_probs[ids]
         for row, position in (ids == UNK).nonzero().tolist():
             words[row, position, 0] = self._copy_id(sources[row][position], sources[row])
@@ -92,7 +91,7 @@ class LexicalSeq2Seq(Seq2Seq):
             bias.flatten(1).masked_fill(words == PAD, IMPOSSIBLE),
             words.where(words < self.frequent, self.frequent + first_slots),
         )
-        context, state = self.decoder.start(memory, mask)
+        context, state = self.decoder(self.target_table).start(memory, mask)
         return (*offers, *context), (torch.zeros_like(offers.shares), *state)
 
     def advance(
@@ -110,8 +109,9 @@ class LexicalSeq2Seq(Seq2Seq):
         origin, done = by_sentence(origin, sentences), by_sentence(covered, sentences).clamp(max=1)
         left = (1 - done) * offers.shares[:, None]
         seen = torch.cat([origin @ offers.memory, 2 * left @ offers.memory], dim=2)
-        guided = self.embed(previous, self.target_table) + self.guide(seen).view(-1, time, dim)
-        hidden, decoder_state = self.decoder(guided, context[_OFFERS:], state[1:])
+        table, decoder = self.tables[self.target_table], self.decoder(self.target_table)
+        guided = self.embed(previous, table) + self.guide(seen).view(-1, time, dim)
+        hidden, decoder_state = decoder(guided, context[_OFFERS:], state[1:])
         hidden = by_sentence(self.dropout(hidden), sentences)
 
         near = nn.functional.pad(origin, (1, 1))
@@ -122,7 +122,7 @@ class LexicalSeq2Seq(Seq2Seq):
         slots = (slots.unflatten(2, (length, -1)) + pointed[..., None]).flatten(2)
         bias = self.frequent_bias.clone()
         bias[:EOS] = IMPOSSIBLE
-        frequent = self.tables[self.target_table](torch.arange(self.frequent, device=self.device))
+        frequent = table(torch.arange(self.frequent, device=self.device))
         logits = torch.cat([nn.functional.linear(hidden, frequent, bias), slots], dim=2)
         return logits.view(hypotheses, time, -1), (covered[:, -1], *decoder_state)
 

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from umtkit.alignment.lexicon import Lexicon, probabilities
-from umtkit.alignment.retrieval import unit_length
+from umtkit.alignment.retrieval import principal_axes, unit_length
 from umtkit.arrays import read_arrays, write_arrays
 from umtkit.config import updated
 from umtkit.data.corpus import Corpus
@@ -54,6 +54,14 @@ def _offers(
             for column, (translation, prob) in enumerate(known[:count]):
                 words[row, column], probs[row, column] = FIRST_WORD + tgt.index[translation], prob
     return words, probs
+
+
+def _projection(spaces: Sequence[Vectors], dim: int) -> np.ndarray:
+    """Keeps all cosines if `dim` is wide enough, and else the axes on which words differ most."""
+    axes = principal_axes([vectors.matrix for vectors in spaces], dim)
+    # A rotation gives each of the network's inputs a like spread.
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(dim, dim)))[0]
+    return axes @ rotation[: axes.shape[1]]
 
 
 class Networks(nn.Module):
@@ -122,10 +130,7 @@ class Networks(nn.Module):
     @torch.no_grad()
     def start_from(self, spaces: Sequence[Vectors]) -> None:
         """Set the embeddings from vectors in a shared space, whatever their dimension."""
-        generator = np.random.default_rng(0)
-        dims = spaces[0].dimension, self.settings.dim
-        # An orthogonal map: it keeps all cosines if the network is at least as wide.
-        projection = np.linalg.qr(generator.normal(size=(max(dims),) * 2))[0][: dims[0], : dims[1]]
+        projection = _projection(spaces, self.settings.dim)
         for network in self.distinct:
             for table, vectors in zip(network.tables, spaces, strict=True):
                 known = [word for word in table.vocabulary.words if word in vectors.index]
@@ -138,17 +143,12 @@ class Networks(nn.Module):
                 rows = table.factors[table.ids(known)[:-1], 0]
                 table.rows[rows] = torch.from_numpy(unit_length(matrix)).to(table.rows)
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: tensor.cpu().numpy().copy() for name, tensor in self.state_dict().items()}
-
-    def load_arrays(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the files, and return the settings that `load` needs."""
         for name, vocabulary in zip(VOCABULARIES, self.vocabularies, strict=True):
             vocabulary.write(folder / name)
-        write_arrays(folder / WEIGHTS, self.arrays())
+        arrays = {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+        write_arrays(folder / WEIGHTS, arrays)
         return asdict(self.settings)
 
     @classmethod
@@ -164,5 +164,5 @@ class Networks(nn.Module):
             if name in arrays
         ]
         networks = cls(updated(NetworkSettings(), settings), vocabularies, factors, offers)
-        networks.load_arrays(arrays)
+        networks.load_state_dict({name: torch.from_numpy(a) for name, a in arrays.items()})
         return networks.eval()

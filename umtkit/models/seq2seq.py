@@ -7,46 +7,56 @@ import torch
 from torch import Tensor, nn
 
 from umtkit.data.corpus import Sentence
-from umtkit.errors import SettingError
+from umtkit.models.classic import ClassicDecoder, ClassicEncoder
 from umtkit.models.layers import Context, Dropout, NetworkSettings, State
-from umtkit.models.recurrent import RecurrentDecoder, RecurrentEncoder
+from umtkit.models.residual import ResidualDecoder, ResidualEncoder
 from umtkit.models.transformer import TransformerDecoder, TransformerEncoder
 from umtkit.models.words import BOS, PAD, WordTable, padded
 
 Direction = tuple[int, int]  # the numbers of the input's language and of the output's
+Decoder = ResidualDecoder | ClassicDecoder | TransformerDecoder
+
+_ARCHITECTURES: dict[str, tuple[type[nn.Module], type[Decoder]]] = {
+    "residual-lstm": (ResidualEncoder, ResidualDecoder),
+    "lstm": (ClassicEncoder, ClassicDecoder),
+    "gru": (ClassicEncoder, ClassicDecoder),
+    "transformer": (TransformerEncoder, TransformerDecoder),
+}
 
 
 class Seq2Seq(nn.Module, ABC):
-    """An encoder and a decoder between the word tables of its languages."""
+    """An encoder, and one decoder or one for each language, between the languages' word tables."""
 
     def __init__(self, settings: NetworkSettings, tables: Sequence[WordTable]) -> None:
         super().__init__()
-        if settings.dim % (2 if settings.architecture == "lstm" else 2 * settings.heads):
-            raise SettingError("network.dim must be even, and so must a Transformer's dim / heads")
+        settings.check()
         self.settings = settings
         self.tables = list(tables)
         self.words = nn.ModuleList(tables)
         self.dropout = Dropout(settings.dropout)
-        self.encoder: RecurrentEncoder | TransformerEncoder
-        self.decoder: RecurrentDecoder | TransformerDecoder
-        if settings.architecture == "lstm":
-            self.encoder = RecurrentEncoder(settings, self.dropout)
-            self.decoder = RecurrentDecoder(settings, self.dropout)
-        else:
-            self.encoder = TransformerEncoder(settings, self.dropout)
-            self.decoder = TransformerDecoder(settings, self.dropout)
+        encoder, decoder = _ARCHITECTURES[settings.architecture]
+        self.encoder = encoder(settings, self.dropout)
+        count = len(tables) if settings.decoders == "separate" else 1
+        self._decoders = [decoder(settings, self.dropout) for _ in range(count)]
+        self.decoders = nn.ModuleList(self._decoders)
+
+    def decoder(self, language: int) -> Decoder:
+        return self._decoders[language % len(self._decoders)]
 
     @property
     def device(self) -> torch.device:
         return self.tables[0].rows.device
 
-    def embed(self, ids: Tensor, language: int) -> Tensor:
-        return self.dropout(self.tables[language](ids) * self.settings.dim**0.5)
+    def embed(self, ids: Tensor, table: nn.Module) -> Tensor:
+        return self.dropout(table(ids) * self.settings.dim**0.5)
+
+    def source_ids(self, sources: Sequence[Sentence], language: int) -> Tensor:
+        return padded([self.tables[language].ids(source) for source in sources], self.device)
 
     def encode(self, ids: Tensor, language: int) -> tuple[Tensor, Tensor]:
-        """States [sentences, length, dim], and a mask that is false at padding."""
+        """States [sentences, length, width], and a mask that is false at padding."""
         mask = ids != PAD
-        return self.encoder(self.embed(ids, language), mask), mask
+        return self.encoder(self.embed(ids, self.tables[language]), mask), mask
 
     def score(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction

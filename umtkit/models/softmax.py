@@ -1,6 +1,7 @@
 """A network that scores its whole vocabulary at each step. One serves all directions."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -8,33 +9,62 @@ from torch import Tensor, nn
 from umtkit.data.corpus import Sentence
 from umtkit.models.layers import IMPOSSIBLE, Context, NetworkSettings, State, by_sentence
 from umtkit.models.seq2seq import Direction, Seq2Seq
-from umtkit.models.words import EOS, FIRST_WORD, UNK, WordTable, padded
+from umtkit.models.words import EOS, FIRST_WORD, UNK, WordTable
+
+
+class _LogProbs(torch.autograd.Function):
+    """A log-softmax and a gather, whose gradient needs no new tensor as large as the logits."""
+
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, ids: Tensor) -> Tensor:
+        probs = logits.softmax(2)
+        ctx.save_for_backward(probs, ids)
+        # By way of the likeliest word, since a rare one's probability may round to 0.
+        normalizer = logits.amax(2, keepdim=True) - probs.amax(2, keepdim=True).log()
+        return logits.gather(2, ids) - normalizer
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        probs, ids = ctx.saved_tensors
+        return probs.mul_(-gradient).scatter_add_(2, ids, gradient), None
 
 
 class SoftmaxSeq2Seq(Seq2Seq):
-    """The output layer is the word table, whose start symbol tells the decoder the language."""
+    """Each word table has its own start symbol, which tells a shared decoder the language."""
 
     def __init__(self, settings: NetworkSettings, tables: Sequence[WordTable]) -> None:
         super().__init__(settings, tables)
         self.biases = nn.ParameterList(torch.zeros(table.size) for table in tables)
+        self._written = self._scored = self.tables
+        if settings.embeddings == "frozen":
+            self.words.requires_grad_(False)
+            # Or the encoder could tell the language by the sentence's end.
+            tables[1].rows[:FIRST_WORD] = tables[0].rows[:FIRST_WORD]
+            self._written = [table.like(settings.dim) for table in tables]
+            self._scored = [table.like(settings.output_width) for table in tables]
+            self.decoder_words = nn.ModuleList([*self._written, *self._scored])
+        if settings.init_range:
+            for weights in self.parameters():
+                if weights.requires_grad:
+                    nn.init.uniform_(weights, -settings.init_range, settings.init_range)
 
     def start(self, sources: Sequence[Sentence], direction: Direction) -> tuple[Context, State]:
-        ids = padded([self.tables[direction[0]].ids(source) for source in sources], self.device)
-        return self.decoder.start(*self.encode(ids, direction[0]))
+        src, tgt = direction
+        return self.decoder(tgt).start(*self.encode(self.source_ids(sources, src), src))
 
     def advance(
         self, previous: Tensor, context: Context, state: State, direction: Direction
     ) -> tuple[Tensor, State]:
-        hidden, state = self.decoder(self.embed(previous, direction[1]), context, state)
-        bias = self.biases[direction[1]].clone()
+        tgt = direction[1]
+        hidden, state = self.decoder(tgt)(self.embed(previous, self._written[tgt]), context, state)
+        bias = self.biases[tgt].clone()
         bias[:EOS] = IMPOSSIBLE
-        return nn.functional.linear(hidden, self.tables[direction[1]].rows, bias), state
+        return nn.functional.linear(hidden, self._scored[tgt].rows, bias), state
 
     def log_probs_of(
         self, ids: Tensor, logits: Tensor, context: Context, direction: Direction
     ) -> Tensor:
-        losses = nn.functional.cross_entropy(logits.flatten(0, 1), ids.flatten(), reduction="none")
-        return -losses.view_as(ids)
+        return _LogProbs.apply(logits, ids[..., None])[..., 0]
 
     def choices(self, logits: Tensor, context: Context) -> tuple[Tensor, Tensor]:
         log_probs = by_sentence(logits, len(context[0])).log_softmax(2)

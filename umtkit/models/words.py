@@ -59,6 +59,10 @@ class WordTable(nn.Module):
     def size(self) -> int:
         return len(self.factors)
 
+    def like(self, dim: int) -> "WordTable":
+        """A new table for the same words."""
+        return WordTable(self.vocabulary, self.factors.numpy().copy(), dim)
+
     def ids(self, sentence: Sentence) -> list[int]:
         return [*(FIRST_WORD + word for word in self.vocabulary.encode(sentence)), EOS]
 

@@ -20,6 +20,7 @@ _MIN_LEXICAL_PROB = 1e-5
 class TableSettings:
     discount: float = setting(0.85, high=0.99)
     synthetic_weight: float = setting(0.2, low=0.01)  # of a pair whose target is machine output
+    parallel_weight: float = setting(3.0, low=0.01)  # of a real pair, beside synthetic ones
     lexicon_count: float = 2.0  # pseudo-counts for each occurrence of a word, up to the cap
     lexicon_cap: int = 20
     lexicon_floor: float = setting(0.003, low=1e-9)
@@ -99,16 +100,12 @@ def extract_table(
     src: Packed,
     tgt: Packed,
     links: Links,
-    real_targets: np.ndarray,
+    sentence_weights: np.ndarray,
     lexicon: sparse.csr_array,
     src_counts: np.ndarray,
     settings: TableSettings,
 ) -> PhraseTable:
-    """A table from the pairs and from `lexicon`, p(target word | source word).
-
-    `real_targets` tells, for each sentence pair, whether people wrote its target.
-    """
-    sentence_weights = np.where(real_targets, 1.0, settings.synthetic_weight)
+    """A table from the pairs and from `lexicon`, p(target word | source word)."""
     src_weights, tgt_weights = (np.repeat(sentence_weights, side.lengths) for side in (src, tgt))
     src_phrases = _number_phrases(src, lexicon.shape[0])
     tgt_phrases = _number_phrases(tgt, lexicon.shape[1])

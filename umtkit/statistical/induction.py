@@ -43,6 +43,8 @@ class InductionSettings:
     stem_weight: float = setting(0.75, high=1)
     spelling: float = 0.9  # for a word seen once; it falls with frequency, to a third
     frequency: float = 0.01
+    dictionary: float = 0.3  # for a pair that a dictionary has
+    link_prior: float = setting(2.0, low=0.01)  # links in real pairs that a guess is worth
     temperature: float = setting(0.038, low=0.005)
     balance: float = setting(0.97, high=1)
 
@@ -98,8 +100,10 @@ class Inducer:
         self,
         vocabularies: Sequence[Vocabulary],
         classes: Sequence[np.ndarray],
+        dictionary: sparse.csr_array,
         settings: InductionSettings,
     ) -> None:
+        self._dictionary = dictionary[: settings.max_words, : settings.max_words]
         self._settings = settings
         self._shape = len(vocabularies[0]), len(vocabularies[1])
         self._classes = classes
@@ -110,8 +114,9 @@ class Inducer:
 
     def _hints_from(self, tgt: Vocabulary) -> Scores:
         src, settings = self._vocabularies[0], self._settings
-        spelling = settings.spelling * spelling_evidence(src, tgt)
-        return hint_bonus(spelling, log_frequencies(src), log_frequencies(tgt), settings.frequency)
+        evidence = settings.spelling * spelling_evidence(src, tgt)
+        evidence += settings.dictionary * self._dictionary.astype(np.float32)
+        return hint_bonus(evidence, log_frequencies(src), log_frequencies(tgt), settings.frequency)
 
     def _respelled(self, text: Translated) -> Vocabulary:
         """The second vocabulary in the first one's script, as far as the linked words show."""
@@ -190,7 +195,7 @@ class Inducer:
         for share, vocabulary in zip(shares, self._vocabularies, strict=True):
             share[: len(vocabulary)] = vocabulary.counts / vocabulary.counts.sum()
         joint = balanced(forward.maximum(backward.T), shares[0], shares[1], self._settings.balance)
-        return _conditional(joint), _conditional(joint.T.tocsr())
+        return conditional(joint), conditional(joint.T.tocsr())
 
 
 def _affinities(matches: Matches, shape: tuple[int, ...], temperature: float) -> sparse.csr_array:
@@ -213,7 +218,8 @@ def balanced(
     return (sparse.diags_array(rows) @ affinities @ sparse.diags_array(columns)).tocsr()
 
 
-def _conditional(joint: sparse.csr_array) -> sparse.csr_array:
+def conditional(joint: sparse.csr_array) -> sparse.csr_array:
+    """Rows scaled to sum to 1, less their least entries."""
     probs = joint.copy()
     probs.data /= np.repeat(joint.sum(axis=1), np.diff(joint.indptr))
     probs.data[probs.data < MIN_PROB] = 0

@@ -6,18 +6,22 @@ import numpy as np
 from scipy.special import entr
 
 from umtkit.data.corpus import Corpus
+from umtkit.data.parallel import NO_PAIRS, Parallel
 
 BISECTIONS = 7
 TOLERANCE = 1.25
+ENOUGH_PAIRS = 100  # to count the ratio in them
 SHORTFALL = 0.99  # the last words that a bonus buys are mostly wrong, so aim a little short
 
 
-def length_ratio(corpora: Sequence[Corpus]) -> float:
+def length_ratio(corpora: Sequence[Corpus], parallel: Parallel = NO_PAIRS) -> float:
     """How many tokens of the second language it takes to translate one of the first.
 
     Mean sentence lengths tell this well, unless the texts are of different kinds. So the ratio
     is kept near a rougher one: the less a token says, the more of them a language needs.
     """
+    if parallel.size >= ENOUGH_PAIRS:
+        return sum(map(len, parallel.tgt)) / sum(map(len, parallel.src))
     by_sentences = corpora[1].mean_length / corpora[0].mean_length
     src, tgt = (1 + entr(c.vocabulary.counts / len(c.packed.ids)).sum() for c in corpora)
     return float(np.clip(by_sentences, src / tgt / TOLERANCE, src / tgt * TOLERANCE))

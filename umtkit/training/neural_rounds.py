@@ -1,61 +1,74 @@
-"""Denoising and back-translation. A round's pairs are made first, by models that stand still."""
+"""Training networks on monolingual text: denoising, back-translation and an adversary."""
 
-import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from umtkit.alignment.folder import read_shared_space
 from umtkit.alignment.lexicon import check_fit
-from umtkit.arrays import read_arrays, write_arrays
 from umtkit.config import choice, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.noise import Noise
-from umtkit.data.texts import Texts
+from umtkit.data.texts import LONGEST_SENTENCE, Texts
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, System
 from umtkit.devices import pick_device
-from umtkit.errors import InputError, SettingError
-from umtkit.evaluation.criterion import Criterion
+from umtkit.errors import SettingError
 from umtkit.files import check_replaceable, write_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
-from umtkit.progress import progress
+from umtkit.training.adversary import Adversary, DiscriminatorSettings
+from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import describe_run, judged, run_folder, train_rounds
-from umtkit.training.sources import NoisyPairs
+from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds, unsupervised
+from umtkit.training.sources import LivePairs, NoisyPairs, PairSource
 from umtkit.training.teacher import teacher_of
-from umtkit.training.trainer import OptimizerSettings, Trainer, Update
+from umtkit.training.trainer import Update
 
-_PROGRESS_STEPS = 10
 BothSides = Sequence[list[Sentence]]
 
 
 @dataclass(frozen=True)
-class NeuralSettings:
-    rounds: int = setting(5, low=1)
+class NeuralSettings(LearnerSettings):
     round_tokens: int = setting(500_000, low=100)  # of each language; a sample if there are more
-    epochs: int = setting(1, low=1)  # passes over a round's pairs
+    longest_sentence: int = setting(LONGEST_SENTENCE, low=1)  # longer ones are left out
+    # The network translates a round's text before it learns from it, or each batch in its turn.
+    own_pairs: str = choice("each-round", "each-batch")
     own_share: float = setting(1.0, high=1)  # of the pairs, made by the network after round 1
     teacher: str = choice("frozen", "learning")  # a phrase system can learn from the network
-    give_up: float = setting(0.0, high=1)  # stop while below this share of the teacher's criterion
-    translation: float = 1.0  # the weights of the two losses; 0 switches one off
+    give_up: float = setting(0.0, high=1)  # stop while below this share of the teacher's score
+    selection: str = choice("criterion", "round_trip_bleu")
+    keep_rounds: bool = False  # each round's model, in rounds/
+    use_vectors: bool = True  # false ignores --vectors, for an ablation in a recipe
+    translation: float = 1.0  # the weights of the losses; 0 switches one off
     denoising: float = 1.0
+    adversarial: float = 0.0
+    parallel: float = 1.0
+    parallel_passes: int = setting(3, low=1)  # at most, in an epoch: few pairs are soon memorised
     translation_noise: Noise = field(default_factory=Noise)
     denoising_noise: Noise = field(default_factory=Noise)
-    network: NetworkSettings = field(default_factory=NetworkSettings)
-    optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
+    discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
+
+    def check(self) -> None:
+        if self.network.output == "lexicon" and (
+            self.denoising or self.adversarial or self.own_pairs == "each-batch"
+        ):
+            raise SettingError(
+                "denoising, adversarial and own_pairs=each-batch need network.output=softmax"
+            )
+        if self.own_pairs == "each-batch" and (self.own_share < 1 or self.teacher == "learning"):
+            raise SettingError("own_pairs=each-batch needs own_share=1 and teacher=frozen")
 
 
 DENOISING_ALONE = NeuralSettings(rounds=1, translation=0.0)
 
 
-class NeuralLearner:
+class NeuralLearner(NetworkLearner):
     def __init__(
         self,
         networks: Networks,
@@ -64,96 +77,106 @@ class NeuralLearner:
         settings: NeuralSettings,
         seed: int,
     ) -> None:
-        if not (settings.translation or settings.denoising):
-            raise SettingError("both losses are switched off; give one a weight")
-        if settings.denoising and len(networks.distinct) > 1:
-            raise SettingError("denoising needs network.output=softmax; or set denoising=0")
-        self._networks = networks
-        self.system = NeuralSystem(copy.deepcopy(networks))  # the averaged weights
-        pairs = zip(networks.distinct, self.system.networks.distinct, strict=True)
-        self._trainers = [Trainer(*pair, settings.optimizer) for pair in pairs]
+        if not (
+            settings.translation or settings.denoising or settings.parallel * texts.parallel.size
+        ):
+            raise SettingError("translation and denoising are both switched off; give one a weight")
+        super().__init__(networks, settings)
         learning = settings.teacher == "learning"
         self._teacher = teacher_of(teacher, texts, learning) if teacher else None
         self._texts, self._settings, self._seed = texts, settings, seed
+        if settings.adversarial:
+            torch.manual_seed(seed)
+            self._adversary = Adversary(networks.distinct[0], settings.discriminator)
+            self.parts["discriminator"] = self._adversary.discriminator
+            self.parts["discriminator-optimizer"] = self._adversary.optimizer
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         settings, rng = self._settings, np.random.default_rng([self._seed, number])
-        real = [c.sentences(c.sample(settings.round_tokens, rng)) for c in self._texts.corpora]
+        samples = (c.sentences(c.sample(settings.round_tokens, rng)) for c in self._texts.corpora)
+        real = [[s for s in sample if len(s) <= settings.longest_sentence] for sample in samples]
+        if not all(real):
+            raise SettingError("every sentence of a text is too long; raise longest_sentence")
         made = self._back_translate(number, real) if settings.translation else {}
         if made:
             _write_pairs(folder / "pairs", number, {"real": real} | made)
         if self._teacher:
             self._teacher.save(folder)
         for epoch in range(settings.epochs):
-            writing = [self._updates(side, real[side], made, rng) for side in (0, 1)]
-            done = (number - 1) * settings.epochs + epoch
-            self._train_epoch(writing, done, rng)
-        return {name: loss for t in self._trainers for name, loss in t.mean_losses().items()}
+            writing = [list(self._updates(side, real[side], made, rng)) for side in (0, 1)]
+            if settings.adversarial:
+                writing[1].append(self._adversarial_update(real))
+            self.train_epoch(writing, number, epoch, rng)
+        if settings.keep_rounds:
+            Model(self._texts.languages, self.system).save(folder / "rounds" / str(number))
+        return self.mean_losses()
 
     def _back_translate(self, number: int, real: BothSides) -> dict[str, BothSides]:
-        """Translations of `real` by the network, by its teacher, or by both."""
+        """Translations of `real` by the network, by its teacher, by both, or none as yet."""
 
         def by(system: System, beam: int) -> BothSides:
             return side_by_side(
                 lambda src: system.translator(src, beam).translate(real[src]), (0, 1)
             )
 
+        share = 0 if self._teacher and number == 1 else self._settings.own_share
+        if share and self._settings.own_pairs == "each-batch":
+            return {}
         if not self._teacher:
             return {"network": by(self.system, 1)}
-        share = self._settings.own_share if number > 1 else 0
         made = {"network": by(self.system, 1)} if share else {}
         if made and self._settings.teacher == "learning":
             self._teacher.learn(list(zip(real, made["network"], strict=True)))
             if lexicons := self._teacher.system.lexicons:
-                for networks in (self._networks, self.system.networks):
+                for networks in (self.networks, self.system.networks):
                     networks.offer(lexicons)
         return made | ({"teacher": by(self._teacher.system, DEFAULT_BEAM)} if share < 1 else {})
 
     def _updates(
         self, side: int, real: list[Sentence], made: dict[str, BothSides], rng: np.random.Generator
-    ) -> list[Update]:
+    ) -> Iterator[Update]:
         """An epoch's updates that teach a network to write one language."""
-        settings = self._settings
+        settings, parallel = self._settings, self._texts.parallel
         src, tgt = self._texts.languages[1 - side], self._texts.languages[side]
-        updates = []
+        pairs: PairSource
         if settings.denoising:
             pairs = NoisyPairs(real, real, (side, side), settings.denoising_noise)
-            updates.append(Update(f"loss {tgt}-{tgt}", pairs, cross_entropy, settings.denoising))
-        if made:
-            own = made.get("network") or made["teacher"]
-            taught = made.get("teacher") or made["network"]
-            draws = rng.random(len(real)) < settings.own_share
-            inputs = [(own if mine else taught)[side][n] for n, mine in enumerate(draws)]
-            pairs = NoisyPairs(inputs, real, DIRECTIONS[1 - side], settings.translation_noise)
-            updates.append(Update(f"loss {src}-{tgt}", pairs, cross_entropy, settings.translation))
-        return updates
+            yield Update(f"loss {tgt}-{tgt}", pairs, cross_entropy, settings.denoising)
+        if settings.translation:
+            pairs = self._synthetic_pairs(side, real, made, rng)
+            yield Update(f"loss {src}-{tgt}", pairs, cross_entropy, settings.translation)
+        if settings.parallel and parallel.size:
+            chosen = parallel.drawn(min(len(real), settings.parallel_passes * parallel.size), rng)
+            pairs = NoisyPairs(chosen[1 - side], chosen[side], DIRECTIONS[1 - side])
+            yield Update(f"parallel loss {src}-{tgt}", pairs, cross_entropy, settings.parallel)
 
-    def _train_epoch(
-        self, writing: list[list[Update]], done: int, rng: np.random.Generator
-    ) -> None:
-        shares = [writing[1], writing[0]] if len(self._trainers) > 1 else [writing[0] + writing[1]]
-        epochs = self._settings.rounds * self._settings.epochs
-        passes = [
-            trainer.train(updates, (done / epochs, (done + 1) / epochs), int(rng.integers(2**31)))
-            for trainer, updates in zip(self._trainers, shares, strict=True)
-        ]
-        # In parts, so that progress shows and Ctrl-C need not wait for the whole pass.
-        for part in progress(range(1, _PROGRESS_STEPS + 1), f"epoch {done + 1} of {epochs}"):
-            side_by_side(partial(_run_past, part / _PROGRESS_STEPS), passes)
+    def _synthetic_pairs(
+        self, side: int, real: list[Sentence], made: dict[str, BothSides], rng: np.random.Generator
+    ) -> PairSource:
+        direction, noise = DIRECTIONS[1 - side], self._settings.translation_noise
+        if not made:
+            translator = NeuralSystem(self.networks).translator(side, beam=1)
+            return LivePairs(translator, real, direction, noise)
+        own = made.get("network") or made["teacher"]
+        taught = made.get("teacher") or made["network"]
+        draws = rng.random(len(real)) < self._settings.own_share
+        inputs = [(own if mine else taught)[side][n] for n, mine in enumerate(draws)]
+        return NoisyPairs(inputs, real, direction, noise)
+
+    def _adversarial_update(self, real: BothSides) -> Update:
+        # By length, so that a batch has little padding on either side.
+        count = min(map(len, real))
+        first, second = (sorted(sentences[:count], key=len) for sentences in real)
+        unrelated = NoisyPairs(first, second, DIRECTIONS[0])
+        return Update("adversarial loss", unrelated, self._adversary, self._settings.adversarial)
 
     def save_state(self, folder: Path) -> None:
-        write_arrays(folder / "live.safetensors", self._networks.arrays())
-        write_arrays(folder / "averaged.safetensors", self.system.networks.arrays())
-        for number, trainer in enumerate(self._trainers):
-            write_arrays(folder / f"optimizer-{number}.safetensors", trainer.state())
+        super().save_state(folder)
         if self._teacher:
             self._teacher.save(folder)
 
     def load_state(self, folder: Path) -> None:
-        self._networks.load_arrays(read_arrays(folder / "live.safetensors"))
-        self.system.networks.load_arrays(read_arrays(folder / "averaged.safetensors"))
-        for number, trainer in enumerate(self._trainers):
-            trainer.load_state(read_arrays(folder / f"optimizer-{number}.safetensors"))
+        super().load_state(folder)
         if self._teacher:
             self._teacher.load(folder)
 
@@ -162,23 +185,6 @@ def _write_pairs(folder: Path, number: int, versions: dict[str, BothSides]) -> N
     for name, sides in versions.items():
         for side, sentences in zip(SIDES, sides, strict=True):
             write_tokens(folder / f"round-{number}.{side}.{name}.gz", sentences)
-
-
-def _run_past(share: float, steps: Iterator[float]) -> None:
-    next((done for done in steps if done > share), None)
-
-
-def _first_networks(
-    texts: Texts, settings: NetworkSettings, teacher: System | None, model: Path | None, seed: int
-) -> Networks:
-    if model is None:
-        return Networks.new(settings, texts.corpora, teacher.lexicons if teacher else None, seed)
-    start = Model.load(model, "cpu").system_for(texts.languages)
-    if not isinstance(start, NeuralSystem):
-        raise InputError(f"is a {start.kind} model, not a network; give it as --teacher", model)
-    if settings not in (NetworkSettings(), start.networks.settings):
-        raise SettingError("--model fixes the network; leave the network.* settings out")
-    return start.networks
 
 
 def train_networks(
@@ -198,21 +204,28 @@ def train_networks(
     `teacher` is a model or an alignment folder.
     """
     check_replaceable(output, MANIFEST)
+    vectors = vectors if settings.use_vectors else None
     if model and vectors:
         raise SettingError("--vectors would overwrite the embeddings of --model; give one of them")
+    if settings.network.embeddings == "frozen" and not (model or vectors):
+        raise SettingError("frozen embeddings need --vectors; or set network.embeddings=tied")
     teaching = load_system(teacher, texts.languages, device) if teacher else None
-    if teaching and teaching.lexicons:
-        check_fit(teaching.lexicons, [corpus.vocabulary.words for corpus in texts.corpora])
-    networks = _first_networks(texts, settings.network, teaching, model, seed)
+    lexicons = teaching.lexicons if teaching else None
+    if lexicons:
+        check_fit(lexicons, [corpus.vocabulary.words for corpus in texts.corpora])
+    if model:
+        networks = networks_of(model, texts.languages, settings.network, NetworkSettings())
+    else:
+        networks = Networks.new(settings.network, texts.corpora, lexicons, seed)
     if vectors:
         networks.start_from(read_shared_space(vectors))
     settings = replace(settings, network=networks.settings)
+    settings.check()
     learner = NeuralLearner(networks.to(pick_device(device)), teaching, texts, settings, seed)
-    description = describe_run(texts, settings, seed, [teacher, model, vectors])
+    description = describe_run(texts.digest(), settings, seed, [teacher, model, vectors])
     # A model that only denoises is not yet judged as a translator.
-    criterion = Criterion(texts.corpora, texts.held_out) if settings.translation else None
-    floor = 0.0
-    if criterion and teaching and settings.give_up:
-        floor = settings.give_up * judged(teaching, criterion)["criterion"]
+    judge = Judge(unsupervised(texts), settings.selection) if settings.translation else None
+    if judge and teaching and settings.give_up:
+        judge = judge._replace(floor=settings.give_up * judge.figures(teaching)[judge.score])
     with run_folder(output, description) as folder:
-        return train_rounds(learner, settings.rounds, criterion, texts, folder, floor)
+        return train_rounds(learner, settings.rounds, judge, texts.languages, folder)

@@ -13,7 +13,8 @@ from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import MethodFailed
 from umtkit.statistical.decoder import PhraseDecoder, Weights
 from umtkit.statistical.extraction import TableSettings, extract_table
-from umtkit.statistical.induction import Inducer, InductionSettings, Translated
+from umtkit.statistical.induction import Inducer, InductionSettings, Translated, conditional
+from umtkit.statistical.known_pairs import linked_words, packed_pairs, pair_counts
 from umtkit.statistical.language import Language
 from umtkit.statistical.links import Links, link_words
 from umtkit.statistical.phrases import PhraseTable
@@ -32,54 +33,85 @@ class EstimationSettings:
 
 class PhraseEstimator:
     def __init__(
-        self, texts: Texts, languages: Sequence[Language], settings: EstimationSettings
+        self,
+        texts: Texts,
+        languages: Sequence[Language],
+        dictionary: np.ndarray,
+        settings: EstimationSettings,
     ) -> None:
+        """`dictionary` has word ids, [pairs, 2]."""
         self._texts, self._languages, self._settings = texts, languages, settings
+        self._dictionary = dictionary
         self._words = [language.vocabulary for language in languages]
+        self._parallel = packed_pairs(texts.parallel, self._words)
         classes = [language.classes for language in languages]
-        self._inducer = Inducer(self._words, classes, settings.induction)
+        listed = pair_counts(dictionary, self._words)
+        self._inducer = Inducer(self._words, classes, listed, settings.induction)
 
     def estimate(self, pairs: Sequence[Pairs], weights: Weights) -> PhraseSystem:
         """`pairs` has real text of each language, translated by any system."""
-        src_real, tgt_made = self._packed(pairs[0], 0)
-        tgt_real, src_made = self._packed(pairs[1], 1)
-        sides = join([src_real, src_made]), join([tgt_made, tgt_real])
+        src_real, tgt_made = packed_pairs(pairs[0], self._words)
+        src_made, tgt_real = packed_pairs(pairs[1][::-1], self._words)
+        if not (src_real.size and tgt_real.size):
+            raise MethodFailed("no translation has a word of the other language; check the lexicon")
+        src_paired, tgt_paired = self._parallel
+        sides = join([src_real, src_made, src_paired]), join([tgt_made, tgt_real, tgt_paired])
         links = link_words(*sides)
         src_cut, tgt_cut = len(src_real.ids), len(tgt_made.ids)
-        src_translated = Translated(src_real, tgt_made, links.src[:src_cut])
-        tgt_translated = Translated(tgt_real, src_made, links.tgt[tgt_cut:] - src_cut)
-        probs = self._inducer.induce([src_translated, tgt_translated])
-        real_side = np.repeat([0, 1], [src_real.size, tgt_real.size])
+        tgt_links = links.tgt[tgt_cut:][: len(tgt_real.ids)] - src_cut
+        translated = [
+            Translated(src_real, tgt_made, links.src[:src_cut]),
+            Translated(tgt_real, src_made, tgt_links),
+        ]
+        probs: Sequence[sparse.csr_array] = self._inducer.induce(translated)
+        if src_paired.size:
+            counts = self._link_counts(sides, links, first=src_cut + len(src_made.ids))
+            prior = self._settings.induction.link_prior
+            probs = [conditional(counts[src] + prior * probs[src]) for src in (0, 1)]
+        table, sizes = self._settings.table, [src_real.size, tgt_real.size, src_paired.size]
+        made, real = table.synthetic_weight, table.parallel_weight
+        worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
+        return self._extracted(sides, links, worth, probs, weights)
+
+    def estimate_supervised(self, weights: Weights) -> PhraseSystem:
+        """From the parallel text alone."""
+        sides, links = self._parallel, link_words(*self._parallel)
+        probs = list(map(conditional, self._link_counts(sides, links, first=0)))
+        return self._extracted(sides, links, [np.ones(sides[0].size)] * 2, probs, weights)
+
+    def _link_counts(
+        self, sides: tuple[Packed, Packed], links: Links, first: int
+    ) -> tuple[sparse.csr_array, sparse.csr_array]:
+        counts = pair_counts(linked_words(*sides, links, first), self._words)
+        return counts, counts.T.tocsr()
+
+    def _extracted(
+        self,
+        sides: tuple[Packed, Packed],
+        links: Links,
+        worth: Sequence[np.ndarray],
+        probs: Sequence[sparse.csr_array],
+        weights: Weights,
+    ) -> PhraseSystem:
+        """`worth` says, for each direction, how much each sentence pair counts."""
 
         def extract(src: int) -> PhraseTable:
             tgt, counts, settings = 1 - src, self._words[src].counts, self._settings.table
             linked = sides[src], sides[tgt], Links(links[src], links[tgt])
-            return extract_table(*linked, real_side == tgt, probs[src], counts, settings)
+            return extract_table(*linked, worth[src], probs[src], counts, settings)
 
         return self.fitted(parallel_map(extract, (0, 1)), weights, probs)
-
-    def _packed(self, pairs: Pairs, src: int) -> tuple[Packed, Packed]:
-        """Less the words that a language lacks, such as copied ones, and pairs left empty."""
-        sides = [
-            [[word for word in words.encode(sentence) if word >= 0] for sentence in sentences]
-            for sentences, words in zip(
-                pairs, (self._words[src], self._words[1 - src]), strict=True
-            )
-        ]
-        usable = [pair for pair in zip(*sides, strict=True) if all(pair)]
-        if not usable:
-            raise MethodFailed("no translation has a word of the other language; check the lexicon")
-        return pack([real for real, _ in usable]), pack([made for _, made in usable])
 
     def fitted(
         self, tables: Sequence[PhraseTable], weights: Weights, probs: Sequence[sparse.csr_array]
     ) -> PhraseSystem:
         """The system whose translations are as long as the two corpora suggest."""
-        ratio = self._settings.length_ratio or length_ratio(self._texts.corpora)
+        texts = self._texts
+        ratio = self._settings.length_ratio or length_ratio(texts.corpora, texts.parallel)
 
         def fit(src: int) -> Weights:
             text, copies = (
-                pack([self._words[side].encode(line) for line in self._texts.held_out[src]])
+                pack([self._words[side].encode(line) for line in texts.held_out[src]])
                 for side in (src, 1 - src)
             )
             decoder = PhraseDecoder(tables[src], self._languages[1 - src], weights)
@@ -94,4 +126,5 @@ class PhraseEstimator:
 
         settings = asdict(self._settings)
         estimation = {field.name: settings[field.name] for field in fields(EstimationSettings)}
-        return PhraseSystem(self._languages, tables, parallel_map(fit, (0, 1)), probs, estimation)
+        fitted = parallel_map(fit, (0, 1))
+        return PhraseSystem(self._languages, tables, fitted, probs, estimation, self._dictionary)

@@ -18,17 +18,18 @@ from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
-from umtkit.evaluation.criterion import Criterion
+from umtkit.errors import SettingError
 from umtkit.files import check_replaceable, write_json
 from umtkit.statistical.arpa import read_arpa
 from umtkit.statistical.decoder import Weights
 from umtkit.statistical.kneser_ney import estimate
+from umtkit.statistical.known_pairs import read_dictionary
 from umtkit.statistical.language import Language
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.word_table import lexicon_matrix, word_table
 from umtkit.threads import parallel_map
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
-from umtkit.training.rounds import describe_run, run_folder, train_rounds
+from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds, unsupervised
 
 ADVICE = "give more text, about the same things in both languages"
 FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the counts that confirm it
@@ -37,7 +38,7 @@ FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the count
 @dataclass(frozen=True)
 class PhraseSettings(EstimationSettings):
     rounds: int = setting(5, low=1)
-    round_tokens: int = setting(1_500_000, low=100)  # of each language, translated in a round
+    round_tokens: int = 1_500_000  # of each language, translated in a round; 0 uses pairs alone
     beam: int = setting(DEFAULT_BEAM, low=1)
     order: int = setting(4, low=1)  # of the word model, unless one is given
     classes: int = setting(100, low=2, high=1000)
@@ -49,24 +50,33 @@ class PhraseLearner:
     def __init__(
         self,
         texts: Texts,
-        lexicons: Sequence[Lexicon],
+        lexicons: Sequence[Lexicon] | None,
+        dictionary: Path | None,
         word_models: Sequence[NgramModel | None],
         settings: PhraseSettings,
         seed: int,
     ) -> None:
         self._texts, self._settings, self._seed = texts, settings, seed
         words = [corpus.vocabulary for corpus in texts.corpora]
-        check_fit(lexicons, [vocabulary.words for vocabulary in words])
+        if not (texts.parallel.size or (lexicons and settings.round_tokens)):
+            raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
+        if lexicons:
+            check_fit(lexicons, [vocabulary.words for vocabulary in words])
+        known = read_dictionary(dictionary, words)
 
         def learn_language(side: int) -> Language:
             corpus = texts.corpora[side]
             model = word_models[side] or estimate(corpus.packed, words[side].words, settings.order)
             return Language.learn(corpus, model, settings.classes, settings.class_order)
 
-        self._estimator = PhraseEstimator(texts, parallel_map(learn_language, (0, 1)), settings)
-        probs = [lexicon_matrix(lexicons[src], words[src], words[1 - src]) for src in (0, 1)]
-        tables = list(map(word_table, probs))
-        self.system = self._estimator.fitted(tables, WORD_BY_WORD_WEIGHTS, probs)
+        languages = parallel_map(learn_language, (0, 1))
+        self._estimator = PhraseEstimator(texts, languages, known, settings)
+        if lexicons and settings.round_tokens:
+            probs = [lexicon_matrix(lexicons[src], words[src], words[1 - src]) for src in (0, 1)]
+            tables = list(map(word_table, probs))
+            self.system = self._estimator.fitted(tables, WORD_BY_WORD_WEIGHTS, probs)
+        else:
+            self.system = self._estimator.estimate_supervised(settings.weights)
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         rng = np.random.default_rng([self._seed, number])
@@ -76,7 +86,9 @@ class PhraseLearner:
         def translate(src: int) -> Pairs:
             return real[src], self.system.translator(src, settings.beam).translate(real[src])
 
-        self.system = self._estimator.estimate(parallel_map(translate, (0, 1)), settings.weights)
+        if settings.round_tokens:
+            pairs = parallel_map(translate, (0, 1))
+            self.system = self._estimator.estimate(pairs, settings.weights)
         return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
 
     def save_state(self, folder: Path) -> None:
@@ -100,24 +112,28 @@ def _verdict(system: PhraseSystem, texts: Texts) -> Verdict:
 
 def train_phrase(
     texts: Texts,
-    lexicon: Path,
+    lexicon: Path | None,
     settings: PhraseSettings,
     output: Path,
     *,
     language_models: Sequence[Path | None] = (None, None),
+    dictionary: Path | None = None,
     seed: int = 1,
 ) -> dict[str, Any]:
     """Write a phrase model folder, and return the figures of the round that it is from.
 
-    `lexicon` is an alignment folder. A language with no ARPA file gets a model of its text.
+    `lexicon` is an alignment folder. Without one, the first system is the parallel text's.
+    A language with no ARPA file gets a model of its text.
     """
     check_replaceable(output, MANIFEST)
     word_models = [read_arpa(path) if path else None for path in language_models]
-    learner = PhraseLearner(texts, read_lexicons(lexicon), word_models, settings, seed)
-    description = describe_run(texts, settings, seed, [lexicon, *language_models])
-    with run_folder(output, description) as folder:
-        criterion = Criterion(texts.corpora, texts.held_out)
-        figures = train_rounds(learner, settings.rounds, criterion, texts, folder)
+    lexicons = read_lexicons(lexicon) if lexicon else None
+    learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed)
+    inputs = [lexicon, dictionary, *language_models]
+    with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
+        judge = Judge(unsupervised(texts))
+        rounds = settings.rounds if settings.round_tokens else 1
+        figures = train_rounds(learner, rounds, judge, texts.languages, folder)
         system = load_phrase_system(folder)
         system.export(folder)
         write_json(folder / VERDICT, _verdict(system, texts).record())

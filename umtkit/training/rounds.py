@@ -4,11 +4,11 @@ import hashlib
 import json
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from umtkit import __version__
 from umtkit.data.texts import Texts
@@ -18,7 +18,7 @@ from umtkit.evaluation.criterion import Criterion
 from umtkit.files import read_json, remove, staged_folder, write_json, write_lines
 from umtkit.progress import log
 
-# The criterion is noisy, and later rounds are as a rule better: one loses only by this margin.
+# A score is noisy, and later rounds are as a rule better: one loses only by this margin.
 SELECTION_TOLERANCE = 0.03
 SELECTION_BEAM = 1
 
@@ -36,9 +36,20 @@ class Learner(Protocol):
     def load_state(self, folder: Path) -> None: ...
 
 
-def describe_run(texts: Texts, settings: Any, seed: int, inputs: Sequence[Path | None]) -> Any:
+class Judge(NamedTuple):
+    figures: Callable[[System], dict[str, float]]
+    score: str = "criterion"  # the figure to choose by; higher is better
+    floor: float = 0.0  # training stops if no round so far has reached this
+
+
+def unsupervised(texts: Texts) -> Callable[[System], dict[str, float]]:
+    criterion = Criterion(texts.corpora, texts.held_out)
+    return lambda system: criterion([system.translator(src, SELECTION_BEAM) for src in (0, 1)])
+
+
+def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Path | None]) -> Any:
     """All that decides a run's result. Only a run with the same description is resumed."""
-    digest = hashlib.sha256(texts.digest().encode())
+    digest = hashlib.sha256(text_digest.encode())
     for path in inputs:
         files = [] if path is None else sorted(path.glob("*")) if path.is_dir() else [path]
         digest.update(b"/")
@@ -64,22 +75,14 @@ def run_folder(output: Path, description: Any) -> Iterator[Path]:
         remove(folder / "selected.json")
 
 
-def judged(system: System, criterion: Criterion) -> dict[str, float]:
-    return criterion([system.translator(src, SELECTION_BEAM) for src in (0, 1)])
-
-
 def train_rounds(
-    learner: Learner,
-    rounds: int,
-    criterion: Criterion | None,
-    texts: Texts,
-    folder: Path,
-    floor: float = 0.0,
+    learner: Learner, rounds: int, judge: Judge | None, languages: tuple[str, str], folder: Path
 ) -> dict[str, Any]:
     """Leave the chosen model in `folder`, and return its round's figures.
 
-    Training stops early if no round's criterion has reached `floor`.
+    With no judge, that is the last round.
     """
+    judge = judge or Judge(lambda _: {})
     checkpoints = folder / "checkpoints"
     history: list[dict[str, Any]] = []
     saved = [path for path in checkpoints.glob("*") if path.name.isdecimal()]
@@ -89,17 +92,16 @@ def train_rounds(
         learner.load_state(latest)
         log.info("resuming after round %d", len(history))
     for number in range(len(history) + 1, rounds + 1):
-        best = max((earlier.get("criterion", 0) for earlier in history), default=0)
-        if history and best < floor:
-            log.warning("stopping: the criterion is below %.3g, too far behind to catch up", floor)
+        best = max((earlier.get(judge.score, 0) for earlier in history), default=0)
+        if history and best < judge.floor:
+            log.warning("stopping: %s is below %.3g, too far behind", judge.score, judge.floor)
             break
         started = time.monotonic()
         figures: dict[str, Any] = learner.train_round(number, folder)
-        if criterion:
-            figures |= judged(learner.system, criterion)
-        selected = figures.get("criterion", 0) >= (1 - SELECTION_TOLERANCE) * best
+        figures |= judge.figures(learner.system)
+        selected = figures.get(judge.score, 0) >= (1 - SELECTION_TOLERANCE) * best
         if selected:
-            Model(texts.languages, learner.system).write_files(folder)
+            Model(languages, learner.system).write_files(folder)
             (folder / MANIFEST).replace(folder / "selected.json")  # not yet a finished model
         figures["seconds"] = round(time.monotonic() - started, 1)
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())

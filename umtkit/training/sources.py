@@ -1,13 +1,14 @@
-"""Where training pairs come from. Denoising and back-translation differ only in this."""
+"""Where training pairs come from. Denoising, back-translation and supervision differ only so."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol
 
-from umtkit.data.batches import token_batches
 from umtkit.data.corpus import Sentence
-from umtkit.data.noise import Noise
+from umtkit.data.noise import NO_NOISE, Noise
+from umtkit.decoding.translator import Translator
 from umtkit.models.seq2seq import Direction
 
 
@@ -17,9 +18,12 @@ class Batch(NamedTuple):
     direction: Direction
 
 
+Grouping = Callable[[Sequence[int]], list[list[int]]]  # from lengths, to positions by batch
+
+
 class PairSource(Protocol):
-    def batches(self, tokens: int, rng: random.Random) -> list[Batch]:
-        """One pass over the pairs, in random order."""
+    def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        """One pass over the pairs. Each batch is made only when its turn comes."""
         ...
 
 
@@ -30,12 +34,33 @@ class NoisyPairs:
     inputs: Sequence[Sentence]
     targets: Sequence[Sentence]
     direction: Direction
-    noise: Noise
+    noise: Noise = NO_NOISE
 
-    def batches(self, tokens: int, rng: random.Random) -> list[Batch]:
+    def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
         inputs = [self.noise.apply(sentence, rng) for sentence in self.inputs]
         lengths = [max(len(a), len(b)) + 1 for a, b in zip(inputs, self.targets, strict=True)]
-        return [
-            Batch([inputs[n] for n in batch], [self.targets[n] for n in batch], self.direction)
-            for batch in token_batches(lengths, tokens, rng)
-        ]
+
+        def batch(chosen: list[int]) -> Batch:
+            targets = [self.targets[n] for n in chosen]
+            return Batch([inputs[n] for n in chosen], targets, self.direction)
+
+        return [partial(batch, chosen) for chosen in grouped(lengths)]
+
+
+@dataclass(frozen=True)
+class LivePairs:
+    """Targets whose inputs are translated batch by batch, by a model that learns meanwhile."""
+
+    translator: Translator
+    targets: Sequence[Sentence]
+    direction: Direction
+    noise: Noise
+
+    def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        def batch(chosen: list[int]) -> Batch:
+            targets = [self.targets[n] for n in chosen]
+            inputs = [self.noise.apply(made, rng) for made in self.translator.translate(targets)]
+            return Batch(inputs, targets, self.direction)
+
+        lengths = [len(target) + 1 for target in self.targets]
+        return [partial(batch, chosen) for chosen in grouped(lengths)]

@@ -42,7 +42,8 @@ class PhraseTeacher(Teacher):
         super().__init__(system)
         self._languages = texts.languages
         settings = updated(EstimationSettings(), system.estimation)
-        self._estimator = PhraseEstimator(texts, system.languages, settings) if learning else None
+        known = system.languages, system.dictionary
+        self._estimator = PhraseEstimator(texts, *known, settings) if learning else None
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
         if self._estimator:

@@ -1,4 +1,4 @@
-"""A bidirectional LSTM encoder, and an LSTM decoder with attention after each layer."""
+"""LSTM layers with residual paths, layer norms and attention after each: it learns soonest."""
 
 import torch
 from torch import Tensor, nn
@@ -10,10 +10,11 @@ from umtkit.models.layers import (
     State,
     by_sentence,
     padding_bias,
+    read_both_ways,
 )
 
 
-class RecurrentEncoder(nn.Module):
+class ResidualEncoder(nn.Module):
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
         self.dropout = dropout
@@ -28,16 +29,8 @@ class RecurrentEncoder(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """[sentences, length, dim] to the same."""
-        # Reversing within each sentence keeps padding out, and is faster than packed sequences.
-        places = torch.arange(x.shape[1], device=x.device)
-        reverse = (mask.sum(1, keepdim=True) - 1 - places).where(mask, places)
-        rows = torch.arange(len(x), device=x.device)[:, None] * x.shape[1]
-
-        def flip(y: Tensor) -> Tensor:
-            return y.flatten(0, 1).index_select(0, (rows + reverse).flatten()).view_as(y)
-
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            read = torch.cat([rightward(x)[0], flip(leftward(flip(x))[0])], dim=2)
+            read = read_both_ways(rightward, leftward, x, mask)
             x = x + 4 * self.dropout(read)  # LSTM outputs start far smaller than embeddings
         return self.norm(x)
 
@@ -64,7 +57,7 @@ class _DecoderLayer(nn.Module):
         )
 
 
-class RecurrentDecoder(nn.Module):
+class ResidualDecoder(nn.Module):
     """Attention is not fed back, so training runs each layer over a whole sentence at once."""
 
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:

@@ -1,0 +1,62 @@
+"""The adversarial loss of Lample et al. 2018: the encoder's states must not show their language."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from umtkit.config import setting
+from umtkit.models.seq2seq import Seq2Seq
+from umtkit.training.sources import Batch
+
+SLOPE = 0.2  # of the leaky ReLU
+
+
+@dataclass(frozen=True)
+class DiscriminatorSettings:
+    layers: int = setting(3, low=1)
+    hidden: int = setting(1024, low=1)
+    smoothing: float = setting(0.1, high=0.5)
+    learning_rate: float = 0.0005
+
+
+class Adversary:
+    """An objective for batches whose inputs and targets are unrelated text of the two languages.
+
+    Each call first trains the discriminator for a step, so that the two players alternate.
+    """
+
+    def __init__(self, network: Seq2Seq, settings: DiscriminatorSettings) -> None:
+        sizes = [network.settings.state_width] + [settings.hidden] * settings.layers
+        layers = ((nn.Linear(*pair), nn.LeakyReLU(SLOPE)) for pair in pairwise(sizes))
+        self.discriminator = nn.Sequential(
+            *(module for layer in layers for module in layer), nn.Linear(sizes[-1], 1)
+        ).to(network.device)
+        self.optimizer = torch.optim.RMSprop(
+            self.discriminator.parameters(), settings.learning_rate
+        )
+        self._smoothing = settings.smoothing
+
+    def __call__(self, network: Seq2Seq, batch: Batch) -> Tensor:
+        """Nats for each state. At log 2, the discriminator cannot tell."""
+        states = []
+        for sentences, language in zip((batch.inputs, batch.targets), batch.direction, strict=True):
+            memory, mask = network.encode(network.source_ids(sentences, language), language)
+            states.append(memory[mask])
+        self.optimizer.zero_grad()
+        self.discriminator.requires_grad_(True)
+        self._loss([part.detach() for part in states], self._smoothing).backward()
+        self.optimizer.step()
+        self.discriminator.requires_grad_(False)
+        return self._loss(states, 1.0)
+
+    def _loss(self, states: list[Tensor], first_label: float) -> Tensor:
+        first, second = (
+            binary_cross_entropy_with_logits(logits, torch.full_like(logits, label))
+            for logits, label in zip(
+                map(self.discriminator, states), (first_label, 1 - first_label), strict=True
+            )
+        )
+        return (first + second) / 2
