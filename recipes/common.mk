@@ -13,10 +13,13 @@ LOWERCASE := $(if $(filter artetxe,$(SYSTEM)),,--lowercase)
 MODEL_BEAM := $(or $(if $(filter lample,$(SYSTEM)),1),$(if $(filter artetxe,$(SYSTEM)),12),5)
 BEAM = $(MODEL_BEAM)
 SIZE = auto
+TEACHER = induced
 
-$(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE)
+$(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE TEACHER)
 ifeq ($(filter paper small auto,$(SIZE)),)
   $(error SIZE=$(SIZE) is unknown; use paper, small or auto)
+else ifeq ($(filter induced aligned,$(TEACHER)),)
+  $(error TEACHER=$(TEACHER) is unknown; use induced or aligned)
 endif
 ifeq ($(SRC_LANG),$(TGT_LANG))
   $(error SRC_LANG and TGT_LANG are the same; give two different labels)
@@ -40,10 +43,12 @@ PAIRS := $(if $(SRC_PARALLEL),$(addprefix $(TEXT)/parallel-$(SEGMENTED).,$(SRC_L
 WITH_PAIRS := $(if $(PAIRS),--src-parallel $(word 1,$(PAIRS)) --tgt-parallel $(word 2,$(PAIRS)))
 WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary %)
 
-ROUNDS := $(lastword 3 $(patsubst rounds=%,%,$(filter rounds=%,$(BACKTRANSLATE_OPTIONS))))
+# Each of Lample's rounds is a stage, so make must know how many the options ask for.
+OPTION_WORDS := $(subst --set=,,$(subst ',,$(subst ",,$(BACKTRANSLATE_OPTIONS))))
+ROUNDS := $(lastword 3 $(patsubst rounds=%,%,$(filter rounds=%,$(OPTION_WORDS))))
 ITERATIONS := $(if $(filter lample,$(SYSTEM)),$(addprefix iteration-,$(shell seq $(ROUNDS))))
 STAGES_word := word
-STAGES_lample := word iteration-0 $(ITERATIONS)
+STAGES_lample := iteration-0 $(ITERATIONS)
 STAGES_artetxe := word artetxe
 STAGES_phrase := word word-lm phrase
 STAGES_best := $(STAGES_phrase) network reranked
@@ -148,10 +153,10 @@ $(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,re
 	$(UMT) train-reranker $(TEXTS) --phrase $(<D)/teacher --neural $(<D) $(HARDWARE) $(RERANK_OPTIONS) -o $(@D)
 
 PAPER_OPTIONS := --size $(SIZE) $(BACKTRANSLATE_OPTIONS)
-STARTS_lample := --vectors $(WORK)/aligned --teacher $(WORK)/aligned --set rounds=$(ROUNDS) --set keep_rounds=true
+STARTS_lample := --vectors $(WORK)/aligned --teacher $(WORK)/$(TEACHER) --set rounds=$(ROUNDS) --set keep_rounds=true
 STARTS_artetxe := --vectors $(WORK)/aligned
 
-$(foreach paper,lample artetxe,$(eval $(TRAINED)/$(paper)/model.json: $(call settings,$(paper),$(PAPER_OPTIONS))))
+$(foreach paper,lample artetxe,$(eval $(TRAINED)/$(paper)/model.json: $(call settings,$(paper),$(TEACHER) $(PAPER_OPTIONS))))
 $(TRAINED)/lample/model.json $(TRAINED)/artetxe/model.json: $(TRAINED)/%/model.json: $(ALIGNED) $(HELD_OUT) | $(PASSED)
 	$(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --preset $* $(STARTS_$*) --seed $(SEED) $(HARDWARE) $(PAPER_OPTIONS) -o $(@D)
 
@@ -166,7 +171,7 @@ BUNDLE := $(UMT) bundle $(LANGUAGES) $(LOWERCASE) --beam $(MODEL_BEAM) \
 $(STAGE)/word/model.json: $(INDUCED) $(TRUECASERS)
 	$(BUNDLE) $(<D) -o $(@D)
 
-$(STAGE)/iteration-0/model.json: $(ALIGNED) $(TRUECASERS)
+$(STAGE)/iteration-0/model.json: $(WORK)/$(TEACHER)/report.json $(TRUECASERS) $(call settings,teacher,$(TEACHER))
 	$(BUNDLE) $(<D) -o $(@D)
 
 $(STAGE)/iteration-%/model.json: $(TRAINED)/lample/model.json $(TRUECASERS)

@@ -78,7 +78,7 @@ def test_only_scoring_reads_the_test_set(custom, system):
 
 @pytest.mark.parametrize(
     ("system", "stages", "beam"),
-    [("lample", ["iteration-0", "iteration-1", "iteration-2"], 1), ("artetxe", ["artetxe"], 12)],
+    [("lample", [f"iteration-{n}" for n in range(3)], 1), ("artetxe", ["word", "artetxe"], 12)],
 )
 def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, stages, beam):
     variables = [
@@ -90,7 +90,7 @@ def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, s
     ]
     done = make("custom", "-j2", *variables)
     assert commands(done).count("backtranslate") == 1
-    assert list(json.loads((tmp_path / "scores.json").read_text())) == ["word", *stages, "final"]
+    assert list(json.loads((tmp_path / "scores.json").read_text())) == [*stages, "final"]
     assert done.stdout.count(f"\n{stages[-1]} ") == 3 + 2  # the samples, and a score each way
     assert "parallel loss xa-xb" in done.stderr
     model = json.loads((tmp_path / "model/model.json").read_text())

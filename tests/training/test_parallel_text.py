@@ -123,7 +123,7 @@ def test_known_pairs_give_a_lexicon_where_the_counts_cannot(world, pairs, source
 
 
 def test_a_phrase_system_follows_a_dictionary_and_hands_it_to_its_next_estimate(
-    world, induced, write, tmp_path
+    world, induced, pairs, write, tmp_path
 ):
     src, tgt = (
         world.texts.corpora[0].vocabulary.words[-1],
@@ -136,6 +136,8 @@ def test_a_phrase_system_follows_a_dictionary_and_hands_it_to_its_next_estimate(
     train_phrase(world.texts, induced, settings, tmp_path / "phrase", dictionary=dictionary)
     small = ["rounds=2", "epochs=1", "round_tokens=500", "network.dim=16", "give_up=0"]
     settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
-    train_networks(world.texts, settings, tmp_path / "out", teacher=tmp_path / "phrase")
+    texts = Texts.read(LANGUAGES, world.paths, parallel=first(pairs, 3))
+    figures = train_networks(texts, settings, tmp_path / "out", teacher=tmp_path / "phrase")
+    assert "parallel loss xa-xb" in figures
     for folder in ("phrase", "out/teacher"):
         assert Model.load(tmp_path / folder).system.lexicons[0][src][0][0] == tgt

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umtkit.config import with_plan
+from umtkit.config import with_plan, with_preset
 from umtkit.training import plan as planning
 from umtkit.training.neural_rounds import NeuralSettings
 from umtkit.training.phrase_rounds import PhraseSettings
@@ -41,3 +41,22 @@ def test_the_trainers_read_a_written_plan(world, tmp_path, minutes):
     assert phrase.classes == min(len(corpus.vocabulary) for corpus in world.texts.corpora) // 4
     network = with_plan(NeuralSettings(), tmp_path / "plan.toml", "backtranslate")
     assert network.rounds == (planning.MOST_NETWORK_ROUNDS if minutes else planning.NETWORK_ROUNDS)
+
+
+@pytest.mark.parametrize(
+    ("round_tokens", "device", "expected"),
+    [
+        (10**6, "cpu", ("residual-lstm", 4, 0.5)),
+        (1000, "cpu", ("transformer", 4, 0.7)),
+        (1000, "meta", ("transformer", 12, 0)),
+    ],
+)
+def test_the_network_follows_the_corpus_and_the_device(
+    world, tmp_path, monkeypatch, round_tokens, device, expected
+):
+    monkeypatch.setattr(planning, "NETWORK_ROUND_TOKENS", round_tokens)
+    write_plan(tmp_path / "plan.toml", make_plan(world.texts, True, None, device))
+    chosen = with_plan(
+        with_preset(NeuralSettings(), "lexical"), tmp_path / "plan.toml", "backtranslate"
+    )
+    assert (chosen.network.architecture, chosen.rounds, chosen.give_up) == expected

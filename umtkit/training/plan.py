@@ -1,5 +1,6 @@
 """Turning a corpus, and perhaps a time budget, into the trainers' sizes and step counts."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,13 +9,25 @@ from umtkit.data.texts import Texts
 from umtkit.files import write_lines
 from umtkit.progress import log
 
-Plan = dict[str, dict[str, int]]  # settings, by command
+Plan = dict[str, dict[str, float | str]]  # settings, by command
 
 PHRASE_ROUNDS, PHRASE_ROUND_TOKENS = 5, 1_500_000
 NETWORK_ROUNDS, NETWORK_ROUND_TOKENS = 4, 500_000
 # Within a budget. With fewer than these, the time is better spent on something else.
 FEWEST_PHRASE_ROUNDS, MOST_PHRASE_ROUNDS, FEWEST_ROUND_TOKENS = 3, 8, 100_000
 FEWEST_NETWORK_ROUNDS, MOST_NETWORK_ROUNDS = 2, 12
+
+# On more text than a round holds, a Transformer needs half the LSTM's rounds for the same score.
+# Its pairs are still worse than the phrase system's own, so that one does not learn from them.
+LARGE_TEXT_NETWORK: dict[str, float | str] = {
+    "teacher": "frozen",
+    "network.architecture": "transformer",
+    "network.encoder_layers": 2,
+    "optimizer.learning_rate": 0.004,
+    "optimizer.warmup_steps": 200,
+}
+# On a CPU, one at 0.64 of the phrase system's criterion added nothing, and a round takes long.
+LARGE_TEXT_GIVE_UP = 0.7
 
 
 class Cost(NamedTuple):
@@ -45,7 +58,7 @@ class Slowness(NamedTuple):
 
 
 def make_plan(texts: Texts, network: bool, minutes: float | None, device: str = "auto") -> Plan:
-    """Without `minutes` nothing is timed, so the plan depends on the corpus alone."""
+    """Without `minutes` nothing is timed, so the plan follows from the corpus and the device."""
     tokens = max(100, *(len(corpus.packed.ids) for corpus in texts.corpora))
     if minutes is None:
         plan = default_plan(tokens, network)
@@ -55,9 +68,21 @@ def make_plan(texts: Texts, network: bool, minutes: float | None, device: str = 
         slowness = Slowness(*(seconds / REFERENCE_SPEED for seconds in speeds(texts, device)))
         length = max(corpus.mean_length for corpus in texts.corpora)
         plan = budgeted_plan(tokens, network, 60 * minutes, slowness, length)
+    if "backtranslate" in plan and tokens > NETWORK_ROUND_TOKENS:
+        plan["backtranslate"] |= LARGE_TEXT_NETWORK | _effort(tokens, device, minutes is not None)
     words = min(len(corpus.vocabulary) for corpus in texts.corpora)
     plan["train-phrase"]["classes"] = min(100, max(2, words // 4))
     return plan
+
+
+def _effort(tokens: int, device: str, budgeted: bool) -> dict[str, float | str]:
+    """How long the network of a large text goes on."""
+    from umtkit.devices import pick_device
+
+    if pick_device(device).type == "cpu":
+        return {"give_up": LARGE_TEXT_GIVE_UP}
+    longer = {"rounds": MOST_NETWORK_ROUNDS, "round_tokens": min(tokens, PHRASE_ROUND_TOKENS)}
+    return {"give_up": 0, **({} if budgeted else longer)}
 
 
 def _network_part(rounds: int, tokens: int) -> Plan:
@@ -101,6 +126,6 @@ def write_plan(path: Path, plan: Plan) -> None:
     def lines() -> Iterator[str]:
         for command, settings in plan.items():
             yield f"[{command}]"
-            yield from (f"{name} = {value}" for name, value in settings.items())
+            yield from (f"{name} = {json.dumps(value)}" for name, value in settings.items())
 
     write_lines(path, lines())
