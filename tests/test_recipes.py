@@ -2,11 +2,15 @@ import gzip
 import json
 import os
 import random
+import re
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import pytest
+
+from umtkit.data.synthetic import World
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 
@@ -123,6 +127,28 @@ def test_multi30k_downloads_with_checksums_unless_given_a_folder(tmp_path):
     given = make("multi30k", "-n", f"WORK={tmp_path}/work", "PAIR=en-de", f"DATA={tmp_path}")
     assert commands(given)[0] == "split"
     assert "download" not in commands(given)
+
+
+def test_the_zero_shot_recipe_fills_its_table_and_keeps_the_ceilings_pairs_apart(tmp_path):
+    pairs, letters = World(seed=1).sentence_pairs(), str.maketrans("ptkmnsaiu", "fhjqwxäïü")
+    for name, count in (("train", 800), ("val", 20)):
+        en, fr = map("\n".join, zip(*islice(pairs, count), strict=True))
+        for language, text in (("en", en), ("fr", fr), ("de", en.lower().translate(letters))):
+            (tmp_path / f"{name}.{language}").write_text(text)
+    short = "--set rounds=1 --set round_tokens=500"
+    variables = [f"DATA={tmp_path}", f"WORK={tmp_path}/work", "TEST_SET=val", "THREADS=1"]
+    variables += [f"{name}_OPTIONS={short}" for name in ("DUAL", "BACKTRANSLATE", "TAUGHT")]
+    variables += ["TRAIN_OPTIONS=--set rounds=1 --set network.dim=16", "SUBWORD_SIZE=300"]
+    done = make("zero-shot", "-j2", *variables)
+    assert "train-dual" in commands(done)
+    assert not re.search(r"-(2|4)\.fr|-(1|3)\.de|-(3|4)\.en", done.stdout)
+    scores = json.loads((tmp_path / "work/scores.json").read_text())
+    assert " ".join(scores) == "pivot zero-shot dual back-translation pivot-taught final"
+    assert scores["zero-shot"]["de-fr"]["tokenized_bleu_p_value"] == 1
+    assert scores["final"]["fr-de"]["wrong_language"] < 50
+    assert make("zero-shot", "--question", *variables).returncode == 0
+    table = commands(make("zero-shot", "-n", *variables, "table"))
+    assert table.count("train") == table.count("train-phrase") == 1
 
 
 @pytest.mark.parametrize(

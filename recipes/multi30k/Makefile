@@ -5,25 +5,15 @@ include ../setup.mk
 
 PAIR = en-fr
 WORK = work/$(PAIR)
-TEST_SET = test_2016_flickr
-URL = https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw
 
-$(call plain,WORK DATA PAIR TEST_SET)
+$(call plain,PAIR)
 ifeq ($(filter en-fr en-de fr-de,$(PAIR)),)
   $(error PAIR=$(PAIR) is unknown; use en-fr, en-de or fr-de)
 endif
 SRC_LANG := $(word 1,$(subst -, ,$(PAIR)))
 TGT_LANG := $(word 2,$(subst -, ,$(PAIR)))
 
-ifeq ($(DATA),)
-  SOURCE := $(WORK)/download
-  $(SOURCE)/%.gz: | $(INSTALL)
-	$(UMT) download $(URL)/$(@F) --sha256 $(word 1,$(shell grep ' $(@F)$$' SHA256SUMS)) -o $@
-  source = $(SOURCE)/$1.gz
-else
-  SOURCE := $(call located,$(DATA))
-  source = $(firstword $(wildcard $(SOURCE)/$1.gz $(SOURCE)/$1) $(SOURCE)/$1.gz)
-endif
+include source.mk
 
 SRC_TEXT := $(WORK)/text/raw.$(SRC_LANG)
 TGT_TEXT := $(WORK)/text/raw.$(TGT_LANG)

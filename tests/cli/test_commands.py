@@ -14,7 +14,8 @@ PAIR = "--src-lang xa --tgt-lang xb"
 TEXTS = f"--src xa.train --tgt xb.train {PAIR} --src-held-out xa.held --tgt-held-out xb.held"
 PAIRS = f"--src xa.held --tgt by-lexicon {PAIR}"
 TINY = "--set rounds=1 --set fewest_pairs=0"
-SCORED = "--lang xb --json"
+SHORT = "--set rounds=1 --set round_tokens=500"
+SCORED = "--lang xb --other-language data/test.xa --json"
 BOTH_LANGUAGES = """
 tokenize --lang {0} data/train.{0} -o {0}.cased
 train-truecaser {0}.cased -o {0}.truecaser
@@ -49,6 +50,8 @@ backtranslate {TEXTS} --model dae --teacher phrase --set rounds=1 --threads 1 -o
 word-translate --lexicon induced/tgt-src.tsv xb.held -o made.xa
 train {PAIRS} --synthetic xa made.xa xb xb.held --model neural {TINY} -o own
 translate --model own --from xa --to xb --tokens --sample xa.held -o sampled
+train-lm --neural xb.train --set network.dim=16 --set rounds=1 -o xb.lm
+train-dual {TEXTS} --model own --src-lm xa.arpa --tgt-lm xb.lm {SHORT} -o dual
 train-reranker {TEXTS} --phrase phrase --neural neural -o reranked
 select phrase neural reranked {TEXTS} -o selected
 bundle selected {PAIR} --lowercase --src-subwords xa.subwords --tgt-subwords xb.subwords -o model
@@ -127,6 +130,12 @@ READERS = [
     f"train --src BAD --tgt text {PAIR}",
     f"train --src text --tgt text {PAIR} --synthetic xa BAD xb text",
     "evaluate --hyp text --ref text --baseline BAD",
+    "evaluate --hyp text --ref text --other-language BAD",
+    "split text --parallel-to text --parallel-to BAD --part 1 2",
+    "train-lm --neural BAD",
+    f"train --src text --tgt text {PAIR} --vocabulary xa BAD",
+    f"train-dual --src text --tgt text {PAIR} --model BAD --src-lm text --tgt-lm text",
+    "translate --model MODEL --model BAD --from xa --to xa text",
     "samples --source text BAD",
     f"bundle BAD {PAIR}",
     "translate --model BAD --from xa --to xb text",
@@ -143,10 +152,16 @@ REFUSALS = [
     ("align --src 2.vec --tgt 3.vec", 1, "has 2 dimensions but 3.vec has 3"),
     ("evaluate --hyp text --ref 2.vec", 1, "has 4 lines but 2.vec has 2"),
     ("translate --model MODEL --from xa --to fr text", 1, "no language 'fr'"),
+    ("translate --model MODEL --from xa --via fr --to xb text", 1, "no language 'fr'"),
+    ("translate --model MODEL --model MODEL --tokens --from xa --to xa text", 2, "own tokens"),
+    (f"train --src text --tgt text --src text {PAIR}", 2, "once for each corpus"),
+    (f"train --src text --tgt text {PAIR} --src-held-out text", 2, "or never"),
+    (f"backtranslate --src text --tgt text {PAIR} --via fr", 2, "--teacher"),
+    (f"bundle MODEL {PAIR} --truecaser fr text", 2, "other languages: none"),
     ("translate --model MODEL --from xa --to xb --sample text", 2, "only a network"),
     ("evaluate --hyp text --ref text --baseline 2.vec", 1, "has 2 lines but text has 4"),
     (f"train --src text --tgt 2.vec {PAIR}", 1, "has 4 lines but 2.vec has 2"),
-    (f"train --src text --tgt text {PAIR} --synthetic fr text xb text", 2, "of xa and xb"),
+    (f"train --src text --tgt text {PAIR} --synthetic fr text xb text", 2, "pairs: xa, xb"),
     (f"train --src text --tgt text {PAIR} --set network.hidden=64", 2, "lstm or gru"),
     (f"train --src text --tgt text {PAIR} --set network.embeddings=frozen", 2, "frozen"),
     (f"train-phrase --src text --tgt text {PAIR}", 2, "give --lexicon"),

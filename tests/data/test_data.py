@@ -13,7 +13,7 @@ from umtkit.data.batches import token_batches
 from umtkit.data.corpus import Corpus, pieces
 from umtkit.data.download import download
 from umtkit.data.noise import Noise
-from umtkit.data.splits import half, hold_out
+from umtkit.data.splits import half, hold_out, part
 from umtkit.errors import InputError
 from umtkit.files import read_lines
 
@@ -112,3 +112,11 @@ def test_half_as_many_swaps_of_neighbours_as_words(length, seed):
 
 def test_a_batch_can_be_limited_in_sentences_too():
     assert token_batches([1, 1, 1, 9, 9], tokens=10, sentences=2) == [[0, 1], [2], [3], [4]]
+
+
+def test_parts_are_parallel_and_share_no_sentence_in_any_language(write):
+    english = write("en", "".join(f"e{n}\n" for n in range(20)) + "E3 .\ne21\n")
+    french = write("fr", "".join(f"f{n}\n" for n in range(21)) + "f5\n")
+    parts = [part(english, [french], number, 4, seed=1) for number in (1, 2, 3, 4)]
+    assert sorted(int(line[1:]) for lines in parts for line in lines) == list(range(20))
+    assert part(french, [english], 2, 4, seed=1) == [f"f{line[1:]}" for line in parts[1]]

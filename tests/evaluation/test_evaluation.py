@@ -8,6 +8,7 @@ from umtkit.decoding.translator import WordTranslator
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import score_files, tokenized_bleu
 from umtkit.evaluation.criterion import Criterion, copy_rate
+from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.precision import word_precision
 from umtkit.evaluation.selection import select_model
 
@@ -81,3 +82,11 @@ def test_the_bootstrap_tells_a_real_difference_from_chance(write):
     assert near["bleu_p_value"] > 0.05 > 0.01 > far["bleu_p_value"]
     assert far["baseline_bleu"] == score_files(poor, ref, None)["bleu"] < far["bleu"]
     assert score_files(alike, ref, None, baseline=good)["bleu_p_value"] == near["bleu_p_value"]
+
+
+def test_the_wrong_language_is_told_from_short_samples():
+    german = ["Ein Hund läuft über die Wiese.", "Zwei Männer stehen auf der Straße."]
+    english = ["A dog is running over the meadow.", "Two men are standing in the street."] * 50
+    lines = ["Ein Mann steht auf der Wiese.", "THE MAN IS STANDING.", "", "12 !"]
+    assert wrong_language(lines, german, [english]) == 25
+    assert wrong_language(english, german, [["Un chien."], english]) == 100

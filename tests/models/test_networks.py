@@ -109,6 +109,26 @@ def test_the_softmax_has_the_gradient_of_a_plain_one():
     torch.testing.assert_close(*(torch.autograd.grad(y, logits, weights) for y in (own, plain)))
 
 
+@pytest.mark.parametrize("tag_decoder", [True, False])
+def test_the_tag_decides_and_follows_its_language_to_a_new_number(tag_decoder, tmp_path):
+    settings = NetworkSettings(dim=16, vocabulary="joint", tag_decoder=tag_decoder)
+    networks = Networks.new(settings, [*CORPORA, CORPORA[0]], None, seed=0).eval()
+    for biases in networks.serving(FORWARD).biases:
+        biases.detach().normal_()
+    moved = Networks.load(tmp_path, networks.renumbered([2, 0]).save(tmp_path))
+
+    def scores(networks):
+        network = networks.serving(FORWARD)
+        return [
+            network.score([["a", "x"]], [["y"]], (0, tgt)).sum().item()
+            for tgt in range(len(network.tags))
+        ]
+
+    first, second, third = scores(networks)
+    assert len({first, second, third}) == 3
+    assert scores(moved) == [third, first]
+
+
 def test_saved_networks_score_alike(networks, tmp_path):
     loaded = Networks.load(tmp_path, networks.save(tmp_path))
     pair = [list("zyx")], [list("cba")], (1, 0)

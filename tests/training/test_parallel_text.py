@@ -9,7 +9,7 @@ from umtkit.alignment.counts import CountSettings, induce_lexicon
 from umtkit.alignment.lexicon import read_lexicon
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
-from umtkit.data.parallel import NO_PAIRS, Bitexts, Parallel
+from umtkit.data.parallel import NO_PAIRS, Bitext, Bitexts, Parallel
 from umtkit.data.synthetic import LANGUAGES, write_synthetic
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model
@@ -38,6 +38,10 @@ def first(pairs, count):
     return pairs.take(list(range(count)))
 
 
+def bitexts_of(*corpora):
+    return Bitexts(*([Bitext(LANGUAGES, pairs)] for pairs in corpora))
+
+
 def test_pairs_stay_in_step_past_empty_and_long_lines(write):
     src = write("src", "\ufeffa\r\n\r\nc\r\n" + "d " * 101 + "\r\ne\u2028f\r\n")
     assert Parallel.read(src, write("tgt", "A\nB\n \nD\nE")) == (
@@ -50,11 +54,10 @@ def test_pairs_stay_in_step_past_empty_and_long_lines(write):
 
 def test_held_out_pairs_match_and_synthetic_ones_go_by_their_real_side(write):
     src, tgt = (write(name, "".join(f"{name}{n}\n" for n in range(100))) for name in "ab")
-    read = Bitexts.read(("a", "b"), (src, tgt), synthetic=[("b", tgt, "a", src)])
-    assert (read.real.size, read.held_out.size) == (95, 5)
-    for part in (read.real, read.held_out):
-        assert all(a[0][1:] == b[0][1:] for a, b in zip(*part, strict=True))
-    assert read.synthetic == (Parallel.read(src, tgt), NO_PAIRS)
+    read = Bitexts.read([("a", src, "b", tgt)], synthetic=[("b", tgt, "a", src)] * 2)
+    for (part,), size in ((read.real, 95), (read.held_out, 5)):
+        assert [a[0][1:] == b[0][1:] for a, b in zip(*part.pairs, strict=True)] == [True] * size
+    assert read.synthetic == [(("b", "a"), tuple(side * 2 for side in Parallel.read(tgt, src)))]
 
 
 def test_the_texts_take_in_the_pairs_sentences_once(write):
@@ -68,7 +71,7 @@ def test_enough_pairs_give_the_length_ratio(world):
 
 
 def test_a_network_learns_from_pairs_and_goes_on_from_a_model(world, pairs, tmp_path):
-    bitexts = Bitexts(LANGUAGES, first(pairs, 1400), Parallel(pairs.src[1400:], pairs.tgt[1400:]))
+    bitexts = bitexts_of(first(pairs, 1400), Parallel(pairs.src[1400:], pairs.tgt[1400:]))
     settings = with_overrides(SupervisedSettings(rounds=4, fewest_pairs=0), SMALL)
     before = train_supervised(bitexts, settings, tmp_path / "first")
     settings = SupervisedSettings(rounds=1, fewest_pairs=0)
@@ -78,7 +81,7 @@ def test_a_network_learns_from_pairs_and_goes_on_from_a_model(world, pairs, tmp_
 
 
 def test_synthetic_pairs_teach_their_direction_only(world, pairs, tmp_path):
-    bitexts = Bitexts(LANGUAGES, first(pairs, 30), first(pairs, 30), (NO_PAIRS, pairs))
+    bitexts = bitexts_of(first(pairs, 30), first(pairs, 30), pairs)
     settings = SupervisedSettings(rounds=4, fewest_pairs=0, synthetic_ratio=50)
     figures = train_supervised(bitexts, with_overrides(settings, SMALL), tmp_path / "out")
     assert [name for name in figures if "synthetic" in name] == ["synthetic loss xa-xb"]

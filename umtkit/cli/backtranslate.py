@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @options.path_option(
     "--teacher", folder=True, help="Model or alignment that makes the first pairs."
 )
+@click.option("--via", help="Language through which a multilingual teacher translates.")
 @options.path_option("--model", folder=True, help="Network to go on from, such as train-dae's.")
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
 @options.presets

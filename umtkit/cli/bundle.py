@@ -14,6 +14,13 @@ from umtkit.cli import options
 @click.option("--lowercase", is_flag=True, help="The model was trained on lower-cased tokens.")
 @options.path_option("--src-truecaser", help="Truecaser of the first language.")
 @options.path_option("--tgt-truecaser", help="Truecaser of the second language.")
+@click.option(
+    "--truecaser",
+    type=(str, options.PATH),
+    multiple=True,
+    metavar="LANG FILE",
+    help="Truecaser of a further language of a multilingual model.",
+)
 @options.path_option("--src-subwords", help="Subword model of the first language.")
 @options.path_option("--tgt-subwords", help="Subword model of the second language.")
 @options.language_models
@@ -33,4 +40,5 @@ def command(model: Path, lowercase: bool, beam: int, output: Path, **sides: Any)
         (sides[f"src_{name}"], sides[f"tgt_{name}"])
         for name in ("lang", "truecaser", "subwords", "lm")
     )
-    bundle(model, languages, lowercase, truecasers, subwords, lms, beam).save(output)
+    more = dict(sides["truecaser"])
+    bundle(model, languages, lowercase, truecasers, subwords, lms, beam, more).save(output)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.evaluation.table import shown
 from umtkit.files import write_json, write_lines
 
 
@@ -12,6 +13,12 @@ from umtkit.files import write_json, write_lines
 @options.path_option("--hyp", help="Translations, as raw text.")
 @options.path_option("--ref", help="References, as raw text or SGML.")
 @options.path_option("--baseline", help="Other translations, to compare by paired bootstrap.")
+@options.path_option(
+    "--other-language",
+    "others",
+    multiple=True,
+    help="Text of a language that --hyp must not be in, such as its source: adds wrong_language.",
+)
 @click.option("--lang", help="Their language: adds the papers' BLEU on Moses tokens.")
 @click.option("--cased", is_flag=True, help="Do not lower-case those tokens.")
 @options.path_option("--lexicon", help="A lexicon to score, in place of translations.")
@@ -23,6 +30,7 @@ def command(
     hyp: Path | None,
     ref: Path | None,
     baseline: Path | None,
+    others: tuple[Path, ...],
     lang: str | None,
     cased: bool,
     lexicon: Path | None,
@@ -38,8 +46,8 @@ def command(
     if hyp and ref and not (lexicon or dictionary):
         from umtkit.evaluation.bleu import score_files
 
-        scores = score_files(hyp, ref, lang, cased, baseline, seed)
-    elif lexicon and dictionary and not (hyp or ref or baseline):
+        scores = score_files(hyp, ref, lang, cased, baseline, seed, others)
+    elif lexicon and dictionary and not (hyp or ref or baseline or others):
         from umtkit.alignment.lexicon import read_lexicon
         from umtkit.evaluation.precision import word_precision
 
@@ -49,9 +57,4 @@ def command(
     if as_json:
         write_json(output, scores)
     else:
-        write_lines(output, (f"{name:<24} {_shown(name, value)}" for name, value in scores.items()))
-
-
-def _shown(name: str, value: object) -> object:
-    decimals = 3 if name.endswith("p_value") else 2
-    return f"{value:.{decimals}f}" if isinstance(value, float) else value
+        write_lines(output, (f"{name:<24} {shown(name, value)}" for name, value in scores.items()))

@@ -16,7 +16,8 @@ COMMANDS = (
     *("download", "synthesize", "split", "hold-out"),
     *("tokenize", "train-truecaser", "bpe"),
     *("embed", "align", "map-vectors", "induce", "verdict", "train-lm", "word-translate"),
-    *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-reranker"),
+    *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-dual"),
+    "train-reranker",
     *("bundle", "select", "translate", "evaluate", "scores", "samples"),
 )
 

@@ -23,9 +23,9 @@ POSITIVE = click.IntRange(min=1)
 BEAM = click.IntRange(1, 1000)
 
 
-def path_option(*names: str, help: str, required: bool = False, folder: bool = False) -> Decorator:
+def path_option(*names: str, help: str, folder: bool = False, **more: Any) -> Decorator:
     metavar = "DIR" if folder else "FILE"
-    return click.option(*names, type=PATH, required=required, metavar=metavar, help=help)
+    return click.option(*names, type=PATH, metavar=metavar, help=help, **more)
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -94,11 +94,11 @@ parallel_files = stacked(
 dictionary = path_option("--dictionary", help="Word pairs that are known.")
 
 
-def read_parallel(src: Path | None, tgt: Path | None, name: str = "parallel") -> "Parallel":
+def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
     from umtkit.data.parallel import NO_PAIRS, Parallel
 
     if bool(src) != bool(tgt):
-        raise SettingError(f"--src-{name} and --tgt-{name} go together; give both or neither")
+        raise SettingError("--src-parallel and --tgt-parallel go together; give both or neither")
     return Parallel.read(src, tgt) if src and tgt else NO_PAIRS
 
 

@@ -9,18 +9,43 @@ from umtkit.cli import options
 
 @click.command("split")
 @click.argument("text", type=options.PATH, metavar="FILE")
-@options.path_option("--parallel-to", required=True, help="The corpus's other side.")
-@click.option("--half", "which", type=click.Choice(["first", "second"]), required=True)
+@options.path_option(
+    "--parallel-to",
+    "others",
+    required=True,
+    multiple=True,
+    help="Each of the corpus's other sides.",
+)
+@click.option("--half", "which", type=click.Choice(["first", "second"]))
+@click.option(
+    "--part",
+    "share",
+    type=(options.POSITIVE, options.POSITIVE),
+    metavar="K N",
+    help="Part K of N, without lines that repeat on any side.",
+)
 @options.seed
 @options.text_output
-def command(text: Path, parallel_to: Path, which: str, seed: int, output: Path) -> None:
-    """Take half of one side of a parallel corpus.
+def command(
+    text: Path,
+    others: tuple[Path, ...],
+    which: str | None,
+    share: tuple[int, int] | None,
+    seed: int,
+    output: Path,
+) -> None:
+    """Take a half, or another part, of one side of a parallel corpus.
 
-    With one seed, the first half of one side and the second of the other are not parallel.
+    With one seed, the same part of two sides is parallel, and different parts are not.
 
     Example: umt split train.en --parallel-to train.fr --half first -o mono.en
     """
-    from umtkit.data.splits import half
+    from umtkit.data.splits import half, part
     from umtkit.files import write_lines
 
-    write_lines(output, half(text, parallel_to, which == "second", seed))
+    if which and not share and len(others) == 1:
+        write_lines(output, half(text, others[0], which == "second", seed))
+    elif share and not which and share[0] <= share[1]:
+        write_lines(output, part(text, others, *share, seed))
+    else:
+        raise click.UsageError("give --half and one other side, or --part K N with K at most N")

@@ -6,11 +6,14 @@ from typing import Any
 import click
 
 from umtkit.cli import options
+from umtkit.errors import SettingError
 
 
 @click.command("train")
-@options.token_files
-@options.languages
+@options.path_option("--src", required=True, multiple=True, help="Tokens of a corpus's first side.")
+@options.path_option("--tgt", required=True, multiple=True, help="Its other side, line for line.")
+@click.option("--src-lang", required=True, multiple=True, help="Label of the first side.")
+@click.option("--tgt-lang", required=True, multiple=True, help="Label of the other side.")
 @click.option(
     "--synthetic",
     type=(str, options.PATH, str, options.PATH),
@@ -18,8 +21,17 @@ from umtkit.cli import options
     metavar="LANG FILE LANG FILE",
     help="Machine output, then the real text that it translates. Teaches only that direction.",
 )
-@options.path_option("--src-held-out", help="Other pairs, to choose by.  [default: a few of --src]")
-@options.path_option("--tgt-held-out", help="Their other side.")
+@options.path_option(
+    "--src-held-out", multiple=True, help="Other pairs, to choose by.  [default: a few of --src]"
+)
+@options.path_option("--tgt-held-out", multiple=True, help="Their other side.")
+@click.option(
+    "--vocabulary",
+    type=(str, options.PATH),
+    multiple=True,
+    metavar="LANG FILE",
+    help="More tokens to know, such as the monolingual text of a later stage.",
+)
 @options.path_option("--model", folder=True, help="Network to go on from.")
 @options.preset
 @options.overrides
@@ -28,13 +40,13 @@ from umtkit.cli import options
 @options.device
 @options.folder_output
 def command(
-    src: Path,
-    tgt: Path,
-    src_lang: str,
-    tgt_lang: str,
+    src: tuple[Path, ...],
+    tgt: tuple[Path, ...],
+    src_lang: tuple[str, ...],
+    tgt_lang: tuple[str, ...],
     synthetic: tuple[tuple[str, Path, str, Path], ...],
-    src_held_out: Path | None,
-    tgt_held_out: Path | None,
+    src_held_out: tuple[Path, ...],
+    tgt_held_out: tuple[Path, ...],
     preset: str | None,
     overrides: tuple[str, ...],
     output: Path,
@@ -42,7 +54,8 @@ def command(
 ) -> None:
     """Train a network on parallel text, both ways.
 
-    --src and --tgt match line for line.
+    Give --src, --tgt and their labels once for each corpus. Three languages or more share one
+    vocabulary, and the network also translates between those that have no pairs.
 
     Example: umt train --src pairs.en --tgt pairs.fr --src-lang en --tgt-lang fr
     --synthetic en made.en fr mono.fr --set synthetic_ratio=2 -o model
@@ -51,6 +64,11 @@ def command(
     from umtkit.training.supervised import SupervisedSettings, train_supervised
 
     settings = options.settled(SupervisedSettings(), preset, None, overrides)
-    held_out = options.read_parallel(src_held_out, tgt_held_out, "held-out")
-    pairs = Bitexts.read((src_lang, tgt_lang), (src, tgt), held_out, synthetic, choices["seed"])
+    if {len(tgt), len(src_lang), len(tgt_lang)} != {len(src)}:
+        raise SettingError("give --src, --tgt, --src-lang and --tgt-lang once for each corpus")
+    if {len(src_held_out), len(tgt_held_out)} not in ({0}, {len(src)}):
+        raise SettingError("give --src-held-out and --tgt-held-out once for each corpus, or never")
+    real = list(zip(src_lang, src, tgt_lang, tgt, strict=True))
+    held_out = list(zip(src_lang, src_held_out, tgt_lang, tgt_held_out, strict=False))
+    pairs = Bitexts.read(real, held_out, synthetic, choices["seed"])
     train_supervised(pairs, settings, output, **choices)

@@ -1,10 +1,12 @@
 """`umt train-lm`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from umtkit.cli import options
+from umtkit.files import STANDARD_STREAM
 
 
 @click.command("train-lm")
@@ -12,16 +14,45 @@ from umtkit.cli import options
 @click.option("--order", type=click.IntRange(1, 10), default=4, help="Length of the n-grams.")
 @click.option("--classes", type=click.IntRange(2, 1000), help="Learn this many word classes.")
 @options.path_option("--classes-output", help="Where to write each word's class.")
+@click.option("--neural", is_flag=True, help="Train a network, and write it to the folder -o.")
+@options.overrides
+@options.seed
+@options.threads
+@options.device
 @options.text_output
 def command(
-    text: Path, order: int, classes: int | None, classes_output: Path | None, output: Path
+    text: Path,
+    order: int,
+    classes: int | None,
+    classes_output: Path | None,
+    neural: bool,
+    overrides: tuple[str, ...],
+    output: Path,
+    **choices: Any,
 ) -> None:
-    """Estimate a Kneser-Ney n-gram model, as ARPA.
+    """Estimate a Kneser-Ney n-gram model, as ARPA, or train a neural one.
 
-    With --classes, the model is over the classes in place of the words.
+    With --classes, the n-grams are of the classes in place of the words. Only train-dual takes a
+    neural model.
 
     Example: umt train-lm fr.tok -o fr.arpa
     """
+    if neural:
+        from umtkit.training.language_model import LanguageModelSettings, train_language_model
+
+        if classes or classes_output or output == STANDARD_STREAM:
+            raise click.UsageError("--neural needs -o DIR, and takes no classes")
+        settings = options.settled(LanguageModelSettings(), None, None, overrides)
+        train_language_model(text, settings, output, **choices)
+    elif overrides:
+        raise click.UsageError("--set needs --neural")
+    else:
+        _write_ngrams(text, order, classes, classes_output, output)
+
+
+def _write_ngrams(
+    text: Path, order: int, classes: int | None, classes_output: Path | None, output: Path
+) -> None:
     from umtkit.data.corpus import Corpus
     from umtkit.files import write_lines
     from umtkit.statistical.arpa import write_arpa

@@ -9,9 +9,12 @@ from umtkit.cli import options
 
 @click.command("translate")
 @options.text_input
-@options.path_option("--model", required=True, folder=True, help="Model folder.")
+@options.path_option(
+    "--model", "folders", required=True, multiple=True, folder=True, help="Several form a chain."
+)
 @click.option("--from", "source", required=True, help="Language of the input.")
 @click.option("--to", "target", required=True, help="Language to write.")
+@click.option("--via", multiple=True, help="Language to pass through on the way.")
 @click.option("--beam", type=options.BEAM, help="Beam size; 1 is greedy.  [default: the model's]")
 @click.option("--sample", is_flag=True, help="Draw a network's words by their probabilities.")
 @options.seed
@@ -21,9 +24,10 @@ from umtkit.cli import options
 @options.text_output
 def command(
     text: Path,
-    model: Path,
+    folders: tuple[Path, ...],
     source: str,
     target: str,
+    via: tuple[str, ...],
     beam: int | None,
     sample: bool,
     seed: int,
@@ -33,9 +37,12 @@ def command(
 ) -> None:
     """Translate raw text, one line for each line.
 
+    To pivot, give --model for each step in order, or one multilingual model and --via.
+
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
     from umtkit.decoding.model import Model
+    from umtkit.decoding.pivot import route, translate_along
     from umtkit.errors import SettingError
     from umtkit.files import write_lines
     from umtkit.progress import log, progress
@@ -43,9 +50,11 @@ def command(
 
     if sample and beam:
         raise SettingError("--sample has no beam; give one of --sample and --beam")
-    loaded = Model.load(model, device)
-    loaded = loaded.for_tokens() if tokens else loaded
-    job = progress(read_text(text), "lines"), source, target
-    write_lines(output, loaded.sample(*job, seed) if sample else loaded.translate(*job, beam))
-    if not (tokens or loaded.preprocessing):
-        log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", model)
+    if tokens and len(folders) > 1:
+        raise SettingError("each model has its own tokens; leave --tokens out of a chain")
+    models = [Model.load(folder, device) for folder in folders]
+    hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
+    lines = progress(read_text(text), "lines")
+    write_lines(output, translate_along(hops, lines, beam, seed if sample else None))
+    if not (tokens or models[0].preprocessing):
+        log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

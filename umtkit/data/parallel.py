@@ -1,6 +1,6 @@
 """Sentence pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,35 +51,69 @@ class Parallel(NamedTuple):
 NO_PAIRS = Parallel([], [])
 
 
-class Bitexts(NamedTuple):
-    """What supervised training starts from. All have their sides in the order of `languages`."""
+def check_languages(languages: Sequence[str]) -> None:
+    if len(set(languages)) < len(languages):
+        raise SettingError(f"both languages are called '{languages[0]}'; give two different labels")
 
+
+class Bitext(NamedTuple):
     languages: tuple[str, str]
-    real: Parallel
-    held_out: Parallel
-    synthetic: Sequence[Parallel] = (NO_PAIRS, NO_PAIRS)  # by the side that people wrote
+    pairs: Parallel
+
+    @property
+    def each_way(self) -> tuple["Bitext", "Bitext"]:
+        return self, Bitext(self.languages[::-1], Parallel(self.pairs.tgt, self.pairs.src))
+
+
+PairFiles = tuple[str, Path, str, Path]  # a language and its side of the pairs, twice
+
+
+def _read(corpora: Sequence[PairFiles]) -> list[Bitext]:
+    """Corpora of the same two languages, in the same order, become one."""
+    joined: dict[tuple[str, str], Parallel] = {}
+    for src, src_path, tgt, tgt_path in corpora:
+        check_languages((src, tgt))
+        pairs = joined.setdefault((src, tgt), Parallel([], []))
+        for side, more in zip(pairs, Parallel.read(src_path, tgt_path), strict=True):
+            side.extend(more)
+    return [Bitext(*item) for item in joined.items()]
+
+
+class Bitexts(NamedTuple):
+    """What supervised training starts from."""
+
+    real: Sequence[Bitext]
+    held_out: Sequence[Bitext]
+    synthetic: Sequence[Bitext] = ()  # a machine made the first side, so they teach only one way
 
     @classmethod
     def read(
         cls,
-        languages: tuple[str, str],
-        paths: tuple[Path, Path],
-        held_out: Parallel = NO_PAIRS,
-        synthetic: Sequence[tuple[str, Path, str, Path]] = (),
+        real: Sequence[PairFiles],
+        held_out: Sequence[PairFiles] = (),
+        synthetic: Sequence[PairFiles] = (),
         seed: int = 1,
     ) -> "Bitexts":
-        """Each of `synthetic` is a language and its machine output, and the same of real text."""
-        real = Parallel.read(*paths)
-        if not held_out.size:
+        """With no `held_out`, each real corpus gives up a few pairs."""
+        training, held = _read(real), _read(held_out)
+        for number, (languages, pairs) in enumerate([] if held else list(training)):
+            path = next(files[1] for files in real if files[::2] == languages)
             # With one seed, the same lines are held out of both sides.
-            src, tgt = (hold_out(side, seed, paths[0]) for side in real)
-            real, held_out = Parallel(src[0], tgt[0]), Parallel(src[1], tgt[1])
-        made = Parallel([], []), Parallel([], [])
-        for made_in, made_path, real_in, real_path in synthetic:
-            if {made_in, real_in} != set(languages):
-                raise SettingError(f"--synthetic takes one file each of {' and '.join(languages)}")
-            side = languages.index(real_in)
-            inputs, targets = Parallel.read(made_path, real_path)
-            made[side][1 - side].extend(inputs)
-            made[side][side].extend(targets)
-        return cls(languages, real, held_out, made)
+            src, tgt = (hold_out(side, seed, path) for side in pairs)
+            training[number] = Bitext(languages, Parallel(src[0], tgt[0]))
+            held.append(Bitext(languages, Parallel(src[1], tgt[1])))
+        read = cls(training, held, _read(synthetic))
+        if any(set(bitext.languages) - set(read.languages) for bitext in read.synthetic):
+            known = ", ".join(read.languages)
+            raise SettingError(f"--synthetic takes only languages that have real pairs: {known}")
+        return read
+
+    @property
+    def languages(self) -> Sequence[str]:
+        return tuple(dict.fromkeys(label for bitext in self.real for label in bitext.languages))
+
+    def sentences(self, language: str) -> Iterator[Sentence]:
+        """All of one language that is trained on."""
+        for bitext in (*self.real, *self.synthetic):
+            if language in bitext.languages:
+                yield from bitext.pairs[bitext.languages.index(language)]

@@ -32,6 +32,25 @@ def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
     return lines[middle:] if second else lines[:middle]
 
 
+def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int) -> list[str]:
+    """Part `number`, from 1, of a side of a parallel corpus. With one seed, the parts are disjoint.
+
+    A line that repeats an earlier one in any language is left out, or it could link two parts.
+    """
+    sides = [list(read_lines(side)) for side in (path, *others)]
+    repeats = set()
+    for side, lines in zip((path, *others), sides, strict=True):
+        check_parallel(path, len(sides[0]), side, len(lines))
+        first: dict[str, int] = {}
+        keys = ("".join(filter(str.isalnum, line.casefold())) for line in lines)
+        repeats |= {n for n, key in enumerate(keys) if first.setdefault(key, n) != n}
+    kept = [line for n, line in enumerate(sides[0]) if n not in repeats]
+    if len(kept) < parts:
+        raise InputError(f"has too few different lines for {parts} parts; give more text", path)
+    random.Random(seed).shuffle(kept)
+    return kept[number - 1 :: parts]
+
+
 def with_missing(lines: Iterable[Line], more: Iterable[Line]) -> Iterator[Line]:
     """`lines`, and then those of `more` that are not among them."""
     missing = {tuple(line): line for line in more if line}

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from umtkit.data.corpus import Corpus, Sentence, pieces
-from umtkit.data.parallel import NO_PAIRS, Parallel
+from umtkit.data.parallel import NO_PAIRS, Parallel, check_languages
 from umtkit.data.splits import hold_out, with_missing
-from umtkit.errors import SettingError
 from umtkit.files import read_tokens
 
 LONGEST_SENTENCE = 60  # a longer line is cut: linking words takes time in the cube of the length
@@ -36,9 +35,9 @@ class Texts:
         """A text with no held-out file gives up a few of its own sentences."""
         corpora, held_out = [], []
         for path, held_out_path, paired in zip(paths, held_out_paths, parallel, strict=True):
-            training: Iterable[Sentence] = _cut(read_tokens(path))
+            training: Iterable[Sentence] = read_pieces(path)
             if held_out_path:
-                held = list(_cut(read_tokens(held_out_path)))
+                held = list(read_pieces(held_out_path))
             else:
                 training, held = hold_out(list(training), seed, path)
             corpora.append(Corpus.of(with_missing(training, _cut(paired))))
@@ -57,6 +56,5 @@ def _cut(lines: Iterable[Sentence]) -> Iterator[Sentence]:
     return (piece for line in lines for piece in pieces(line, LONGEST_SENTENCE))
 
 
-def check_languages(languages: Sequence[str]) -> None:
-    if languages[0] == languages[1]:
-        raise SettingError(f"both languages are called '{languages[0]}'; give two different labels")
+def read_pieces(path: Path) -> Iterator[Sentence]:
+    return _cut(read_tokens(path))

@@ -1,10 +1,11 @@
 """Putting a system together with all that it needs to read and write raw text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from umtkit.decoding.model import Model, load_system
+from umtkit.data.parallel import check_languages
+from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import SettingError
@@ -20,17 +21,37 @@ def bundle(
     subwords: Sequence[Path | None] = (None, None),
     language_models: Sequence[Path | None] = (None, None),
     beam: int = DEFAULT_BEAM,
+    more_truecasers: Mapping[str, Path] | None = None,
 ) -> Model:
-    """`folder` is a model or an alignment folder. The other files come one for each language."""
-    system = load_system(folder, languages, "cpu")
+    """`folder` is a model or an alignment folder. The other files come one for each language.
+
+    A multilingual model's further languages take the first two's joint subwords.
+    """
+    check_languages(languages)
+    if (folder / MANIFEST).exists():
+        model = Model.load(folder, "cpu")
+        model = model.for_texts(list(dict.fromkeys([*languages, *model.languages])))
+    else:
+        model = Model(languages, load_system(folder, languages, "cpu"))
+    system, further, more = model.system, model.languages[2:], more_truecasers or {}
+    needed = set(further) if more or any(truecasers) else set()
+    if set(more) != needed:
+        listed = ", ".join(further) or "none"
+        raise SettingError(f"give --truecaser for each of the model's other languages: {listed}")
+    if further and len({path and path.read_bytes() for path in subwords}) > 1:
+        raise SettingError("a multilingual model has joint subwords; give the same file twice")
     if any(language_models):
         if not (all(language_models) and isinstance(system, WordSystem)):
             raise SettingError("--src-lm and --tgt-lm go together, and with a lexicon only")
         system = replace(
             system, language_models=tuple(map(read_arpa, filter(None, language_models)))
         )
-    steps = [
-        Preprocessing.from_files(languages[side], lowercase, truecasers[side], subwords[side])
-        for side in (0, 1)
+    files = [
+        *zip(truecasers, subwords, strict=True),
+        *((more.get(f), subwords[0]) for f in further),
     ]
-    return Model(languages, system, steps, beam)
+    steps = [
+        Preprocessing.from_files(language, lowercase, *own)
+        for language, own in zip(model.languages, files, strict=True)
+    ]
+    return Model(model.languages, system, steps, beam)

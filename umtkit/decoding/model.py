@@ -5,8 +5,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
-from umtkit.data.texts import check_languages
-from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, Sampling, System, system_class
+from umtkit.data.parallel import check_languages
+from umtkit.decoding.systems import (
+    DEFAULT_BEAM,
+    SIDES,
+    Multilingual,
+    Sampling,
+    System,
+    system_class,
+)
 from umtkit.decoding.translator import Translator, in_chunks
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError
@@ -18,9 +25,14 @@ MANIFEST = "model.json"
 FORMAT = 1
 
 
+def _side(number: int) -> str:
+    """The stem of a language's files."""
+    return SIDES[number] if number < len(SIDES) else f"language-{number + 1}"
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
-    languages: tuple[str, str]
+    languages: Sequence[str]  # the system translates between the first two
     system: System
     preprocessing: Sequence[Preprocessing] = ()  # without it, the model reads and writes tokens
     beam: int = DEFAULT_BEAM
@@ -38,11 +50,11 @@ class Model:
         try:
             if manifest["format"] > FORMAT:
                 raise InputError("is from a later release; upgrade umtkit", folder)
-            src, tgt = manifest["languages"]
+            languages = tuple(manifest["languages"])
             system = system_class(manifest["kind"]).load(folder, manifest["settings"], device)
-            sides = zip(SIDES, (src, tgt), manifest["preprocessing"], strict=False)
-            steps = [Preprocessing.load(folder, *side) for side in sides]
-            return cls((src, tgt), system, steps, max(1, int(manifest["beam"])))
+            entries = enumerate(zip(languages, manifest["preprocessing"], strict=False))
+            steps = [Preprocessing.load(folder, _side(n), *entry) for n, entry in entries]
+            return cls(languages, system, steps, max(1, int(manifest["beam"])))
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             cause = f"{type(error).__name__}: {error}".splitlines()[0]
             raise InputError(f"is a damaged model ({cause}); copy it again", folder) from error
@@ -52,33 +64,38 @@ class Model:
             self.write_files(staged)
 
     def write_files(self, folder: Path) -> None:
-        sides = zip(self.preprocessing, SIDES, strict=False)
         manifest = {
             "format": FORMAT,
             "kind": self.system.kind,
             "languages": self.languages,
             "beam": self.beam,
             "settings": self.system.save(folder),
-            "preprocessing": [steps.save(folder, side) for steps, side in sides],
+            "preprocessing": [s.save(folder, _side(n)) for n, s in enumerate(self.preprocessing)],
         }
         write_json(folder / MANIFEST, manifest | provenance())
 
-    def source_side(self, source: str, target: str) -> int:
-        for language in (source, target):
+    def between(self, *languages: str) -> "Model":
+        """The model for only these languages. A multilingual one takes their order."""
+        if len(self.languages) < 2:
+            raise InputError("that is a language model, which cannot translate; give another model")
+        known = f"{', '.join(self.languages[:-1])} and {self.languages[-1]}"
+        for language in languages:
             if language not in self.languages:
-                first, second = self.languages
-                raise InputError(
-                    f"the model has no language '{language}'; use {first} and {second}"
-                )
-        if source == target:
-            raise InputError(f"both languages are '{source}'; use {' and '.join(self.languages)}")
-        return self.languages.index(source)
+                raise InputError(f"the model has no language '{language}'; use {known}")
+        if languages[0] == languages[1]:
+            raise InputError(f"both languages are '{languages[0]}'; use {known}")
+        if len(self.languages) == 2 or not isinstance(self.system, Multilingual):
+            return self
+        order = list(map(self.languages.index, languages))
+        steps = [self.preprocessing[n] for n in order if self.preprocessing]
+        return Model(languages, self.system.renumbered(order), steps, self.beam)
 
-    def system_for(self, languages: tuple[str, str]) -> System:
-        """The system, for a trainer whose texts are in these languages."""
-        if self.source_side(*languages) != 0:
+    def for_texts(self, languages: Sequence[str]) -> "Model":
+        """The model for a trainer whose texts are in these languages, in this order."""
+        model = self.between(*languages)
+        if model.languages[0] != languages[0]:
             raise InputError(f"the model's first language is {self.languages[0]}; swap the texts")
-        return self.system
+        return model
 
     def for_tokens(self) -> "Model":
         return replace(self, preprocessing=())
@@ -87,15 +104,17 @@ class Model:
         self, lines: Iterable[str], source: str, target: str, beam: int | None = None
     ) -> Iterator[str]:
         """One line for each line. It works through them in chunks, so they may be a stream."""
-        src = self.source_side(source, target)
-        return self._through(self.system.translator(src, beam or self.beam), src, lines)
+        model = self.between(source, target)
+        src = model.languages.index(source)
+        return model._through(model.system.translator(src, beam or self.beam), src, lines)
 
     def sample(self, lines: Iterable[str], source: str, target: str, seed: int) -> Iterator[str]:
         """As `translate`, but each word is drawn by its probability."""
-        src = self.source_side(source, target)
-        if not isinstance(self.system, Sampling):
+        model = self.between(source, target)
+        src = model.languages.index(source)
+        if not isinstance(model.system, Sampling):
             raise SettingError(f"a {self.system.kind} model cannot sample; only a network can")
-        return self._through(self.system.sampler(src, seed), src, lines)
+        return model._through(model.system.sampler(src, seed), src, lines)
 
     def _through(self, translator: Translator, src: int, lines: Iterable[str]) -> Iterator[str]:
         def translate_chunk(chunk: list[str]) -> Iterable[str]:
@@ -112,4 +131,4 @@ def load_system(folder: Path, languages: tuple[str, str], device: str = "auto") 
     """The system of a model folder, or the word-by-word one of an alignment folder."""
     if not (folder / MANIFEST).exists() and (folder / LEXICONS[0]).exists():
         return WordSystem(read_lexicons(folder))
-    return Model.load(folder, device).system_for(languages)
+    return Model.load(folder, device).for_texts(languages).system

@@ -20,6 +20,10 @@ from umtkit.models.seq2seq import Direction, Seq2Seq
 BATCH_TOKENS = 3000
 
 
+def length_limits(sources: Sequence[Sentence], device: torch.device) -> Tensor:
+    return torch.tensor([2 * len(source) + 5 for source in sources], device=device)
+
+
 class NetworkStepper:
     def __init__(self, network: Seq2Seq, sources: Sequence[Sentence], direction: Direction) -> None:
         self._network = network
@@ -68,9 +72,7 @@ class NeuralTranslator:
         lengths = [len(sentence) + 1 for sentence in sentences]
         for batch in token_batches(lengths, int(BATCH_TOKENS / self._beam**0.5)):
             sources = [sentences[position] for position in batch]
-            limits = torch.tensor(
-                [2 * len(source) + 5 for source in sources], device=network.device
-            )
+            limits = length_limits(sources, network.device)
             stepper = NetworkStepper(network, sources, direction)
             found = beam_search(stepper, limits, self._beam, self._sampler)
             for position, source, hypotheses in zip(batch, sources, found, strict=True):
@@ -104,6 +106,9 @@ class NeuralSystem:
         network = self.networks.serving(DIRECTIONS[src])
         generator = torch.Generator(network.device).manual_seed(seed)
         return NeuralTranslator(network, DIRECTIONS[src], 1, generator)
+
+    def renumbered(self, order: list[int]) -> Self:
+        return type(self)(self.networks.renumbered(order))
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.networks.save(folder)

@@ -19,15 +19,19 @@ _KINDS = {
 }
 
 
-class System(Protocol):
+class TwoWay(Protocol):
     """Translates both ways between the tokens of two languages, numbered 0 and 1."""
-
-    kind: ClassVar[str]
 
     @property
     def lexicons(self) -> tuple[Lexicon, Lexicon] | None: ...
 
     def translator(self, src: int, beam: int) -> Translator: ...
+
+
+class System(TwoWay, Protocol):
+    """What a model folder holds."""
+
+    kind: ClassVar[str]
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the files, and return the settings that `load` needs."""
@@ -42,6 +46,15 @@ class Sampling(Protocol):
     """A system that can also draw its translations at random."""
 
     def sampler(self, src: int, seed: int) -> Translator: ...
+
+
+@runtime_checkable
+class Multilingual(Protocol):
+    """A system that may know more languages than the two that it translates between."""
+
+    def renumbered(self, order: list[int]) -> System:
+        """The system whose language n is this one's `order[n]`."""
+        ...
 
 
 def system_class(kind: str) -> type[System]:

@@ -37,6 +37,18 @@ def in_pieces(
     return [[token for _ in line for token in next(translated)] for line in cut]
 
 
+class Chain:
+    """Each translator reads what the last one wrote."""
+
+    def __init__(self, translators: Sequence[Translator]) -> None:
+        self._translators = translators
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        for translator in self._translators:
+            sentences = translator.translate(sentences)
+        return list(sentences)
+
+
 class WordTranslator:
     """Looks up each word's best translation. Unknown words are copied."""
 

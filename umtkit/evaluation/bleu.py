@@ -8,6 +8,7 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from umtkit.data.corpus import Sentence
 from umtkit.data.splits import check_parallel
+from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
 from umtkit.text.sgml import read_text
 
@@ -29,10 +30,12 @@ def score_files(
     cased: bool = False,
     baseline: Path | None = None,
     seed: int = 1,
+    others: Sequence[Path] = (),
 ) -> dict[str, Any]:
     """Scores of raw text. With a language, also the papers' BLEU on its Moses tokens.
 
     With another system's output as `baseline`, each BLEU is compared with that one's.
+    With text of `others` languages, also the percentage of lines that are in one of those.
     """
     paths = [hyp, baseline] if baseline else [hyp]
     references, systems = list(read_text(ref)), [list(read_text(path)) for path in paths]
@@ -62,6 +65,9 @@ def score_files(
         scores |= bleu_of("tokenized_bleu", _multi_bleu(), *tokens)
         case = "mixed" if cased else "lc"
         scores["tokenized_signature"] = f"case:{case}|tok:moses-{language}|smooth:none"
+    if others:
+        wrong = wrong_language(systems[0], references, list(map(read_text, others)))
+        scores["wrong_language"] = round(wrong, 4)
     if baseline:
         scores["bootstrap_signature"] = f"paired|two-sided|resamples:{RESAMPLES}|seed:{seed}"
     return scores

@@ -16,8 +16,8 @@ def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: st
     criterion = Criterion(texts.corpora, texts.held_out)
     figures = {}
     for folder in folders:
-        model = Model.load(folder, device)
-        first = model.source_side(*texts.languages)
+        model = Model.load(folder, device).between(*texts.languages)
+        first = model.languages.index(texts.languages[0])
         translators = [model.system.translator(src, model.beam) for src in (first, 1 - first)]
         figures[folder] = criterion(translators)
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures[folder].items())

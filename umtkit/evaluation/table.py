@@ -9,6 +9,7 @@ from umtkit.files import read_json
 from umtkit.text.sgml import read_text
 
 MEASURES = ("tokenized_bleu", "bleu", "chrf")
+OPTIONAL = ("tokenized_bleu_p_value", "wrong_language")
 Scores = dict[str, dict[str, dict[str, float]]]  # by stage, direction and measure
 
 
@@ -25,7 +26,8 @@ def collect_scores(paths: Sequence[Path]) -> Scores:
             )
             for stage, directions in stages.items():
                 for direction, found in directions.items():
-                    scores.setdefault(stage, {})[direction] = {m: float(found[m]) for m in MEASURES}
+                    names = (*MEASURES, *(name for name in OPTIONAL if name in found))
+                    scores.setdefault(stage, {})[direction] = {m: float(found[m]) for m in names}
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             remedy = "make it with 'umt evaluate --json --lang'"
             raise InputError(f"lacks a score; {remedy}", path) from error
@@ -48,12 +50,20 @@ def sample_table(
         yield ""
 
 
+def shown(name: str, value: object) -> str:
+    decimals = 3 if name.endswith("p_value") else 2
+    return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
+
+
 def score_table(scores: Scores) -> Iterator[str]:
-    rows = [["stage", "direction", *MEASURES]]
+    given = {name for stage in scores.values() for found in stage.values() for name in found}
+    names = [name for name in (*MEASURES, *OPTIONAL) if name in given]
+    rows = [["stage", "direction", *names]]
     for direction in dict.fromkeys(direction for stage in scores.values() for direction in stage):
         for stage, found in scores.items():
             if direction in found:
-                rows.append([stage, direction, *(f"{found[direction][m]:.2f}" for m in MEASURES)])
+                figures = (shown(name, found[direction].get(name, "-")) for name in names)
+                rows.append([stage, direction, *figures])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         cells = enumerate(zip(row, widths, strict=True))

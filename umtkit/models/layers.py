@@ -9,6 +9,7 @@ from umtkit.config import choice, setting
 from umtkit.errors import SettingError
 
 IMPOSSIBLE = -1e9  # a finite minus infinity, which keeps NaN out of the gradients
+JOINT = ("softmax", "shared", "tied")
 
 # A decoder sees one context for each source sentence, and has one state for each of that
 # sentence's hypotheses. The first dimension of every tensor counts those.
@@ -28,6 +29,8 @@ class NetworkSettings:
     decoders: str = choice("shared", "separate")  # between the languages
     # Tied: one table reads, writes and scores words. Frozen: the decoder learns two of its own.
     embeddings: str = choice("tied", "frozen")
+    vocabulary: str = choice("separate", "joint")  # joint: a tag names the language to write
+    tag_decoder: bool = True  # the decoder is told that language too
     init_range: float = 0.0  # weights start uniform within this; 0 leaves it to each layer
     heads: int = setting(4, low=1)  # of a Transformer
     dropout: float = setting(0.2, high=0.9)
@@ -56,6 +59,12 @@ class NetworkSettings:
         if not self.is_classic and (self.input_feeding or self.state_width != self.dim):
             raise SettingError("network.hidden and input_feeding need architecture=lstm or gru")
         plain = (self.decoders, self.embeddings, self.state_width) == ("shared", "tied", self.dim)
+        if self.vocabulary == "joint" and (self.output, self.decoders, self.embeddings) != JOINT:
+            raise SettingError(
+                "a joint vocabulary needs network.output={}, decoders={} and embeddings={}".format(
+                    *JOINT
+                )
+            )
         if self.output == "lexicon" and (self.init_range or not plain):
             raise SettingError(
                 "network.decoders, embeddings, hidden and init_range need output=softmax"

@@ -1,5 +1,6 @@
-"""The networks of a language pair: one for both directions, or one for each."""
+"""The networks of a model: one for all directions, or one for each of a pair's two."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +21,7 @@ from umtkit.models.layers import NetworkSettings
 from umtkit.models.lexical import LexicalSeq2Seq
 from umtkit.models.seq2seq import Direction, Seq2Seq
 from umtkit.models.softmax import SoftmaxSeq2Seq
+from umtkit.models.tagged import TaggedSeq2Seq
 from umtkit.models.words import FIRST_WORD, WordTable, plain_factors, shared_factors
 from umtkit.statistical.classes import learn_classes
 from umtkit.text.vocabulary import Vocabulary
@@ -27,7 +29,7 @@ from umtkit.threads import Item, Result, parallel_map, thread_count
 
 DIRECTIONS = ((0, 1), (1, 0))
 WEIGHTS = "weights.safetensors"
-VOCABULARIES = ("src.vocab", "tgt.vocab")
+VOCABULARIES = {"separate": ("src.vocab", "tgt.vocab"), "joint": ("joint.vocab",)}
 WORD_CLASSES = 100
 MIN_OFFERED_PROB = 0.002
 
@@ -70,17 +72,22 @@ class Networks(nn.Module):
         settings: NetworkSettings,
         vocabularies: Sequence[Vocabulary],
         factors: Sequence[np.ndarray],
-        offers: Sequence[tuple[np.ndarray, np.ndarray]],
+        offers: Sequence[tuple[np.ndarray, np.ndarray]] = (),
+        languages: int = 2,
     ) -> None:
         super().__init__()
         self.settings = settings
         self.vocabularies = vocabularies
 
         def tables() -> list[WordTable]:
-            return [WordTable(vocabularies[side], factors[side], settings.dim) for side in (0, 1)]
+            return [
+                WordTable(*own, settings.dim) for own in zip(vocabularies, factors, strict=True)
+            ]
 
         self.distinct: list[Seq2Seq]
-        if settings.output == "softmax":
+        if settings.vocabulary == "joint":
+            self.distinct = [TaggedSeq2Seq(settings, tables()[0], languages)]
+        elif settings.output == "softmax":
             self.distinct = [SoftmaxSeq2Seq(settings, tables())]
         else:
             self.distinct = [
@@ -97,12 +104,20 @@ class Networks(nn.Module):
         seed: int,
     ) -> "Networks":
         torch.manual_seed(seed)
-        vocabularies = [corpus.vocabulary.top(settings.max_words) for corpus in corpora]
+        settings.check()
+        vocabularies = [corpus.vocabulary for corpus in corpora]
+        if settings.vocabulary == "joint":
+            vocabularies = [Vocabulary.joint(vocabularies)]
+        vocabularies = [words.top(settings.max_words) for words in vocabularies]
         if settings.output == "softmax":
             vocabularies = [words.seen_at_least(settings.min_count) for words in vocabularies]
             if not all(map(len, vocabularies)):
                 raise InputError(f"no word occurs {settings.min_count} times; give more text")
-            return cls(settings, vocabularies, list(map(plain_factors, vocabularies)), ())
+            factors = list(map(plain_factors, vocabularies))
+            networks = cls(settings, vocabularies, factors, languages=len(corpora))
+            if isinstance(networks.distinct[0], TaggedSeq2Seq):
+                networks.distinct[0].favour([corpus.vocabulary for corpus in corpora])
+            return networks
         if lexicons is None:
             raise SettingError("network.output=lexicon needs a teacher that has a lexicon")
         classes = parallel_map(lambda corpus: learn_classes(corpus, WORD_CLASSES), corpora)
@@ -127,6 +142,15 @@ class Networks(nn.Module):
     def serving(self, direction: Direction) -> Seq2Seq:
         return self.distinct[direction[0] % len(self.distinct)]
 
+    def renumbered(self, order: list[int]) -> "Networks":
+        """A copy of a multilingual network, whose language n is this one's `order[n]`."""
+        networks = copy.deepcopy(self)
+        for network in networks.distinct:
+            if not isinstance(network, TaggedSeq2Seq) or len(network.tags) <= max(order):
+                raise InputError("the model's languages do not fit its weights; copy it again")
+            network.renumber(order)
+        return networks
+
     @torch.no_grad()
     def start_from(self, spaces: Sequence[Vectors]) -> None:
         """Set the embeddings from vectors in a shared space, whatever their dimension."""
@@ -145,7 +169,8 @@ class Networks(nn.Module):
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the files, and return the settings that `load` needs."""
-        for name, vocabulary in zip(VOCABULARIES, self.vocabularies, strict=True):
+        names = VOCABULARIES[self.settings.vocabulary]
+        for name, vocabulary in zip(names, self.vocabularies, strict=True):
             vocabulary.write(folder / name)
         arrays = {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
         write_arrays(folder / WEIGHTS, arrays)
@@ -153,9 +178,10 @@ class Networks(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, settings: Mapping[str, Any]) -> "Networks":
-        vocabularies = [Vocabulary.read(folder / name) for name in VOCABULARIES]
+        checked = updated(NetworkSettings(), settings)
+        vocabularies = [Vocabulary.read(folder / name) for name in VOCABULARIES[checked.vocabulary]]
         arrays = read_arrays(folder / WEIGHTS)
-        factors = [arrays[f"networks.0.words.{side}.factors"] for side in (0, 1)]
+        factors = [arrays[f"networks.0.words.{side}.factors"] for side in range(len(vocabularies))]
         if [len(rows) - FIRST_WORD for rows in factors] != list(map(len, vocabularies)):
             raise InputError("the vocabularies do not fit the weights; copy it again", folder)
         offers = [
@@ -163,6 +189,7 @@ class Networks(nn.Module):
             for name in ("networks.0.offered", "networks.1.offered")
             if name in arrays
         ]
-        networks = cls(updated(NetworkSettings(), settings), vocabularies, factors, offers)
+        languages = len(arrays.get("networks.0.tags", vocabularies))
+        networks = cls(checked, vocabularies, factors, offers, languages)
         networks.load_state_dict({name: torch.from_numpy(a) for name, a in arrays.items()})
         return networks.eval()

@@ -32,7 +32,7 @@ class Seq2Seq(nn.Module, ABC):
         settings.check()
         self.settings = settings
         self.tables = list(tables)
-        self.words = nn.ModuleList(tables)
+        self.words = nn.ModuleList(dict.fromkeys(tables))  # languages may share one
         self.dropout = Dropout(settings.dropout)
         encoder, decoder = _ARCHITECTURES[settings.architecture]
         self.encoder = encoder(settings, self.dropout)

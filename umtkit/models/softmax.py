@@ -56,10 +56,15 @@ class SoftmaxSeq2Seq(Seq2Seq):
         self, previous: Tensor, context: Context, state: State, direction: Direction
     ) -> tuple[Tensor, State]:
         tgt = direction[1]
-        hidden, state = self.decoder(tgt)(self.embed(previous, self._written[tgt]), context, state)
-        bias = self.biases[tgt].clone()
+        vectors, bias = self.decoder_inputs(previous, tgt)
+        hidden, state = self.decoder(tgt)(vectors, context, state)
+        bias = bias.clone()
         bias[:EOS] = IMPOSSIBLE
         return nn.functional.linear(hidden, self._scored[tgt].rows, bias), state
+
+    def decoder_inputs(self, previous: Tensor, language: int) -> tuple[Tensor, Tensor]:
+        """What depends on the language: the vectors of `previous`, and the output biases."""
+        return self.embed(previous, self._written[language]), self.biases[language]
 
     def log_probs_of(
         self, ids: Tensor, logits: Tensor, context: Context, direction: Direction

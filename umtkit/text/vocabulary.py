@@ -24,6 +24,17 @@ class Vocabulary:
         counts: Counter[str] = Counter()
         for sentence in sentences:
             counts.update(sentence)
+        return cls._ranked(counts)
+
+    @classmethod
+    def joint(cls, vocabularies: Iterable["Vocabulary"]) -> "Vocabulary":
+        counts: Counter[str] = Counter()
+        for vocabulary in vocabularies:
+            counts.update(dict(zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)))
+        return cls._ranked(counts)
+
+    @classmethod
+    def _ranked(cls, counts: Counter[str]) -> "Vocabulary":
         ranked = counts.most_common()
         return cls([word for word, _ in ranked], np.array([n for _, n in ranked], np.int64))
 

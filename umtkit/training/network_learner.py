@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,18 +27,20 @@ _PROGRESS_STEPS = 10
 class LearnerSettings:
     rounds: int = setting(5, low=1)
     epochs: int = setting(1, low=1)  # passes over a round's pairs
+    keep_rounds: bool = False  # each round's model, in rounds/
     network: NetworkSettings = field(default_factory=NetworkSettings)
     optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
 
 
-def networks_of(
-    model: Path, languages: tuple[str, str], given: NetworkSettings, default: NetworkSettings
-) -> Networks:
-    """The networks to go on from. They keep their own settings."""
-    start = Model.load(model, "cpu").system_for(languages)
+def networks_of(model: Path, languages: Sequence[str], given: NetworkSettings) -> Networks:
+    """The networks to go on from. They keep their own settings.
+
+    They give up any other language, since they would soon forget how to write it.
+    """
+    start = Model.load(model, "cpu").for_texts(languages).system
     if not isinstance(start, NeuralSystem):
         raise InputError(f"is a {start.kind} model; give --model a network", model)
-    if given not in (default, start.networks.settings):
+    if given not in (NetworkSettings(), start.networks.settings):
         raise SettingError("--model fixes the network; leave the network.* settings out")
     return start.networks
 
@@ -57,7 +60,7 @@ class NetworkLearner:
         self, writing: Sequence[list[Update]], number: int, epoch: int, rng: np.random.Generator
     ) -> None:
         """`writing` has the updates that teach each language. Epochs count from 0 in a round."""
-        shares = [writing[1], writing[0]] if len(self._trainers) > 1 else [writing[0] + writing[1]]
+        shares = writing[::-1] if len(self._trainers) > 1 else [list(chain(*writing))]
         done, epochs = (number - 1) * self._epochs + epoch, self._rounds * self._epochs
         passes = [
             trainer.train(updates, (done / epochs, (done + 1) / epochs), int(rng.integers(2**31)))

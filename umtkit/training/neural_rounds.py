@@ -13,17 +13,18 @@ from umtkit.alignment.lexicon import check_fit
 from umtkit.config import choice, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.noise import Noise
-from umtkit.data.texts import LONGEST_SENTENCE, Texts
+from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
-from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, System
+from umtkit.decoding.pivot import Pivot
+from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, TwoWay
 from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.files import check_replaceable, write_tokens
-from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
 from umtkit.training.adversary import Adversary, DiscriminatorSettings
-from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of
+from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
+from umtkit.training.network_learner import NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds, unsupervised
 from umtkit.training.sources import LivePairs, NoisyPairs, PairSource
@@ -34,22 +35,18 @@ BothSides = Sequence[list[Sentence]]
 
 
 @dataclass(frozen=True)
-class NeuralSettings(LearnerSettings):
-    round_tokens: int = setting(500_000, low=100)  # of each language; a sample if there are more
-    longest_sentence: int = setting(LONGEST_SENTENCE, low=1)  # longer ones are left out
+class NeuralSettings(MonolingualSettings):
     # The network translates a round's text before it learns from it, or each batch in its turn.
     own_pairs: str = choice("each-round", "each-batch")
     own_share: float = setting(1.0, high=1)  # of the pairs, made by the network after round 1
     teacher: str = choice("frozen", "learning")  # a phrase system can learn from the network
+    teacher_beam: int = setting(DEFAULT_BEAM, low=1, high=1000)
     give_up: float = setting(0.0, high=1)  # stop while below this share of the teacher's score
     selection: str = choice("criterion", "round_trip_bleu")
-    keep_rounds: bool = False  # each round's model, in rounds/
     use_vectors: bool = True  # false ignores --vectors, for an ablation in a recipe
     translation: float = 1.0  # the weights of the losses; 0 switches one off
     denoising: float = 1.0
     adversarial: float = 0.0
-    parallel: float = 1.0
-    parallel_passes: int = setting(3, low=1)  # at most, in an epoch: few pairs are soon memorised
     translation_noise: Noise = field(default_factory=Noise)
     denoising_noise: Noise = field(default_factory=Noise)
     discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
@@ -72,7 +69,7 @@ class NeuralLearner(NetworkLearner):
     def __init__(
         self,
         networks: Networks,
-        teacher: System | None,
+        teacher: TwoWay | None,
         texts: Texts,
         settings: NeuralSettings,
         seed: int,
@@ -93,10 +90,7 @@ class NeuralLearner(NetworkLearner):
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         settings, rng = self._settings, np.random.default_rng([self._seed, number])
-        samples = (c.sentences(c.sample(settings.round_tokens, rng)) for c in self._texts.corpora)
-        real = [[s for s in sample if len(s) <= settings.longest_sentence] for sample in samples]
-        if not all(real):
-            raise SettingError("every sentence of a text is too long; raise longest_sentence")
+        real = round_text(self._texts, settings, rng)
         made = self._back_translate(number, real) if settings.translation else {}
         if made:
             _write_pairs(folder / "pairs", number, {"real": real} | made)
@@ -107,14 +101,12 @@ class NeuralLearner(NetworkLearner):
             if settings.adversarial:
                 writing[1].append(self._adversarial_update(real))
             self.train_epoch(writing, number, epoch, rng)
-        if settings.keep_rounds:
-            Model(self._texts.languages, self.system).save(folder / "rounds" / str(number))
         return self.mean_losses()
 
     def _back_translate(self, number: int, real: BothSides) -> dict[str, BothSides]:
         """Translations of `real` by the network, by its teacher, by both, or none as yet."""
 
-        def by(system: System, beam: int) -> BothSides:
+        def by(system: TwoWay, beam: int) -> BothSides:
             return side_by_side(
                 lambda src: system.translator(src, beam).translate(real[src]), (0, 1)
             )
@@ -130,13 +122,14 @@ class NeuralLearner(NetworkLearner):
             if lexicons := self._teacher.system.lexicons:
                 for networks in (self.networks, self.system.networks):
                     networks.offer(lexicons)
-        return made | ({"teacher": by(self._teacher.system, DEFAULT_BEAM)} if share < 1 else {})
+        beam = self._settings.teacher_beam
+        return made | ({"teacher": by(self._teacher.system, beam)} if share < 1 else {})
 
     def _updates(
         self, side: int, real: list[Sentence], made: dict[str, BothSides], rng: np.random.Generator
     ) -> Iterator[Update]:
         """An epoch's updates that teach a network to write one language."""
-        settings, parallel = self._settings, self._texts.parallel
+        settings = self._settings
         src, tgt = self._texts.languages[1 - side], self._texts.languages[side]
         pairs: PairSource
         if settings.denoising:
@@ -145,10 +138,7 @@ class NeuralLearner(NetworkLearner):
         if settings.translation:
             pairs = self._synthetic_pairs(side, real, made, rng)
             yield Update(f"loss {src}-{tgt}", pairs, cross_entropy, settings.translation)
-        if settings.parallel and parallel.size:
-            chosen = parallel.drawn(min(len(real), settings.parallel_passes * parallel.size), rng)
-            pairs = NoisyPairs(chosen[1 - side], chosen[side], DIRECTIONS[1 - side])
-            yield Update(f"parallel loss {src}-{tgt}", pairs, cross_entropy, settings.parallel)
+        yield from parallel_updates(self._texts, side, len(real), settings, rng)
 
     def _synthetic_pairs(
         self, side: int, real: list[Sentence], made: dict[str, BothSides], rng: np.random.Generator
@@ -193,6 +183,7 @@ def train_networks(
     output: Path,
     *,
     teacher: Path | None = None,
+    via: str | None = None,
     model: Path | None = None,
     vectors: Path | None = None,
     seed: int = 1,
@@ -201,7 +192,7 @@ def train_networks(
     """Write a neural model folder, and return the figures of the round that it is from.
 
     Training starts from `model`, or afresh with embeddings from the alignment folder `vectors`.
-    `teacher` is a model or an alignment folder.
+    `teacher` is a model or an alignment folder. A multilingual one can pivot `via` a language.
     """
     check_replaceable(output, MANIFEST)
     vectors = vectors if settings.use_vectors else None
@@ -209,12 +200,18 @@ def train_networks(
         raise SettingError("--vectors would overwrite the embeddings of --model; give one of them")
     if settings.network.embeddings == "frozen" and not (model or vectors):
         raise SettingError("frozen embeddings need --vectors; or set network.embeddings=tied")
-    teaching = load_system(teacher, texts.languages, device) if teacher else None
+    teaching: TwoWay | None = None
+    if teacher and via:
+        teaching = Pivot(Model.load(teacher, device), texts.languages, via)
+    elif teacher:
+        teaching = load_system(teacher, texts.languages, device)
+    elif via:
+        raise SettingError("--via is the teacher's way; give a multilingual model as --teacher")
     lexicons = teaching.lexicons if teaching else None
     if lexicons:
         check_fit(lexicons, [corpus.vocabulary.words for corpus in texts.corpora])
     if model:
-        networks = networks_of(model, texts.languages, settings.network, NetworkSettings())
+        networks = networks_of(model, texts.languages, settings.network)
     else:
         networks = Networks.new(settings.network, texts.corpora, lexicons, seed)
     if vectors:
@@ -222,10 +219,14 @@ def train_networks(
     settings = replace(settings, network=networks.settings)
     settings.check()
     learner = NeuralLearner(networks.to(pick_device(device)), teaching, texts, settings, seed)
-    description = describe_run(texts.digest(), settings, seed, [teacher, model, vectors])
+    description = describe_run(
+        texts.digest() + (via or ""), settings, seed, [teacher, model, vectors]
+    )
     # A model that only denoises is not yet judged as a translator.
     judge = Judge(unsupervised(texts), settings.selection) if settings.translation else None
     if judge and teaching and settings.give_up:
         judge = judge._replace(floor=settings.give_up * judge.figures(teaching)[judge.score])
     with run_folder(output, description) as folder:
-        return train_rounds(learner, settings.rounds, judge, texts.languages, folder)
+        return train_rounds(
+            learner, settings.rounds, judge, texts.languages, folder, settings.keep_rounds
+        )

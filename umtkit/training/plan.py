@@ -85,14 +85,15 @@ def _effort(tokens: int, device: str, budgeted: bool) -> dict[str, float | str]:
     return {"give_up": 0, **({} if budgeted else longer)}
 
 
-def _network_part(rounds: int, tokens: int) -> Plan:
-    return {"backtranslate": {"rounds": rounds, "round_tokens": tokens}}
+def _part(command: str, rounds: int, tokens: int) -> Plan:
+    return {command: {"rounds": rounds, "round_tokens": tokens}}
 
 
 def default_plan(tokens: int, network: bool) -> Plan:
-    phrase = {"rounds": PHRASE_ROUNDS, "round_tokens": min(tokens, PHRASE_ROUND_TOKENS)}
-    neural = _network_part(NETWORK_ROUNDS, min(tokens, NETWORK_ROUND_TOKENS)) if network else {}
-    return {"train-phrase": phrase} | neural
+    neural = _part("backtranslate", NETWORK_ROUNDS, min(tokens, NETWORK_ROUND_TOKENS))
+    return _part("train-phrase", PHRASE_ROUNDS, min(tokens, PHRASE_ROUND_TOKENS)) | (
+        neural if network else {}
+    )
 
 
 def budgeted_plan(
@@ -116,10 +117,10 @@ def budgeted_plan(
     network_rounds = int(spare / network_round)
     if network and network_rounds >= FEWEST_NETWORK_ROUNDS:
         rounds = PHRASE_ROUNDS
-        neural = _network_part(min(network_rounds, MOST_NETWORK_ROUNDS), network_tokens)
+        neural = _part("backtranslate", min(network_rounds, MOST_NETWORK_ROUNDS), network_tokens)
     else:
         rounds, neural = max(1, min(int(left / phrase_round), MOST_PHRASE_ROUNDS)), {}
-    return {"train-phrase": {"rounds": rounds, "round_tokens": phrase_tokens}} | neural
+    return _part("train-phrase", rounds, phrase_tokens) | neural
 
 
 def write_plan(path: Path, plan: Plan) -> None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 from umtkit import __version__
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.systems import System
+from umtkit.decoding.systems import System, TwoWay
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import read_json, remove, staged_folder, write_json, write_lines
 from umtkit.progress import log
@@ -37,12 +37,12 @@ class Learner(Protocol):
 
 
 class Judge(NamedTuple):
-    figures: Callable[[System], dict[str, float]]
+    figures: Callable[[TwoWay], dict[str, float]]
     score: str = "criterion"  # the figure to choose by; higher is better
     floor: float = 0.0  # training stops if no round so far has reached this
 
 
-def unsupervised(texts: Texts) -> Callable[[System], dict[str, float]]:
+def unsupervised(texts: Texts) -> Callable[[TwoWay], dict[str, float]]:
     criterion = Criterion(texts.corpora, texts.held_out)
     return lambda system: criterion([system.translator(src, SELECTION_BEAM) for src in (0, 1)])
 
@@ -76,7 +76,12 @@ def run_folder(output: Path, description: Any) -> Iterator[Path]:
 
 
 def train_rounds(
-    learner: Learner, rounds: int, judge: Judge | None, languages: tuple[str, str], folder: Path
+    learner: Learner,
+    rounds: int,
+    judge: Judge | None,
+    languages: Sequence[str],
+    folder: Path,
+    keep_rounds: bool = False,
 ) -> dict[str, Any]:
     """Leave the chosen model in `folder`, and return its round's figures.
 
@@ -100,6 +105,8 @@ def train_rounds(
         figures: dict[str, Any] = learner.train_round(number, folder)
         figures |= judge.figures(learner.system)
         selected = figures.get(judge.score, 0) >= (1 - SELECTION_TOLERANCE) * best
+        if keep_rounds:
+            Model(languages, learner.system).save(folder / "rounds" / str(number))
         if selected:
             Model(languages, learner.system).write_files(folder)
             (folder / MANIFEST).replace(folder / "selected.json")  # not yet a finished model

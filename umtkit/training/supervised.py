@@ -1,7 +1,7 @@
-"""Training a network on sentence pairs: real ones, and perhaps back-translated ones."""
+"""Training a network on sentence pairs of any languages: real ones, and perhaps synthetic ones."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -12,16 +12,15 @@ import numpy as np
 
 from umtkit.config import setting
 from umtkit.data.corpus import Corpus
-from umtkit.data.parallel import Bitexts, Parallel
-from umtkit.data.texts import check_languages
+from umtkit.data.parallel import Bitext, Bitexts
 from umtkit.decoding.model import MANIFEST
-from umtkit.decoding.systems import System
+from umtkit.decoding.neural import NeuralTranslator
 from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
-from umtkit.files import check_replaceable
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import DIRECTIONS, Networks
+from umtkit.files import check_replaceable, read_tokens
+from umtkit.models.networks import Networks
+from umtkit.models.seq2seq import Direction
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.rounds import SELECTION_BEAM, Judge, describe_run, run_folder, train_rounds
@@ -32,8 +31,14 @@ from umtkit.training.trainer import Update
 @dataclass(frozen=True)
 class SupervisedSettings(LearnerSettings):
     rounds: int = setting(12, low=1)
-    fewest_pairs: int = 4000  # in an epoch; a smaller corpus is repeated
+    fewest_pairs: int = 4000  # of the largest corpus in an epoch; a smaller one is repeated
+    balance: float = setting(0.8, high=1)  # 0 keeps the corpora's proportions; 1 makes them equal
     synthetic_ratio: float = setting(1.0, high=1000)  # synthetic pairs for each real one
+
+    def epoch_sizes(self, sizes: Sequence[int]) -> list[int]:
+        """How many pairs each corpus gives to an epoch."""
+        most = max(*sizes, self.fewest_pairs)
+        return [round(most * (size / max(sizes)) ** (1 - self.balance)) for size in sizes]
 
 
 class SupervisedLearner(NetworkLearner):
@@ -46,27 +51,35 @@ class SupervisedLearner(NetworkLearner):
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         rng = np.random.default_rng([self._seed, number])
         for epoch in range(self._settings.epochs):
-            writing = [list(self._updates(side, rng)) for side in (0, 1)]
+            writing = [list(self._updates(language, rng)) for language in self._pairs.languages]
             self.train_epoch(writing, number, epoch, rng)
         return self.mean_losses()
 
-    def _updates(self, side: int, rng: np.random.Generator) -> Iterator[Update]:
-        pairs, settings = self._pairs, self._settings
-        way = f"{pairs.languages[1 - side]}-{pairs.languages[side]}"
-        count = max(pairs.real.size, settings.fewest_pairs)
-        for name, parallel, wanted in (
-            ("loss", pairs.real, count),
-            ("synthetic loss", pairs.synthetic[side], round(count * settings.synthetic_ratio)),
-        ):
-            if parallel.size and wanted:
-                chosen = parallel.drawn(wanted, rng)
-                source = NoisyPairs(chosen[1 - side], chosen[side], DIRECTIONS[1 - side])
-                yield Update(f"{name} {way}", source, cross_entropy, 1.0)
+    def _updates(self, language: str, rng: np.random.Generator) -> Iterator[Update]:
+        """An epoch's updates that teach the network to write one language."""
+        real, settings = self._pairs.real, self._settings
+        sizes = settings.epoch_sizes([bitext.pairs.size for bitext in real])
+        made = round(max(sizes) * settings.synthetic_ratio)
+        work = [("loss", b, n) for both, n in zip(real, sizes, strict=True) for b in both.each_way]
+        work += [("synthetic loss", bitext, made) for bitext in self._pairs.synthetic]
+        for name, bitext, count in work:
+            if bitext.languages[1] == language and count:
+                source = NoisyPairs(*bitext.pairs.drawn(count, rng), self._direction(bitext))
+                yield Update(f"{name} {'-'.join(bitext.languages)}", source, cross_entropy, 1.0)
 
+    def _direction(self, bitext: Bitext) -> Direction:
+        src, tgt = map(self._pairs.languages.index, bitext.languages)
+        return src, tgt
 
-def _held_out_bleu(system: System, held_out: Parallel) -> dict[str, float]:
-    outputs = (system.translator(src, SELECTION_BEAM).translate(held_out[src]) for src in (0, 1))
-    return {"bleu": round(fmean(map(tokenized_bleu, outputs, (held_out.tgt, held_out.src))), 4)}
+    def held_out_bleu(self) -> dict[str, float]:
+        def one_way(bitext: Bitext) -> float:
+            direction = self._direction(bitext)
+            network = self.system.networks.serving(direction)
+            translator = NeuralTranslator(network, direction, SELECTION_BEAM)
+            return tokenized_bleu(translator.translate(bitext.pairs.src), bitext.pairs.tgt)
+
+        scores = (one_way(bitext) for both in self._pairs.held_out for bitext in both.each_way)
+        return {"bleu": round(fmean(scores), 4)}
 
 
 def train_supervised(
@@ -75,23 +88,35 @@ def train_supervised(
     output: Path,
     *,
     model: Path | None = None,
+    vocabulary: Sequence[tuple[str, Path]] = (),
     seed: int = 1,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Write a neural model folder for both directions, and return its round's figures."""
-    check_languages(pairs.languages)
+    """Write a neural model folder for all directions, and return its round's figures.
+
+    `vocabulary` has languages and more of their tokens, which a later stage will train on.
+    """
     check_replaceable(output, MANIFEST)
+    languages, network = pairs.languages, settings.network
+    if vocabulary and (model or any(label not in languages for label, _ in vocabulary)):
+        raise SettingError(f"--vocabulary is for a new network, in one of {', '.join(languages)}")
     if model:
-        networks = networks_of(model, pairs.languages, settings.network, NetworkSettings())
-    elif settings.network.embeddings == "frozen" or settings.network.output == "lexicon":
+        networks = networks_of(model, languages, network)
+    elif network.embeddings == "frozen" or network.output == "lexicon":
         raise SettingError("frozen embeddings and a lexicon output can only come with --model")
     else:
-        sides = zip(pairs.real, *pairs.synthetic, strict=True)
-        corpora = [Corpus.of(chain(*texts)) for texts in sides]
-        networks = Networks.new(settings.network, corpora, None, seed)
+        network = replace(network, vocabulary="joint") if len(languages) > 2 else network
+        corpora = []
+        for language in languages:
+            more = (read_tokens(path) for label, path in vocabulary if label == language)
+            corpora.append(Corpus.of(chain(pairs.sentences(language), *more)))
+        networks = Networks.new(network, corpora, None, seed)
     settings = replace(settings, network=networks.settings)
     learner = SupervisedLearner(networks.to(pick_device(device)), pairs, settings, seed)
     digest = hashlib.sha256(repr(pairs).encode()).hexdigest()
-    judge = Judge(lambda system: _held_out_bleu(system, pairs.held_out), "bleu")
-    with run_folder(output, describe_run(digest, settings, seed, [model])) as folder:
-        return train_rounds(learner, settings.rounds, judge, pairs.languages, folder)
+    judge = Judge(lambda _: learner.held_out_bleu(), "bleu")
+    inputs = [model, *(path for _, path in vocabulary)]
+    with run_folder(output, describe_run(digest, settings, seed, inputs)) as folder:
+        return train_rounds(
+            learner, settings.rounds, judge, languages, folder, settings.keep_rounds
+        )

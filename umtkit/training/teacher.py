@@ -7,7 +7,7 @@ from umtkit.config import updated
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model
 from umtkit.decoding.phrase import PhraseSystem
-from umtkit.decoding.systems import System
+from umtkit.decoding.systems import TwoWay
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
 from umtkit.training.phrase_rounds import load_phrase_system
 
@@ -17,7 +17,7 @@ FOLDER = "teacher"
 class Teacher:
     """Stays as it is, so it has no state to save."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: TwoWay) -> None:
         self.system = system
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
@@ -56,7 +56,7 @@ class PhraseTeacher(Teacher):
         self.system = load_phrase_system(folder / FOLDER)
 
 
-def teacher_of(system: System, texts: Texts, learning: bool) -> Teacher:
+def teacher_of(system: TwoWay, texts: Texts, learning: bool) -> Teacher:
     if isinstance(system, PhraseSystem):
         return PhraseTeacher(system, texts, learning)
     return Teacher(system)

@@ -1,0 +1,48 @@
+"""Scoring sentences with a language model of either kind."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from umtkit.data.corpus import Sentence
+from umtkit.decoding.model import Model
+from umtkit.decoding.neural import NeuralSystem, NeuralTranslator
+from umtkit.errors import InputError
+from umtkit.models.networks import Networks
+from umtkit.statistical.arpa import read_arpa
+
+ITSELF = (0, 0)
+
+
+class LanguageModel(Protocol):
+    def score(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Each sentence's log-probability, its end included."""
+        ...
+
+
+class NeuralLanguageModel:
+    """A network of one language, which translates from an empty source."""
+
+    def __init__(self, networks: Networks) -> None:
+        self._scorer = NeuralTranslator(networks.serving(ITSELF), ITSELF, beam=1)
+        self._known = networks.vocabularies[0].index
+
+    def score(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        # One symbol stands for all rare words. If each had its whole probability, text in another
+        # language would look fluent.
+        unknown = np.array([sum(word not in self._known for word in s) for s in sentences])
+        scores = self._scorer.score([[]] * len(sentences), sentences)
+        return scores - unknown * math.log(len(self._known))
+
+
+def read_language_model(path: Path, device: str = "auto") -> LanguageModel:
+    """An ARPA file, or the folder of a neural one."""
+    if not path.is_dir():
+        return read_arpa(path)
+    model = Model.load(path, device)
+    if len(model.languages) > 1 or not isinstance(model.system, NeuralSystem):
+        raise InputError("is a translation model; give a language model from 'umt train-lm'", path)
+    return NeuralLanguageModel(model.system.networks)

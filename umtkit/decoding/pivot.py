@@ -1,0 +1,71 @@
+"""The way from one language to another: through one model, or through languages in between."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from umtkit.decoding.model import Model
+from umtkit.decoding.translator import Chain
+from umtkit.errors import InputError, SettingError
+
+
+class Hop(NamedTuple):
+    model: Model
+    source: str
+    target: str
+
+
+def route(models: Sequence[Model], source: str, target: str, via: Sequence[str] = ()) -> list[Hop]:
+    """One hop for each model, in order. A single model makes all the hops that `via` asks for.
+
+    Without `via`, the text passes from a model to the next in the language that they share.
+    """
+    if len(models) == 1:
+        if {source, target} & set(via):
+            raise SettingError("--via names the input's or the output's language; give a third one")
+        models = [models[0]] * (len(via) + 1)
+    elif not via:
+        via = [_shared(*neighbours, {source, target}) for neighbours in pairwise(models)]
+    if len(via) != len(models) - 1:
+        raise SettingError(f"{len(models)} models need {len(models) - 1} of --via, or none")
+    if len({bool(model.preprocessing) for model in models}) > 1:
+        raise InputError("one model reads raw text and another tokens; run 'umt bundle' on each")
+    pairs = zip(models, pairwise([source, *via, target]), strict=True)
+    return [Hop(model.between(*pair), *pair) for model, pair in pairs]
+
+
+def _shared(first: Model, second: Model, ends: set[str]) -> str:
+    both = [language for language in first.languages if language in second.languages]
+    shared = [language for language in both if language not in ends] or both
+    if not shared:
+        has = (", ".join(model.languages) for model in (first, second))
+        raise InputError(
+            "the models do not meet: one has {} and the next {}; "
+            "give models that share a language, under one label".format(*has)
+        )
+    if len(shared) > 1:
+        raise SettingError(f"the models share {' and '.join(shared)}; choose one with --via")
+    return shared[0]
+
+
+def translate_along(
+    hops: Sequence[Hop], lines: Iterable[str], beam: int | None = None, seed: int | None = None
+) -> Iterator[str]:
+    """Each model reads what the last one wrote. With a seed, they sample."""
+    stream = iter(lines)
+    for model, source, target in hops:
+        job = stream, source, target
+        stream = model.translate(*job, beam) if seed is None else model.sample(*job, seed)
+    return stream
+
+
+class Pivot:
+    """Both ways between two languages of a multilingual model, through a third one's tokens."""
+
+    lexicons = None
+
+    def __init__(self, model: Model, languages: tuple[str, str], via: str) -> None:
+        self._routes = [route([model], *ends, [via]) for ends in (languages, languages[::-1])]
+
+    def translator(self, src: int, beam: int) -> Chain:
+        return Chain([hop.model.system.translator(0, beam) for hop in self._routes[src]])

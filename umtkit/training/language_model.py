@@ -1,0 +1,68 @@
+"""Training a neural language model."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from umtkit.data.corpus import Corpus, Sentence
+from umtkit.data.splits import hold_out
+from umtkit.data.texts import read_pieces
+from umtkit.decoding.language_model import ITSELF, NeuralLanguageModel
+from umtkit.decoding.model import MANIFEST
+from umtkit.devices import pick_device
+from umtkit.errors import SettingError
+from umtkit.files import check_replaceable
+from umtkit.models.layers import NetworkSettings
+from umtkit.models.networks import Networks
+from umtkit.training.network_learner import LearnerSettings, NetworkLearner
+from umtkit.training.objectives import cross_entropy
+from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds
+from umtkit.training.sources import NoisyPairs
+from umtkit.training.trainer import Update
+
+LABEL = "text"  # of a language model's one language
+
+
+@dataclass(frozen=True)
+class LanguageModelSettings(LearnerSettings):
+    network: NetworkSettings = field(default_factory=lambda: NetworkSettings(vocabulary="joint"))
+
+
+class LanguageLearner(NetworkLearner):
+    def __init__(
+        self, networks: Networks, text: list[Sentence], settings: LearnerSettings, seed: int
+    ) -> None:
+        super().__init__(networks, settings)
+        self._update = Update("loss", NoisyPairs([[]] * len(text), text, ITSELF), cross_entropy, 1)
+        self._seed = seed
+
+    def train_round(self, number: int, folder: Path) -> dict[str, float]:
+        rng = np.random.default_rng([self._seed, number])
+        for epoch in range(self._epochs):
+            self.train_epoch([[self._update]], number, epoch, rng)
+        return self.mean_losses()
+
+    def fit(self, held_out: list[Sentence]) -> dict[str, float]:
+        scores = NeuralLanguageModel(self.system.networks).score(held_out)
+        mean = scores.sum() / sum(len(sentence) + 1 for sentence in held_out)
+        return {"perplexity": round(math.exp(-mean), 4), "likelihood": math.exp(mean)}
+
+
+def train_language_model(
+    path: Path, settings: LanguageModelSettings, output: Path, seed: int = 1, device: str = "auto"
+) -> dict[str, Any]:
+    """Write the folder of the round with the lowest held-out perplexity, and return its figures."""
+    if settings.network.vocabulary != "joint":
+        raise SettingError("a language model has one vocabulary; leave network.vocabulary out")
+    check_replaceable(output, MANIFEST)
+    text, held_out = hold_out(list(read_pieces(path)), seed, path)
+    networks = Networks.new(settings.network, [Corpus.of(text)], None, seed)
+    learner = LanguageLearner(networks.to(pick_device(device)), text, settings, seed)
+    judge = Judge(lambda _: learner.fit(held_out), "likelihood")
+    digest = hashlib.sha256(repr((text, held_out)).encode()).hexdigest()
+    with run_folder(output, describe_run(digest, settings, seed, [])) as folder:
+        return train_rounds(learner, settings.rounds, judge, [LABEL], folder, settings.keep_rounds)
