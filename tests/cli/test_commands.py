@@ -159,7 +159,7 @@ REFUSALS = [
     (f"backtranslate --src text --tgt text {PAIR} --via fr", 2, "--teacher"),
     (f"bundle MODEL {PAIR} --truecaser fr text", 2, "other languages: none"),
     ("translate --model MODEL --from xa --to xb --sample text", 2, "only a network"),
-    ("evaluate --hyp text --ref text --baseline 2.vec", 1, "has 2 lines but text has 4"),
+    ("evaluate --hyp text --ref text --baseline 2.vec", 1, "has 4 lines but 2.vec has 2"),
     (f"train --src text --tgt 2.vec {PAIR}", 1, "has 4 lines but 2.vec has 2"),
     (f"train --src text --tgt text {PAIR} --synthetic fr text xb text", 2, "pairs: xa, xb"),
     (f"train --src text --tgt text {PAIR} --set network.hidden=64", 2, "lstm or gru"),

@@ -44,7 +44,7 @@ def bitexts_of(*corpora):
 
 def test_pairs_stay_in_step_past_empty_and_long_lines(write):
     src = write("src", "\ufeffa\r\n\r\nc\r\n" + "d " * 101 + "\r\ne\u2028f\r\n")
-    assert Parallel.read(src, write("tgt", "A\nB\n \nD\nE")) == (
+    assert Parallel.read(src, write("tgt", "A\nB\n \nD\nE\n\n \n")) == (
         [["a"], ["e", "f"]],
         [["A"], ["E"]],
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from umtkit.data.corpus import Sentence
-from umtkit.data.splits import check_parallel, hold_out
+from umtkit.data.splits import hold_out, read_in_step
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_tokens
 from umtkit.progress import log
@@ -22,8 +22,7 @@ class Parallel(NamedTuple):
     @classmethod
     def read(cls, src: Path, tgt: Path) -> "Parallel":
         """Pairs with an empty or a very long side are left out."""
-        first, second = list(read_tokens(src)), list(read_tokens(tgt))
-        check_parallel(src, len(first), tgt, len(second))
+        first, second = read_in_step((src, tgt), read_tokens)
         usable = [
             number
             for number, pair in enumerate(zip(first, second, strict=True))

@@ -1,7 +1,7 @@
 """Cutting corpora: halves that are not parallel, and sentences held out of training."""
 
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,19 +14,23 @@ HELD_OUT = 300
 MAX_HELD_OUT_SHARE = 0.05
 
 
-def check_parallel(first: Path, first_lines: int, second: Path, second_lines: int) -> None:
-    if first_lines != second_lines:
+def read_in_step(paths: Sequence[Path], read: Callable[[Path], Iterable[Line]]) -> list[list[Line]]:
+    """Files that match line for line. Blank lines past the end of the shortest do not count."""
+    texts = [list(read(path)) for path in paths]
+    count = min(map(len, texts))
+    if any("".join(line).strip() for text in texts for line in text[count:]):
+        other = next(n for n, text in enumerate(texts) if len(text) != len(texts[0]))
         raise InputError(
-            f"has {first_lines} lines but {second} has {second_lines}; "
+            f"has {len(texts[0])} lines but {paths[other]} has {len(texts[other])}; "
             "give files that match line for line",
-            first,
+            paths[0],
         )
+    return [text[:count] for text in texts]
 
 
 def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
     """One half of a side of a parallel corpus. With one seed, the halves share no line number."""
-    lines = list(read_lines(path))
-    check_parallel(path, len(lines), other, sum(1 for _ in read_lines(other)))
+    lines = read_in_step((path, other), read_lines)[0]
     random.Random(seed).shuffle(lines)
     middle = len(lines) // 2
     return lines[middle:] if second else lines[:middle]
@@ -37,10 +41,9 @@ def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int)
 
     A line that repeats an earlier one in any language is left out, or it could link two parts.
     """
-    sides = [list(read_lines(side)) for side in (path, *others)]
+    sides = read_in_step((path, *others), read_lines)
     repeats = set()
-    for side, lines in zip((path, *others), sides, strict=True):
-        check_parallel(path, len(sides[0]), side, len(lines))
+    for lines in sides:
         first: dict[str, int] = {}
         keys = ("".join(filter(str.isalnum, line.casefold())) for line in lines)
         repeats |= {n for n, key in enumerate(keys) if first.setdefault(key, n) != n}

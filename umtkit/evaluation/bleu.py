@@ -7,7 +7,7 @@ from typing import Any
 from sacrebleu.metrics import BLEU, CHRF
 
 from umtkit.data.corpus import Sentence
-from umtkit.data.splits import check_parallel
+from umtkit.data.splits import read_in_step
 from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
 from umtkit.text.sgml import read_text
@@ -38,9 +38,7 @@ def score_files(
     With text of `others` languages, also the percentage of lines that are in one of those.
     """
     paths = [hyp, baseline] if baseline else [hyp]
-    references, systems = list(read_text(ref)), [list(read_text(path)) for path in paths]
-    for path, lines in zip(paths, systems, strict=True):
-        check_parallel(path, len(lines), ref, len(references))
+    *systems, references = read_in_step([*paths, ref], read_text)
 
     def bleu_of(name: str, metric: BLEU, right: list[str], *outputs: list[str]) -> dict[str, Any]:
         found = [round(metric.corpus_score(lines, [right]).score, 4) for lines in outputs]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from umtkit.data.splits import check_parallel
+from umtkit.data.splits import read_in_step
 from umtkit.errors import InputError
 from umtkit.files import read_json
 from umtkit.text.sgml import read_text
@@ -40,9 +40,7 @@ def sample_table(
     """The first lines of each file. An output is named after its folder."""
     named = [("source", source), *((path.absolute().parent.name, path) for path in outputs)]
     named += [("reference", ref)] if ref else []
-    texts = [list(read_text(path)) for _, path in named]
-    for (_, path), lines in zip(named, texts, strict=True):
-        check_parallel(path, len(lines), source, len(texts[0]))
+    texts = read_in_step([path for _, path in named], read_text)
     width = max(len(name) for name, _ in named)
     for number in range(min(count, len(texts[0]))):
         for (name, _), lines in zip(named, texts, strict=True):
