@@ -5,7 +5,7 @@ import umtkit
 
 LAYERS = [
     *("errors", "threads", "compiled", "progress", "provenance", "files", "arrays", "config"),
-    "devices",
+    *("devices", "ranks", "stopping", "processes"),
     *("text", "data", "embeddings", "alignment", "statistical", "models", "decoding"),
     *("evaluation", "training", "cli"),
 ]

@@ -6,16 +6,18 @@ import os
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 from xopen import xopen
 
-from umtkit.errors import InputError, UmtError
+from umtkit.errors import InputError
+from umtkit.threads import Item
 
 STANDARD_STREAM = Path("-")
+_UNFINISHED = ".partial-"
 
 
 @contextmanager
@@ -65,6 +67,14 @@ def read_tokens(path: Path) -> Iterator[list[str]]:
     return (line.split() for line in read_lines(path))
 
 
+def rereader(read: Callable[[Path], Iterable[Item]], path: Path) -> Callable[[], Iterable[Item]]:
+    """For several passes. A pipe can be read only once, so its content is kept in memory."""
+    if path != STANDARD_STREAM and path.is_file():
+        return lambda: read(path)
+    kept = list(read(path))
+    return lambda: kept
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads("\n".join(read_lines(path)))
@@ -82,7 +92,7 @@ def staged_file(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    staged = path.with_name(f"{_UNFINISHED}{os.getpid()}-{path.name}")
     try:
         yield staged
         staged.replace(path)
@@ -124,6 +134,29 @@ def check_replaceable(folder: Path, marker: str) -> None:
 
 
 @contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other jobs from writing `path`. The system frees the lock of a job that is killed."""
+    from filelock import FileLock, Timeout
+
+    lock = path.with_name(f".{path.name}.lock")
+    try:
+        held = FileLock(lock, blocking=False).acquire()
+    except Timeout as error:
+        remedy = "wait for it, or name another output"
+        raise InputError(f"is being written by another job; {remedy}", path) from error
+    with held:
+        try:
+            yield
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def partial_name(path: Path) -> Path:
+    path = path.resolve()
+    return path.with_name(f"{path.name}.partial")
+
+
+@contextmanager
 def staged_folder(folder: Path, marker: str, *, resumable: bool = False) -> Iterator[Path]:
     """Yield `FOLDER.partial` to fill. If the block succeeds its files move to `folder`.
 
@@ -131,17 +164,23 @@ def staged_folder(folder: Path, marker: str, *, resumable: bool = False) -> Iter
     stage finds what an interrupted run left.
     """
     check_replaceable(folder, marker)
-    folder = folder.resolve()
-    staged = folder.with_name(f"{folder.name}.partial")
-    if not resumable:
-        remove(staged)
-    staged.mkdir(parents=True, exist_ok=True)
-    try:
-        yield staged
-    except BaseException as error:
-        if not resumable or isinstance(error, UmtError):  # the same run would fail again
+    folder, staged = folder.resolve(), partial_name(folder)
+    with locked(folder):
+        if not resumable:
             remove(staged)
-        raise
+        staged.mkdir(exist_ok=True)
+        for torn in list(staged.rglob(f"{_UNFINISHED}*")):  # of a job that was killed
+            torn.unlink()
+        try:
+            yield staged
+        except BaseException:
+            if not resumable:
+                remove(staged)
+            raise
+        _publish(staged, folder, marker)
+
+
+def _publish(staged: Path, folder: Path, marker: str) -> None:
     if not folder.exists():
         staged.rename(folder)
         return

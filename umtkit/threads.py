@@ -10,6 +10,7 @@ Result = TypeVar("Result")
 
 # A scheduler's CPU affinity counts, where the system has one.
 _count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_count = max(1, _count // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))  # torchrun's ranks share them
 
 
 def thread_count() -> int:

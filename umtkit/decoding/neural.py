@@ -18,6 +18,7 @@ from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.seq2seq import Direction, Seq2Seq
 
 BATCH_TOKENS = 3000
+GPU_BATCH_TOKENS = 24_000  # a step's launch costs the same however few sentences it has
 
 
 def length_limits(sources: Sequence[Sentence], device: torch.device) -> Tensor:
@@ -70,7 +71,8 @@ class NeuralTranslator:
         network, direction = self._network.eval(), self._direction
         results: list[list[Sentence]] = [[] for _ in sentences]
         lengths = [len(sentence) + 1 for sentence in sentences]
-        for batch in token_batches(lengths, int(BATCH_TOKENS / self._beam**0.5)):
+        tokens = BATCH_TOKENS if network.device.type == "cpu" else GPU_BATCH_TOKENS
+        for batch in token_batches(lengths, int(tokens / self._beam**0.5)):
             sources = [sentences[position] for position in batch]
             limits = length_limits(sources, network.device)
             stepper = NetworkStepper(network, sources, direction)

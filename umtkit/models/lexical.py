@@ -124,7 +124,7 @@ class LexicalSeq2Seq(Seq2Seq):
         bias[:EOS] = IMPOSSIBLE
         frequent = table(torch.arange(self.frequent, device=self.device))
         logits = torch.cat([nn.functional.linear(hidden, frequent, bias), slots], dim=2)
-        return logits.view(hypotheses, time, -1), (covered[:, -1], *decoder_state)
+        return logits.view(hypotheses, time, -1).to(bias.dtype), (covered[:, -1], *decoder_state)
 
     def log_probs_of(
         self, ids: Tensor, logits: Tensor, context: Context, direction: Direction

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from umtkit import ranks
 from umtkit.config import setting
 from umtkit.models.seq2seq import Seq2Seq
 from umtkit.training.sources import Batch
@@ -38,6 +39,7 @@ class Adversary:
             self.discriminator.parameters(), settings.learning_rate
         )
         self._smoothing = settings.smoothing
+        self._learning = ranks.synchronized(self.discriminator, partly_used=False)
 
     def __call__(self, network: Seq2Seq, batch: Batch) -> Tensor:
         """Nats for each state. At log 2, the discriminator cannot tell."""
@@ -47,16 +49,16 @@ class Adversary:
             states.append(memory[mask])
         self.optimizer.zero_grad()
         self.discriminator.requires_grad_(True)
-        self._loss([part.detach() for part in states], self._smoothing).backward()
+        _loss(self._learning, [part.detach() for part in states], self._smoothing).backward()
         self.optimizer.step()
         self.discriminator.requires_grad_(False)
-        return self._loss(states, 1.0)
+        return _loss(self.discriminator, states, 1.0)
 
-    def _loss(self, states: list[Tensor], first_label: float) -> Tensor:
-        first, second = (
-            binary_cross_entropy_with_logits(logits, torch.full_like(logits, label))
-            for logits, label in zip(
-                map(self.discriminator, states), (first_label, 1 - first_label), strict=True
-            )
-        )
-        return (first + second) / 2
+
+def _loss(discriminator: nn.Module, states: list[Tensor], first_label: float) -> Tensor:
+    by_language = discriminator(torch.cat(states)).float().split([len(part) for part in states])
+    first, second = (
+        binary_cross_entropy_with_logits(logits, torch.full_like(logits, label))
+        for logits, label in zip(by_language, (first_label, 1 - first_label), strict=True)
+    )
+    return (first + second) / 2

@@ -18,7 +18,8 @@ from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.training.dual_reward import DualReward, RewardSettings
 from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
 from umtkit.training.network_learner import NetworkLearner, networks_of
-from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds, unsupervised
+from umtkit.training.rounds import Judge, train_rounds, unsupervised
+from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import OptimizerSettings, Update
 
@@ -60,7 +61,7 @@ class DualLearner(NetworkLearner):
                 source = NoisyPairs(real[src], real[src], (src, tgt))
                 pairs = parallel_updates(texts, src, len(real[src]), settings, rng)
                 writing.append([Update(name, source, self._rewards[tgt], 1.0), *pairs])
-            self.train_epoch(writing, number, epoch, rng)
+            self.train_epoch(writing, number, epoch, rng, folder)
         return self.mean_losses()
 
 

@@ -20,7 +20,8 @@ from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds
+from umtkit.training.rounds import Judge, train_rounds
+from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import Update
 
@@ -43,7 +44,7 @@ class LanguageLearner(NetworkLearner):
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         rng = np.random.default_rng([self._seed, number])
         for epoch in range(self._epochs):
-            self.train_epoch([[self._update]], number, epoch, rng)
+            self.train_epoch([[self._update]], number, epoch, rng, folder)
         return self.mean_losses()
 
     def fit(self, held_out: list[Sentence]) -> dict[str, float]:

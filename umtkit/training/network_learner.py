@@ -1,14 +1,15 @@
 """What all neural stages share: a first network, its trainers, their epochs and their state."""
 
 import copy
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from umtkit import ranks, stopping
 from umtkit.config import setting
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
@@ -16,11 +17,14 @@ from umtkit.errors import InputError, SettingError
 from umtkit.files import read_json, write_json
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks, side_by_side
-from umtkit.progress import progress
+from umtkit.progress import log, progress
 from umtkit.training.checkpoint import Part, load_parts, save_parts
+from umtkit.training.run_folder import within_round
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
 
-_PROGRESS_STEPS = 10
+SECONDS_BETWEEN_SAVES = 900  # within a round
+_PARTS = 10
+_PLACE = "place.json"
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ def networks_of(model: Path, languages: Sequence[str], given: NetworkSettings) -
 
 class NetworkLearner:
     def __init__(self, networks: Networks, settings: LearnerSettings) -> None:
+        ranks.join()
         averaged = copy.deepcopy(networks) if settings.optimizer.averaging else networks
         self.networks, self.system = networks, NeuralSystem(averaged)
         pairs = zip(networks.distinct, averaged.distinct, strict=True)
@@ -55,34 +60,88 @@ class NetworkLearner:
         self.parts: dict[str, Part] = {"live": networks}
         self.parts |= {"averaged": averaged} if averaged is not networks else {}
         self.parts |= {f"optimizer-{n}": t.optimizer for n, t in enumerate(self._trainers)}
+        # The epoch that was begun last, over all rounds, and how far each trainer is in it.
+        self._epoch, self._done = -1, [0.0] * len(self._trainers)
+        self._saved_at = time.monotonic()
 
     def train_epoch(
-        self, writing: Sequence[list[Update]], number: int, epoch: int, rng: np.random.Generator
+        self,
+        writing: Sequence[list[Update]],
+        number: int,
+        epoch: int,
+        rng: np.random.Generator,
+        folder: Path,
     ) -> None:
         """`writing` has the updates that teach each language. Epochs count from 0 in a round."""
         shares = writing[::-1] if len(self._trainers) > 1 else [list(chain(*writing))]
-        done, epochs = (number - 1) * self._epochs + epoch, self._rounds * self._epochs
-        passes = [
-            trainer.train(updates, (done / epochs, (done + 1) / epochs), int(rng.integers(2**31)))
-            for trainer, updates in zip(self._trainers, shares, strict=True)
-        ]
-        # In parts, so that progress shows and Ctrl-C need not wait for the whole pass.
-        for part in progress(range(1, _PROGRESS_STEPS + 1), f"epoch {done + 1} of {epochs}"):
-            side_by_side(partial(_run_past, part / _PROGRESS_STEPS), passes)
+        seeds = [int(rng.integers(2**31)) for _ in shares]
+        overall, epochs = (number - 1) * self._epochs + epoch, self._rounds * self._epochs
+        span = overall / epochs, (overall + 1) / epochs
+        with stopping.deferred():
+            if epoch == 0:
+                self._load_progress(number, folder)
+            if overall < self._epoch:
+                return
+            if overall > self._epoch:
+                self._epoch, self._done = overall, [0.0] * len(shares)
+            passes = [
+                trainer.train(updates, span, seed, done)
+                for trainer, updates, seed, done in zip(
+                    self._trainers, shares, seeds, self._done, strict=True
+                )
+            ]
+            # In parts, so that progress shows and Ctrl-C need not wait for the whole pass.
+            for part in progress(range(1, _PARTS + 1), f"epoch {overall + 1} of {epochs}"):
+                self._advance(passes, part / _PARTS)
+                if any(ranks.gathered(stopping.requested())):
+                    stopping.stop()
+                if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
+                    self.save_progress(number, folder)
+
+    def _advance(self, passes: Sequence[Iterator[float]], share: float) -> None:
+        def run(number: int) -> None:
+            for done in passes[number]:
+                self._done[number] = done
+                if any(ranks.gathered(stopping.requested())) or done > share:
+                    break
+
+        if ranks.count() == 1:
+            side_by_side(run, range(len(passes)))
+        else:  # the ranks must exchange their gradients in one order
+            for number in range(len(passes)):
+                run(number)
 
     def mean_losses(self) -> dict[str, float]:
         """Of the last epoch."""
         return {name: loss for t in self._trainers for name, loss in t.mean_losses().items()}
 
-    def save_state(self, folder: Path) -> None:
+    def save_progress(self, number: int, folder: Path) -> None:
+        steps = sum(trainer.steps for trainer in self._trainers)
+        if ranks.is_first() and self._epoch // self._epochs == number - 1:
+            within_round(folder, number).add(steps, self._save_networks)
+
+    def _load_progress(self, number: int, folder: Path) -> None:
+        if latest := within_round(folder, number).latest():
+            self._load_networks(latest)
+            log.info("resuming in epoch %d", self._epoch + 1)
+
+    def _save_networks(self, folder: Path) -> None:
         save_parts(self.parts, folder)
-        write_json(folder / "steps.json", [trainer.steps for trainer in self._trainers])
+        trainers = [{"steps": t.steps, "losses": t.losses} for t in self._trainers]
+        write_json(
+            folder / _PLACE, {"epoch": self._epoch, "done": self._done, "trainers": trainers}
+        )
+        self._saved_at = time.monotonic()
+
+    def _load_networks(self, folder: Path) -> None:
+        load_parts(self.parts, folder)
+        place = read_json(folder / _PLACE)
+        self._epoch, self._done = place["epoch"], place["done"]
+        for trainer, saved in zip(self._trainers, place["trainers"], strict=True):
+            trainer.steps, trainer.losses = saved["steps"], saved["losses"]
+
+    def save_state(self, folder: Path) -> None:
+        self._save_networks(folder)
 
     def load_state(self, folder: Path) -> None:
-        load_parts(self.parts, folder)
-        for trainer, steps in zip(self._trainers, read_json(folder / "steps.json"), strict=True):
-            trainer.steps = steps
-
-
-def _run_past(share: float, steps: Iterator[float]) -> None:
-    next((done for done in steps if done > share), None)
+        self._load_networks(folder)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from umtkit import ranks
 from umtkit.alignment.folder import read_shared_space
 from umtkit.alignment.lexicon import check_fit
 from umtkit.config import choice, setting
@@ -26,7 +28,8 @@ from umtkit.training.adversary import Adversary, DiscriminatorSettings
 from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
 from umtkit.training.network_learner import NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds, unsupervised
+from umtkit.training.rounds import Judge, train_rounds, unsupervised
+from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import LivePairs, NoisyPairs, PairSource
 from umtkit.training.teacher import teacher_of
 from umtkit.training.trainer import Update
@@ -92,24 +95,25 @@ class NeuralLearner(NetworkLearner):
         settings, rng = self._settings, np.random.default_rng([self._seed, number])
         real = round_text(self._texts, settings, rng)
         made = self._back_translate(number, real) if settings.translation else {}
-        if made:
+        if made and ranks.is_first():
             _write_pairs(folder / "pairs", number, {"real": real} | made)
-        if self._teacher:
+        if self._teacher and ranks.is_first():
             self._teacher.save(folder)
         for epoch in range(settings.epochs):
             writing = [list(self._updates(side, real[side], made, rng)) for side in (0, 1)]
             if settings.adversarial:
                 writing[1].append(self._adversarial_update(real))
-            self.train_epoch(writing, number, epoch, rng)
+            self.train_epoch(writing, number, epoch, rng, folder)
         return self.mean_losses()
 
     def _back_translate(self, number: int, real: BothSides) -> dict[str, BothSides]:
         """Translations of `real` by the network, by its teacher, by both, or none as yet."""
 
         def by(system: TwoWay, beam: int) -> BothSides:
-            return side_by_side(
-                lambda src: system.translator(src, beam).translate(real[src]), (0, 1)
-            )
+            def translate(src: int) -> list[Sentence]:
+                return system.translator(src, beam).translate(ranks.own_share(real[src]))
+
+            return [ranks.all_shares(own) for own in side_by_side(translate, (0, 1))]
 
         share = 0 if self._teacher and number == 1 else self._settings.own_share
         if share and self._settings.own_pairs == "each-batch":
@@ -225,7 +229,8 @@ def train_networks(
     # A model that only denoises is not yet judged as a translator.
     judge = Judge(unsupervised(texts), settings.selection) if settings.translation else None
     if judge and teaching and settings.give_up:
-        judge = judge._replace(floor=settings.give_up * judge.figures(teaching)[judge.score])
+        taught = ranks.by_the_first(partial(judge.figures, teaching))[judge.score]
+        judge = judge._replace(floor=settings.give_up * taught)
     with run_folder(output, description) as folder:
         return train_rounds(
             learner, settings.rounds, judge, texts.languages, folder, settings.keep_rounds

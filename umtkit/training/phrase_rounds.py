@@ -29,7 +29,8 @@ from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.word_table import lexicon_matrix, word_table
 from umtkit.threads import parallel_map
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
-from umtkit.training.rounds import Judge, describe_run, run_folder, train_rounds, unsupervised
+from umtkit.training.rounds import Judge, train_rounds, unsupervised
+from umtkit.training.run_folder import describe_run, run_folder
 
 ADVICE = "give more text, about the same things in both languages"
 FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the counts that confirm it
@@ -90,6 +91,9 @@ class PhraseLearner:
             pairs = parallel_map(translate, (0, 1))
             self.system = self._estimator.estimate(pairs, settings.weights)
         return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
+
+    def save_progress(self, number: int, folder: Path) -> None:
+        """The system changes only at the end of a round, so there is nothing to save."""
 
     def save_state(self, folder: Path) -> None:
         Model(self._texts.languages, self.system).write_files(folder)

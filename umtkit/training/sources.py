@@ -23,7 +23,10 @@ Grouping = Callable[[Sequence[int]], list[list[int]]]  # from lengths, to positi
 
 class PairSource(Protocol):
     def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
-        """One pass over the pairs. Each batch is made only when its turn comes."""
+        """One pass over the pairs. Each batch is made only when its turn comes.
+
+        It draws nothing from `rng` then: another rank, or a resumed run, skips it.
+        """
         ...
 
 
@@ -57,10 +60,10 @@ class LivePairs:
     noise: Noise
 
     def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
-        def batch(chosen: list[int]) -> Batch:
-            targets = [self.targets[n] for n in chosen]
-            inputs = [self.noise.apply(made, rng) for made in self.translator.translate(targets)]
+        def batch(chosen: list[int], seed: float) -> Batch:
+            targets, own = [self.targets[n] for n in chosen], random.Random(seed)
+            inputs = [self.noise.apply(made, own) for made in self.translator.translate(targets)]
             return Batch(inputs, targets, self.direction)
 
         lengths = [len(target) + 1 for target in self.targets]
-        return [partial(batch, chosen) for chosen in grouped(lengths)]
+        return [partial(batch, chosen, rng.random()) for chosen in grouped(lengths)]

@@ -23,7 +23,8 @@ from umtkit.models.networks import Networks
 from umtkit.models.seq2seq import Direction
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import SELECTION_BEAM, Judge, describe_run, run_folder, train_rounds
+from umtkit.training.rounds import SELECTION_BEAM, Judge, train_rounds
+from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import Update
 
@@ -52,7 +53,7 @@ class SupervisedLearner(NetworkLearner):
         rng = np.random.default_rng([self._seed, number])
         for epoch in range(self._settings.epochs):
             writing = [list(self._updates(language, rng)) for language in self._pairs.languages]
-            self.train_epoch(writing, number, epoch, rng)
+            self.train_epoch(writing, number, epoch, rng, folder)
         return self.mean_losses()
 
     def _updates(self, language: str, rng: np.random.Generator) -> Iterator[Update]:

@@ -2,18 +2,22 @@
 
 import math
 import random
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
 import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
-from umtkit.config import setting
+from umtkit import ranks
+from umtkit.config import choice, setting
 from umtkit.data.batches import token_batches
-from umtkit.errors import MethodFailed
+from umtkit.errors import MethodFailed, SettingError
 from umtkit.models.seq2seq import Seq2Seq
+from umtkit.threads import slices
 from umtkit.training.objectives import Objective
 from umtkit.training.sources import Batch, PairSource
 
@@ -29,6 +33,8 @@ class OptimizerSettings:
     clip_norm: float = 1.0  # 0 does not clip
     batch_tokens: int = setting(800, low=1)
     batch_sentences: int = 0  # a second limit on a batch, unless it is 0
+    accumulate: int = setting(1, low=1)  # batches in a step, over all ranks; at least one for each
+    precision: str = choice("auto", "float32", "bfloat16")  # of a Transformer's products
     averaging: float = setting(0.99, high=0.9999)  # decay of the weights' moving average
 
 
@@ -37,6 +43,33 @@ class Update(NamedTuple):
     source: PairSource
     objective: Objective
     weight: float
+
+
+class _Step(NamedTuple):
+    position: float  # in its pass, from 0 to 1
+    update: Update
+    batches: list[tuple[Callable[[], Batch], int]]  # each with the seed of its dropout
+
+
+class _Loss(nn.Module):
+    """DistributedDataParallel sees only what goes through a module's `forward`."""
+
+    def __init__(self, network: Seq2Seq, precision: str) -> None:
+        super().__init__()
+        self.network = network
+        recurrent = network.settings.architecture != "transformer"
+        if recurrent and precision == "bfloat16":  # not every processor has a kernel for that
+            raise SettingError(
+                "optimizer.precision=bfloat16 needs network.architecture=transformer"
+            )
+        native = network.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+        self._halved = native and not recurrent if precision == "auto" else precision == "bfloat16"
+
+    def forward(self, objective: Objective, batch: Batch) -> Tensor:
+        # A cached weight would be stale after the adversary's step, or detached after sampling.
+        device = self.network.device.type
+        with torch.autocast(device, torch.bfloat16, enabled=self._halved, cache_enabled=False):
+            return objective(self.network.train(), batch)
 
 
 class Trainer:
@@ -59,47 +92,73 @@ class Trainer:
             fused=True,
         )
         self.steps = 0
-        self._losses: dict[str, list[float]] = defaultdict(list)
+        self.losses: dict[str, list[float]] = {}
+        self._loss = ranks.synchronized(_Loss(network, settings.precision), partly_used=True)
+        self._generator = torch.Generator(network.device)
 
     def train(
-        self, updates: Sequence[Update], span: tuple[float, float], seed: int
+        self, updates: Sequence[Update], span: tuple[float, float], seed: int, done: float = 0.0
     ) -> Iterator[float]:
         """One pass over each update's source, interleaved. Yields the share done at each step.
 
-        `span` says where in the whole run, from 0 to 1, the pass begins and ends.
+        `span` says where in the whole run, from 0 to 1, the pass begins and ends. A pass that was
+        broken off goes on from the share that was `done`.
         """
-        rng, settings = random.Random(seed), self._settings
-        self.network.dropout.generator = torch.Generator(self.network.device).manual_seed(seed)
-        self._losses.clear()
+        steps = self._plan(updates, random.Random(seed))
+        if not done:
+            self.losses.clear()
+        for number in range(round(done * len(steps)), len(steps)):
+            self._take(steps[number], span[0] + steps[number].position * (span[1] - span[0]))
+            yield (number + 1) / len(steps)
+
+    def _plan(self, updates: Sequence[Update], rng: random.Random) -> list[_Step]:
+        settings = self._settings
 
         def grouped(lengths: Sequence[int]) -> list[list[int]]:
             return token_batches(lengths, settings.batch_tokens, rng, settings.batch_sentences)
 
-        work = []
+        steps = []
         for update in updates:
-            batches = update.source.batches(grouped, rng)
-            work += [((n + 1) / len(batches), update, batch) for n, batch in enumerate(batches)]
-        for done, update, batch in sorted(work, key=lambda item: item[0]):
-            self._step(update, batch(), span[0] + done * (span[1] - span[0]))
-            yield done
+            batches = [
+                (batch, rng.getrandbits(32)) for batch in update.source.batches(grouped, rng)
+            ]
+            groups = slices(len(batches), max(settings.accumulate, ranks.count()))
+            steps += [_Step(group.stop / len(batches), update, batches[group]) for group in groups]
+        return sorted(steps, key=lambda step: step.position)
 
-    def _step(self, update: Update, batch: Batch, position: float) -> None:
+    def _take(self, step: _Step, position: float) -> None:
         settings = self._settings
         self.steps += 1
         warm = min(1, self.steps / (settings.warmup_steps + 1))
         rate = settings.learning_rate * warm * (1 - position * (1 - settings.final_rate))
         self.optimizer.param_groups[0]["lr"] = rate
-        loss = update.objective(self.network.train(), batch)
         self.optimizer.zero_grad()
-        (update.weight * loss).backward()
+        loss = sum(ranks.gathered(self._backward(step)))
+        if not math.isfinite(loss):
+            raise MethodFailed("the loss is no longer a number; lower optimizer.learning_rate")
+        self.losses.setdefault(step.update.name, []).append(loss)
         if settings.clip_norm:
             torch.nn.utils.clip_grad_norm_(self._weights, settings.clip_norm, foreach=True)
         self.optimizer.step()
         if settings.averaging:
             self._average()
-        self._losses[update.name].append(loss.item())
-        if not math.isfinite(self._losses[update.name][-1]):
-            raise MethodFailed("the loss is no longer a number; lower optimizer.learning_rate")
+
+    def _backward(self, step: _Step) -> float:
+        """Leave the gradient of the batches' mean loss, and return this rank's part of it."""
+        count, total = len(step.batches), 0.0
+        turns = range(0, count, ranks.count())
+        for first in turns:
+            number = first + ranks.rank()
+            # A rank with no batch left must still take part, so it repeats one for nothing.
+            share = 1 / count if number < count else 0.0
+            batch, seed = step.batches[number % count]
+            self.network.dropout.generator = self._generator.manual_seed(seed)
+            alone = isinstance(self._loss, DistributedDataParallel) and first != turns[-1]
+            with self._loss.no_sync() if alone else nullcontext():  # type: ignore[operator]
+                loss = self._loss(step.update.objective, batch())
+                (step.update.weight * share * ranks.count() * loss).backward()
+            total += share * loss.item()
+        return total
 
     @torch.no_grad()
     def _average(self) -> None:
@@ -109,4 +168,4 @@ class Trainer:
             mean.lerp_(weights, 1 - decay)
 
     def mean_losses(self) -> dict[str, float]:
-        return {name: round(fmean(losses), 4) for name, losses in self._losses.items()}
+        return {name: round(fmean(losses), 4) for name, losses in self.losses.items()}

@@ -1,0 +1,40 @@
+"""SIGTERM, which a scheduler sends shortly before it kills a job."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+_requested = _deferring = False
+
+
+def on_sigterm(*_: object) -> None:
+    """Unwind as Ctrl-C does. A second signal must not break off the saving that the first began."""
+    global _requested
+    again, _requested = _requested, True
+    if not (again or _deferring):
+        stop()
+
+
+def requested() -> bool:
+    return _requested
+
+
+def stop() -> NoReturn:
+    global _requested
+    _requested = True
+    sys.exit(128 + signal.SIGTERM)
+
+
+@contextmanager
+def deferred() -> Iterator[None]:
+    """SIGTERM waits for the end of the block, which should look at `requested` often."""
+    global _deferring
+    _deferring = True
+    try:
+        yield
+    finally:
+        _deferring = False
+    if _requested:
+        stop()

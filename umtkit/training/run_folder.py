@@ -1,0 +1,81 @@
+"""The folder in which a trainer works: which run it belongs to, and its checkpoints."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from umtkit import __version__, ranks
+from umtkit.decoding.model import MANIFEST
+from umtkit.errors import UmtError
+from umtkit.files import partial_name, read_json, remove, staged_folder, write_json
+from umtkit.progress import log
+
+SELECTED = "selected.json"  # the manifest, until the model is finished
+_CHECKPOINTS = "checkpoints"
+
+
+class Checkpoints(NamedTuple):
+    """Numbered folders. Each appears whole, and only then takes the place of the others."""
+
+    folder: Path
+
+    def latest(self) -> Path | None:
+        saved = [path for path in self.folder.glob("*") if path.name.isdecimal()]
+        return max(saved, key=lambda path: int(path.name), default=None)
+
+    def add(self, number: int, write: Callable[[Path], None]) -> None:
+        newest = self.folder / str(number)
+        if not newest.exists():
+            with staged_folder(newest, MANIFEST) as staged:
+                write(staged)
+        for older in set(self.folder.iterdir()) - {newest}:
+            remove(older)
+
+
+def after_rounds(folder: Path) -> Checkpoints:
+    return Checkpoints(folder / _CHECKPOINTS)
+
+
+def within_round(folder: Path, number: int) -> Checkpoints:
+    return Checkpoints(folder / _CHECKPOINTS / f"within-{number}")
+
+
+def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Path | None]) -> Any:
+    """All that decides a run's result. Only a run with the same description is resumed."""
+    digest = hashlib.sha256(text_digest.encode())
+    for path in inputs:
+        files = [] if path is None else sorted(path.glob("*")) if path.is_dir() else [path]
+        digest.update(b"/")
+        for file in filter(Path.is_file, files):
+            with file.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+    described = {"umtkit": __version__, "seed": seed, "inputs": digest.hexdigest()}
+    return described | {"settings": asdict(settings)}
+
+
+@contextmanager
+def run_folder(output: Path, description: Any) -> Iterator[Path]:
+    """The folder in which a run works, holding what the same run left when it was stopped."""
+    if not ranks.is_first():
+        ranks.wait_for_all()
+        yield partial_name(output)
+        return
+    with staged_folder(output, MANIFEST, resumable=True) as folder:
+        record = folder / "run.json"
+        if not record.exists() or read_json(record) != description:
+            if record.exists():
+                log.info("the inputs or settings have changed, so training starts afresh")
+            remove(folder)
+            write_json(record, description)
+        ranks.wait_for_all()
+        try:
+            yield folder
+        except UmtError:
+            if not (folder / _CHECKPOINTS).exists():
+                remove(folder)
+            raise
+        remove(folder / _CHECKPOINTS)
+        remove(folder / SELECTED)
