@@ -33,9 +33,9 @@ ngram 2=2
 """
 
 
-def model_of(sentences, order):
+def model_of(sentences, order, *limit):
     corpus = Corpus.of(sentences)
-    return estimate(corpus.packed, corpus.vocabulary.words, order)
+    return estimate(corpus.packed, corpus.vocabulary.words, order, *limit)
 
 
 def test_a_small_model_worked_by_hand():
@@ -53,9 +53,19 @@ def test_discounts_follow_chen_and_goodman():
     np.testing.assert_allclose(discounts(counts), [0, 0.5, 1.4, 2.0])
 
 
-@given(TEXTS, st.integers(1, 5), SENTENCES)
-def test_probabilities_sum_to_one_after_any_context(text, order, context):
-    model = model_of(text, order)
+def test_pruning_keeps_the_frequent_ngrams():
+    text = [list("abc")] * 5 + [list("cba")]
+    whole, pruned = model_of(text, 3), model_of(text, 3, 7)
+    words = 1 + SPECIALS + 3
+    assert (len(whole.parents) - words, len(pruned.parents) - words) == (14, 7)
+    frequent, rare = pruned.score(text[-2:]) - whole.score(text[-2:])
+    assert abs(frequent) < 0.5 < -rare
+
+
+@given(TEXTS, st.integers(1, 5), SENTENCES, st.sampled_from([1, 4, 12, 1000]))
+def test_probabilities_sum_to_one_after_any_context(text, order, context, limit):
+    model = model_of(text, order, limit)
+    assert len(model.parents) <= 1 + SPECIALS + len(model.words) + limit
     state = model.lookup.start
     for word in model.encode(context):
         everything = set(range(SPECIALS + len(model.words))) - {BOS}

@@ -60,6 +60,14 @@ def test_extraction_finds_just_the_consistent_pairs():
     assert (inverse, direct) == pytest.approx((0.5, 0.25))
 
 
+@pytest.mark.parametrize(("limit", "longer"), [(1, []), (6, [(0, 1)]), (7, [(0, 1), (2, 3)])])
+def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer):
+    text, links = pack([[0, 1], [0, 1], [2, 3], [4]]), Links(np.arange(7), np.arange(7))
+    lexicon, settings = sparse.csr_array(np.eye(5)), TableSettings(max_pairs=limit)
+    table = extract_table(text, text, links, np.ones(4), lexicon, np.ones(5), settings)
+    assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
+
+
 def test_balancing_takes_a_word_away_from_a_hub():
     affinities = sparse.csr_array(np.array([[9.0, 1.0], [3.0, 2.0]]))
     shares = np.array([0.5, 0.5])
@@ -91,8 +99,8 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
 
     covers = [*product((0, 1), (2, 3), (5,), (6, 7)), *product((0, 1), (4,), (6, 7))]
     best = max(score(order) for cover in covers for order in permutations(cover))
-    decoder = PhraseDecoder(table, language, weights)
-    found = decoder.decode(pack([[0, 1, 2, 3]]), np.full(4, -1), beam=200)
+    decoder = PhraseDecoder(table, language, weights, pack([[0, 1, 2, 3]]))
+    found = decoder.decode(np.full(4, -1), beam=200)
     assert found.scores[0] == pytest.approx(best[0], abs=1e-4)
     assert unpack(found.text) == [best[1]]
 

@@ -43,7 +43,7 @@ ADVICE = (
 @dataclass(frozen=True)
 class CountSettings:
     window: int = setting(WINDOW, low=1)
-    max_words: int = setting(20_000, low=FEWEST_WORDS)
+    max_words: int = setting(50_000, low=FEWEST_WORDS)
     anchors: int = setting(600, low=2)  # matched pairs that describe a word
     spelling: float = 0.25  # for a word seen once; it falls with frequency
     frequency: float = 0.02

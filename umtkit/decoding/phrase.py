@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -35,7 +35,7 @@ class PhraseTranslator:
     def __init__(
         self, table: PhraseTable, src: Vocabulary, tgt: Language, weights: Weights, beam: int
     ) -> None:
-        self._decoder = PhraseDecoder(table, tgt, weights)
+        self._decoder_for = partial(PhraseDecoder, table, tgt, weights)
         self._src, self._tgt = src, tgt.vocabulary
         self._beam = beam
 
@@ -60,7 +60,7 @@ class PhraseTranslator:
         """Up to `count` different translations of each sentence, best first."""
         text = pack([self._src.encode(sentence) for sentence in sentences])
         copies = pack([self._tgt.encode(sentence) for sentence in sentences]).ids
-        outputs = self._decoder.decode(text, copies, max(self._beam, 2 * count - 1), count)
+        outputs = self._decoder_for(text).decode(copies, max(self._beam, 2 * count - 1), count)
         words, found = self._tgt.words, unpack(outputs.text)
         results = []
         for number, source in enumerate(sentences):

@@ -120,6 +120,18 @@ def _find_options(sources: np.ndarray, sentence: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def rows_for(sources: np.ndarray, text: Packed) -> np.ndarray:
+    """The table rows whose source phrase occurs in a text."""
+    wanted = np.zeros(len(sources), np.bool_)
+    for number in range(len(text.starts) - 1):
+        sentence = text.ids[text.starts[number] : text.starts[number + 1]]
+        for low, high in _find_options(sources, sentence).reshape(-1, 2):
+            if COPY < low < high and not wanted[low]:
+                wanted[low:high] = True
+    return np.flatnonzero(wanted)
+
+
+@kernel
 def _span_estimates(ranges: np.ndarray, estimates: np.ndarray, copy: float) -> np.ndarray:
     """The best estimate for each span [start, end), ignoring reordering."""
     length = len(ranges)

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from umtkit.compiled import SparseRows, inner_kernel, kernel, sparse_rows
 from umtkit.data.corpus import Corpus, Packed
-from umtkit.statistical.kneser_ney import estimate
+from umtkit.statistical.kneser_ney import MAX_NGRAMS, estimate
 from umtkit.statistical.ngrams import NgramModel
 
 MAX_SWEEPS = 12
@@ -90,8 +90,10 @@ def learn_classes(corpus: Corpus, count: int) -> np.ndarray:
     return classes[:-1]
 
 
-def class_model(corpus: Corpus, count: int, order: int) -> tuple[np.ndarray, NgramModel]:
+def class_model(
+    corpus: Corpus, count: int, order: int, max_ngrams: int = MAX_NGRAMS
+) -> tuple[np.ndarray, NgramModel]:
     """Each word's class, and an n-gram model of the text as classes."""
     classes = learn_classes(corpus, count)
     text = Packed(classes[corpus.packed.ids], corpus.packed.starts)
-    return classes, estimate(text, list(map(str, range(count))), order)
+    return classes, estimate(text, list(map(str, range(count))), order, max_ngrams)

@@ -8,7 +8,7 @@ import numpy as np
 
 from umtkit.config import setting
 from umtkit.data.corpus import Packed, starts_of
-from umtkit.statistical.beam import Options, Search, decode, fluency_alone
+from umtkit.statistical.beam import Options, Search, decode, fluency_alone, rows_for
 from umtkit.statistical.language import Language
 from umtkit.statistical.phrases import NO_WORD, PhraseTable, best_rows
 from umtkit.threads import parallel_map, slices
@@ -38,8 +38,13 @@ class Outputs(NamedTuple):
 
 
 class PhraseDecoder:
-    def __init__(self, table: PhraseTable, language: Language, weights: Weights) -> None:
-        self._weights = weights
+    """For one text. Only the phrases in it are scored, so a large table costs no time to open."""
+
+    def __init__(
+        self, table: PhraseTable, language: Language, weights: Weights, text: Packed
+    ) -> None:
+        self._weights, self._text = weights, text
+        table = table.take(rows_for(table.sources, text))
         self._fluency = language.fluency(weights.language_model, weights.class_model)
         self._unknown = len(language.vocabulary)
         each_way = [weights.phrase, weights.lexical]
@@ -63,8 +68,9 @@ class PhraseDecoder:
         )
         return other
 
-    def decode(self, text: Packed, copies: np.ndarray, beam: int, outputs: int = 1) -> Outputs:
+    def decode(self, copies: np.ndarray, beam: int, outputs: int = 1) -> Outputs:
         """`copies` has each source token's id in the target vocabulary, or a negative one."""
+        text = self._text
         search = Search(beam, outputs, self._weights.distortion_limit, self._weights.distortion)
         copies = np.where(copies < 0, self._unknown, copies).astype(np.int32)
         parts = parallel_map(

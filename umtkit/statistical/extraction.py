@@ -9,6 +9,7 @@ from scipy import sparse
 from umtkit.compiled import kernel
 from umtkit.config import setting
 from umtkit.data.corpus import Packed
+from umtkit.statistical.kneser_ney import pruning_floor
 from umtkit.statistical.links import Links
 from umtkit.statistical.phrases import LONGEST_PHRASE, NO_WORD, PhraseTable, best_rows
 
@@ -23,6 +24,7 @@ class TableSettings:
     parallel_weight: float = setting(3.0, low=0.01)  # of a real pair, beside synthetic ones
     lexicon_count: float = 2.0  # pseudo-counts for each occurrence of a word, up to the cap
     lexicon_cap: int = 20
+    max_pairs: int = setting(2_000_000, low=1)  # past this, the rarest longer phrases go
     lexicon_floor: float = setting(0.003, low=1e-9)
 
 
@@ -153,4 +155,7 @@ def extract_table(
         src_phrases.words[sources], tgt_phrases.words[targets], features.astype(np.float32)
     )
     likely = best_rows(table.sources, direct + direct_lexical + agreed, PAIRS_PER_PHRASE)
-    return table.take(likely).sorted()
+    seen = np.bincount(sources, counts)[sources[likely]]
+    seen[sources[likely] < lexicon.shape[0]] = np.inf  # every word keeps its translations
+    kept = (seen > pruning_floor(seen, settings.max_pairs)) | np.isinf(seen)
+    return table.take(likely[kept]).sorted()

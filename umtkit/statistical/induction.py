@@ -31,7 +31,7 @@ MIN_PROB = 0.001
 
 @dataclass(frozen=True)
 class InductionSettings:
-    max_words: int = setting(20_000, low=10)
+    max_words: int = setting(50_000, low=10)
     context_words: int = setting(2000, low=10)
     wide_window: int = 12
     wide_weight: float = 0.5

@@ -9,6 +9,7 @@ from umtkit.data.corpus import Packed
 from umtkit.statistical.ngrams import BOS, EOS, SPECIALS, NgramModel
 
 FALLBACK_DISCOUNTS = (0.0, 0.5, 1.0, 1.5)
+MAX_NGRAMS = 5_000_000  # 80 MB on disk
 
 
 @dataclass
@@ -56,10 +57,31 @@ def discounts(counts: np.ndarray) -> np.ndarray:
     return np.array(FALLBACK_DISCOUNTS)  # too few kinds of count, as with word classes
 
 
-def estimate(text: Packed, words: list[str], order: int) -> NgramModel:
-    """A model of `text`, whose ids are positions in `words`."""
+def pruning_floor(counts: np.ndarray, limit: int) -> float:
+    """At most `limit` of the positive `counts` are above this."""
+    return -np.partition(-counts, limit)[limit] if limit < len(counts) else 0
+
+
+def _kept(orders: list[_Order], limit: int) -> list[np.ndarray]:
+    """All words, and up to `limit` longer n-grams: the most frequent, and of those the shortest.
+
+    An n-gram is no more frequent than its parts, so they stay if it does.
+    """
+    worth = [ngrams.counts * len(orders) - length for length, ngrams in enumerate(orders)][1:]
+    floor = pruning_floor(np.concatenate([[0], *worth]), limit)
+    return [np.ones(len(orders[0].counts), bool), *(values > floor for values in worth)]
+
+
+def estimate(
+    text: Packed, words: list[str], order: int, max_ngrams: int = MAX_NGRAMS
+) -> NgramModel:
+    """A model of `text`, whose ids are positions in `words`.
+
+    Past `max_ngrams`, the rarest give their whole probability to the back-off.
+    """
     size = len(words) + SPECIALS
     orders = _count(text, size, order)
+    kept = _kept(orders, max_ngrams)
     # Below the top order, an n-gram counts the different words that it follows.
     for shorter, longer in pairwise(orders):
         followed = np.bincount(longer.suffixes, minlength=len(shorter.counts))
@@ -67,8 +89,9 @@ def estimate(text: Packed, words: list[str], order: int) -> NgramModel:
     orders[0].counts[BOS] = 0  # it is never predicted
 
     probs, backoffs = [np.array([1 / (size - 1)])], []
-    for ngrams in orders:
+    for ngrams, stays in zip(orders, kept, strict=True):
         taken = discounts(ngrams.counts)[np.minimum(ngrams.counts, 3)]
+        taken = np.where(stays, taken, ngrams.counts)
         totals = np.bincount(ngrams.parents, ngrams.counts, len(probs[-1]))
         freed = np.bincount(ngrams.parents, taken, len(probs[-1]))
         backoffs.append(np.divide(freed, totals, out=np.ones(len(totals)), where=totals > 0))
@@ -79,10 +102,12 @@ def estimate(text: Packed, words: list[str], order: int) -> NgramModel:
 
     firsts = np.cumsum([0, *map(len, probs)])
     parents = [ngrams.parents + first for ngrams, first in zip(orders, firsts, strict=False)]
+    stays = np.concatenate([[True], *kept])
+    renumbered = np.cumsum(stays, dtype=np.int32) - 1
     return NgramModel(
         words,
-        np.concatenate([[0], *parents]).astype(np.int32),
-        np.concatenate([[0], *(ngrams.last_words for ngrams in orders)]).astype(np.int32),
-        np.log(np.concatenate(probs)).astype(np.float32),
-        np.log(np.concatenate(backoffs)).astype(np.float32),
+        renumbered[np.concatenate([[0], *parents])[stays]],
+        np.concatenate([[0], *(ngrams.last_words for ngrams in orders)])[stays].astype(np.int32),
+        np.log(np.concatenate(probs)[stays]).astype(np.float32),
+        np.log(np.concatenate(backoffs)[stays]).astype(np.float32),
     )

@@ -114,11 +114,11 @@ class PhraseEstimator:
                 pack([self._words[side].encode(line) for line in texts.held_out[src]])
                 for side in (src, 1 - src)
             )
-            decoder = PhraseDecoder(tables[src], self._languages[1 - src], weights)
+            decoder = PhraseDecoder(tables[src], self._languages[1 - src], weights, text)
 
             def output_tokens(bonus: float) -> int:
                 trial = decoder.with_word_bonus(bonus)
-                return len(trial.decode(text, copies.ids, DEFAULT_BEAM).text.ids)
+                return len(trial.decode(copies.ids, DEFAULT_BEAM).text.ids)
 
             wanted = SHORTFALL * len(text.ids) * (1 / ratio if src else ratio)
             bonus = fit_word_bonus(output_tokens, wanted, weights.word_bonus, reach=2.0)
