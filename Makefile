@@ -17,8 +17,9 @@ $(INSTALLED): setup.cfg constraints.txt
 demo:
 	@$(MAKE) --no-print-directory -C recipes/demo
 
+# Idle OpenMP threads would spin, and starve the other worker.
 test: $(INSTALLED)
-	$(VENV)/bin/python -m pytest
+	OMP_WAIT_POLICY=PASSIVE $(VENV)/bin/python -m pytest -n 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(VENV)/bin/ruff check .

@@ -38,6 +38,7 @@ def run(kind: str, size: int, work: Path, test: Path, variables: list[str]) -> l
     files = {"TEXT": work / "mono" if kind == BOTH else pairs}
     files |= {"PARALLEL": pairs} if size else {}
     command = ["make", "-C", str(RECIPE), f"WORK={folder}", "SYSTEM=phrase", *variables]
+    command += ["SENTENCES=lines"]
     for side, language in zip(("SRC", "TGT"), LANGUAGES, strict=True):
         command += [f"{side}_LANG={language}", f"{side}_TEST={test}.{language}.gz"]
         command += [f"{side}_{name}={path}.{language}" for name, path in files.items()]

@@ -2,6 +2,7 @@
 #   SRC_LANG, TGT_LANG   the two labels
 #   SRC_TEXT, TGT_TEXT   raw training text
 #   SRC_TEST, TGT_TEST   a parallel test set, if there is one
+#   SRC_REF, TGT_REF     its references, if they are other files
 #   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
 # Each rule is one umt call. docs/recipes.md lists the variables.
 
@@ -12,14 +13,14 @@ SUBWORD_SIZE = $(if $(filter artetxe,$(SYSTEM)),50000,8000)
 LOWERCASE := $(if $(filter artetxe,$(SYSTEM)),,--lowercase)
 MODEL_BEAM := $(or $(if $(filter lample,$(SYSTEM)),1),$(if $(filter artetxe,$(SYSTEM)),12),5)
 BEAM = $(MODEL_BEAM)
-SIZE = auto
-TEACHER = induced
 
-$(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE TEACHER)
+$(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE TEACHER SENTENCES)
 ifeq ($(filter paper small auto,$(SIZE)),)
   $(error SIZE=$(SIZE) is unknown; use paper, small or auto)
 else ifeq ($(filter induced aligned,$(TEACHER)),)
   $(error TEACHER=$(TEACHER) is unknown; use induced or aligned)
+else ifeq ($(filter lines split,$(SENTENCES)),)
+  $(error SENTENCES=$(SENTENCES) is unknown; use lines or split)
 endif
 ifeq ($(SRC_LANG),$(TGT_LANG))
   $(error SRC_LANG and TGT_LANG are the same; give two different labels)
@@ -78,23 +79,24 @@ SUBWORD_SETTINGS := $(call settings,subwords,$(SUBWORDS) $(SUBWORD_SIZE))
 SEED_SETTINGS := $(call settings,seed,$(SEED))
 CASE_SETTINGS := $(call settings,case,$(LOWERCASE))
 truecaser = $(if $(LOWERCASE),,$(TEXT)/truecaser.$1)
-tokenize = $(UMT) tokenize --lang $1 $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
+SPLITTING := $(if $(filter split,$(SENTENCES)),--sentences)
+tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
 
 define text_rules
-$(TEXT)/cased.$1 $(TEXT)/tokens.$1: $(call settings,text.$1,$(abspath $2))
+$(TEXT)/cased.$1 $(TEXT)/tokens.$1: $(call settings,text.$1,$(abspath $2) $(SPLITTING))
 $(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3))
 $(TEXT)/cased.$1: $2
-	$(UMT) tokenize --lang $1 $2 -o $$@
+	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $2 -o $$@
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
 	$(UMT) train-truecaser $$< -o $$@
 $(TEXT)/tokens.$1: $2 $(CASE_SETTINGS) $(call truecaser,$1)
-	$(call tokenize,$1) $2 -o $$@
+	$(call tokenize,$1) $(SPLITTING) $2 -o $$@
 $(TEXT)/parallel-tokens.$1: $3 $(CASE_SETTINGS) $(call truecaser,$1)
 	$(call tokenize,$1) $3 -o $$@
 $(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(SUBWORD_SETTINGS)
 	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $$< -o $$@
 $(TEXT)/segmented.$1 $(TEXT)/parallel-segmented.$1: %segmented.$1: %tokens.$1 $(TEXT)/subwords.$1
-	$(UMT) bpe apply --model $(TEXT)/subwords.$1 $$< -o $$@
+	$(UMT) bpe apply --model $(TEXT)/subwords.$1 $(CORES) $$< -o $$@
 $(TEXT)/train.$1: $(TEXT)/$(SEGMENTED).$1 $(filter %.$1,$(PAIRS)) $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
 	$(UMT) hold-out --part train $(if $3,--add $(filter %.$1,$(PAIRS))) --seed $(SEED) $$< -o $$@
 $(TEXT)/held-out.$1: $(TEXT)/$(SEGMENTED).$1 $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
@@ -147,7 +149,7 @@ $(TRAINED)/phrase/model.json: $(INDUCED) $(ARPA) $(PLAN) $(call settings,phrase,
 	$(UMT) train-phrase $(TEXTS) $(WITH_KNOWN) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
 
 $(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS)) | $(PASSED)
-	$(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
 
 $(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,rerank,$(RERANK_OPTIONS))
 	$(UMT) train-reranker $(TEXTS) --phrase $(<D)/teacher --neural $(<D) $(HARDWARE) $(RERANK_OPTIONS) -o $(@D)
@@ -158,7 +160,7 @@ STARTS_artetxe := --vectors $(WORK)/aligned
 
 $(foreach paper,lample artetxe,$(eval $(TRAINED)/$(paper)/model.json: $(call settings,$(paper),$(TEACHER) $(PAPER_OPTIONS))))
 $(TRAINED)/lample/model.json $(TRAINED)/artetxe/model.json: $(TRAINED)/%/model.json: $(ALIGNED) $(HELD_OUT) | $(PASSED)
-	$(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --preset $* $(STARTS_$*) --seed $(SEED) $(HARDWARE) $(PAPER_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --preset $* $(STARTS_$*) --seed $(SEED) $(HARDWARE) $(PAPER_OPTIONS) -o $(@D)
 
 # Each stage as a model for raw text, and the best of them.
 
@@ -191,16 +193,16 @@ $(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settin
 	$(UMT) select $(CANDIDATES) $(TEXTS) $(HARDWARE) -o $(@D)
 
 # Scores. Nothing above reads the test set. $1 is a stage, $2 its model, $3 and $4 the
-# languages, and $5 and $6 their test files.
+# languages, and $5 and $6 the source and the reference.
 
 define test_rules
 $(WORK)/test/$1/$3-$4.txt: $2/model.json $5 $(TEST_SETTINGS)
 	$(UMT) translate --model $2 --from $3 --to $4 --beam $(BEAM) $(HARDWARE) $5 -o $$@
 $(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $6
-	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 --json -o $$@
+	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(SCORE_OPTIONS) --json -o $$@
 endef
-both_ways = $(eval $(call test_rules,$1,$2,$(SRC_LANG),$(TGT_LANG),$(SRC_TEST),$(TGT_TEST))) \
-            $(eval $(call test_rules,$1,$2,$(TGT_LANG),$(SRC_LANG),$(TGT_TEST),$(SRC_TEST)))
+both_ways = $(eval $(call test_rules,$1,$2,$(SRC_LANG),$(TGT_LANG),$(SRC_TEST),$(or $(TGT_REF),$(TGT_TEST)))) \
+            $(eval $(call test_rules,$1,$2,$(TGT_LANG),$(SRC_LANG),$(TGT_TEST),$(or $(SRC_REF),$(SRC_TEST))))
 
 ifneq ($(SRC_TEST),)
   TEST_SETTINGS := $(call settings,test,$(abspath $(SRC_TEST) $(TGT_TEST)) $(BEAM))

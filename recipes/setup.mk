@@ -7,11 +7,15 @@ MINUTES =
 THREADS =
 KEEP_GOING =
 DEVICE = auto
+LAUNCHER =
+SIZE = auto
+TEACHER = induced
+SENTENCES = lines
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SUFFIXES:
-.PHONY: all scores FORCE
+.PHONY: all download scores FORCE
 FORCE:
 
 # The checkout's own umt, else one on the PATH, else one that is installed first.
@@ -36,6 +40,14 @@ plain = $(foreach name,$1,$(if $(or $(word 2,$($(name))),$(findstring $$,$(if \
 
 # $(call located,PATH): an input's path. With make -C, it may be relative to where make was run.
 located = $(if $1,$(or $(firstword $(wildcard $1 $(PWD)/$1)),$(error $1 does not exist; check the path)))
+
+# $(call source,NAME): a file of a corpus. In DATA it may be plain or compressed.
+DOWNLOAD = $(WORK)/download
+source = $(if $(DATA),$(call held,$(call located,$(DATA))/$1),$(DOWNLOAD)/$1)
+held = $(firstword $(wildcard $1 $(addprefix $(1:.gz=),.gz .xz .bz2 .zst) $(1:.gz=)) $1)
+
+# $(call unpack,FOLDER/): the command that takes a rule's target out of its archive.
+unpack = tar -xzOf $< $1$(@F) > $@.partial && mv $@.partial $@
 
 # $(call settings,STAGE,TEXT): a prerequisite that is rewritten only when TEXT changes.
 settings = $(WORK)/settings/$1$(eval $(call settings_rule,$(WORK)/settings/$1,$(strip \

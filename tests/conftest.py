@@ -1,6 +1,9 @@
 """A small synthetic language pair, and the models that several tests share."""
 
 import logging
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
@@ -33,6 +36,39 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+class _Files(BaseHTTPRequestHandler):
+    def do_GET(self):
+        content = self.server.files.get(self.path[1:])
+        if content is None:
+            return self.send_error(404)
+        version, start = f'"{zlib.crc32(content)}"', 0
+        if self.server.resumes and self.headers["If-Range"] == version:
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+            if start >= len(content):
+                return self.send_error(416)
+        self.send_response(206 if start else 200)
+        self.send_header("ETag", version)
+        self.send_header("Content-Length", len(content) - start)
+        self.end_headers()
+        self.server.starts.append(start)
+        self.wfile.write(content[start:][: self.server.breaks_after])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Serves its `files` on the loopback address, and records where each answer `starts`."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), _Files) as running:
+        running.files, running.starts, running.resumes, running.breaks_after = {}, [], True, None
+        running.url = f"http://127.0.0.1:{running.server_port}"
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield running
+        running.shutdown()
 
 
 @pytest.fixture(scope="session")

@@ -1,16 +1,19 @@
 import gzip
+import io
 import json
 import os
 import random
 import re
 import subprocess
 import sys
+import tarfile
 from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from umtkit.data.synthetic import World
+from umtkit.files import read_lines
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 
@@ -127,6 +130,61 @@ def test_multi30k_downloads_with_checksums_unless_given_a_folder(tmp_path):
     given = make("multi30k", "-n", f"WORK={tmp_path}/work", "PAIR=en-de", f"DATA={tmp_path}")
     assert commands(given)[0] == "split"
     assert "download" not in commands(given)
+
+
+def archive(members):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as tar:
+        for name, lines in members.items():
+            content, member = "\n".join(lines).encode(), tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def test_wmt_downloads_in_a_target_of_its_own_and_then_runs_offline(world, server, tmp_path):
+    tests, pairs = {}, {}
+    for language, label in (("fr", "xa"), ("en", "xb")):
+        text = list(read_lines(world.folder / f"train.{label}"))
+        for year, lines in ((2012, text[:1500]), (2013, text[1500:])):
+            name = f"wmt14/training-monolingual-news-crawl/news.{year}.{language}.shuffled.gz"
+            server.files[name] = gzip.compress("\n".join(lines).encode())
+        lines = list(read_lines(world.folder / f"test.{label}"))
+        pairs[f"training/news-commentary-v9.fr-en.{language}"] = lines[:60]
+        for kind in ("src", "ref"):
+            segments = [f'<seg id="1">{line}</seg>' for line in lines[60:]]
+            tests[f"test-full/newstest2014-fren-{kind}.{language}.sgm"] = segments
+    server.files["wmt14/test-full.tgz"] = archive(tests)
+    server.files["wmt14/training-parallel-nc-v9.tgz"] = archive(pairs)
+    variables = [f"WORK={tmp_path}", f"URL={server.url}", "YEARS=2012 2013", "SYSTEM=word"]
+    variables += ["MONO_LINES=2000", "PARALLEL_LINES=50", "SUBWORDS=none", "THREADS=1"]
+    assert commands(make("wmt14-fr-en", "-j2", *variables, "download")) == ["download"] * 6
+    server.files.clear()
+    assert "download" not in commands(make("wmt14-fr-en", "-j2", *variables))
+    assert len(list(read_lines(tmp_path / "text/raw.fr"))) == 2000
+    scores = json.loads((tmp_path / "test/final/fr-en.json").read_text())
+    assert scores["tokenized_signature"].startswith("case:mixed")
+    assert scores["chrf"] > 40
+    assert make("wmt14-fr-en", "--question", *variables).returncode == 0
+    given = make("wmt14-fr-en", "-nB", *variables, f"DATA={tmp_path}/download", "SYSTEM=lample")
+    assert "download" not in commands(given)
+    assert "--size paper" in given.stdout
+    assert "newstest2014-deen-ref.de.sgm" in make("wmt14-de-en", "-n", *variables).stdout
+
+
+def test_europarl_cuts_the_release_into_parts_that_share_no_sentence(server, tmp_path):
+    sides = {
+        f"europarl-v7.fr-en.{side}": [f"{side} {n}" for n in range(90)] for side in ("fr", "en")
+    }
+    server.files["fr-en.tgz"] = archive(sides)
+    names = ["text/raw.fr", "text/raw.en", "text/parallel-raw.en", "cut/dev.fr", "cut/test.en"]
+    paths = [tmp_path / name for name in [*names, "cut/test.fr"]]
+    variables = [f"WORK={tmp_path}", f"URL={server.url}", "MONO_LINES=25", "PARALLEL_LINES=5"]
+    assert commands(make("europarl", "-j2", *variables, *paths)).count("download") == 1
+    *parts, other_side = ([line[3:] for line in read_lines(path)] for path in paths)
+    assert list(map(len, parts)) == [25, 25, 5, 10, 10]
+    assert len(set().union(*parts)) == 75
+    assert other_side == parts[-1]
 
 
 def test_the_zero_shot_recipe_fills_its_table_and_keeps_the_ceilings_pairs_apart(tmp_path):

@@ -17,9 +17,11 @@ include source.mk
 
 SRC_TEXT := $(WORK)/text/raw.$(SRC_LANG)
 TGT_TEXT := $(WORK)/text/raw.$(TGT_LANG)
-SRC_TEST := $(call source,$(TEST_SET).$(SRC_LANG))
-TGT_TEST := $(call source,$(TEST_SET).$(TGT_LANG))
-PARALLEL := $(call source,train.$(SRC_LANG)) $(call source,train.$(TGT_LANG))
+SRC_TEST := $(call source,$(TEST_SET).$(SRC_LANG).gz)
+TGT_TEST := $(call source,$(TEST_SET).$(TGT_LANG).gz)
+PARALLEL := $(call source,train.$(SRC_LANG).gz) $(call source,train.$(TGT_LANG).gz)
+
+download: $(PARALLEL) $(SRC_TEST) $(TGT_TEST)
 
 $(SRC_TEXT) $(TGT_TEXT): $(PARALLEL) $(call settings,split,$(SEED) $(abspath $(PARALLEL)))
 $(SRC_TEXT):

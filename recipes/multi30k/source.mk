@@ -1,15 +1,9 @@
-# $(call source,NAME): a file of Multi30k, from DATA or downloaded.
+# The files of Multi30k, for $(call source,NAME.gz).
 
 TEST_SET = test_2016_flickr
 URL = https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/raw
 
 $(call plain,WORK DATA TEST_SET)
-ifeq ($(DATA),)
-  SOURCE := $(WORK)/download
-  $(SOURCE)/%.gz: | $(INSTALL)
+
+$(DOWNLOAD)/%.gz: | $(INSTALL)
 	$(UMT) download $(URL)/$(@F) --sha256 $(word 1,$(shell grep ' $(@F)$$' $(ROOT)/recipes/multi30k/SHA256SUMS)) -o $@
-  source = $(SOURCE)/$1.gz
-else
-  SOURCE := $(call located,$(DATA))
-  source = $(firstword $(wildcard $(SOURCE)/$1.gz $(SOURCE)/$1) $(SOURCE)/$1.gz)
-endif

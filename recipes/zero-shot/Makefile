@@ -32,7 +32,7 @@ RUN := --seed $(SEED) $(HARDWARE)
 # Text. Part 1 is the French-English pairs, 2 the English-German ones, 3 French and 4 German.
 
 LANGUAGES := fr de en
-CAPTIONS := $(foreach language,$(LANGUAGES),$(call source,train.$(language)))
+CAPTIONS := $(foreach language,$(LANGUAGES),$(call source,train.$(language).gz))
 SPLIT_SETTINGS := $(call settings,split,$(SEED) $(abspath $(CAPTIONS)))
 PARTS_fr := 1 3
 PARTS_de := 2 4
@@ -88,23 +88,23 @@ START := $(TRAINED)/zero-shot
 LMS := --src-lm $(WORK)/lm/fr.arpa --tgt-lm $(WORK)/lm/de.arpa
 
 $(START)/model.json: $(call files,$(PAIRS) $(KNOWN)) $(call settings,train,$(TRAIN_OPTIONS))
-	$(UMT) train $(PAIRS) $(KNOWN) --preset few-pairs $(RUN) $(TRAIN_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) train $(PAIRS) $(KNOWN) --preset few-pairs $(RUN) $(TRAIN_OPTIONS) -o $(@D)
 
 $(TRAINED)/dual/model.json: $(START)/model.json $(call files,$(TEXTS) $(LMS)) $(call settings,dual,$(DUAL_OPTIONS))
-	$(UMT) train-dual $(TEXTS) --model $(START) $(LMS) $(RUN) $(DUAL_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) train-dual $(TEXTS) --model $(START) $(LMS) $(RUN) $(DUAL_OPTIONS) -o $(@D)
 
 $(TRAINED)/back-translation/model.json: $(START)/model.json $(call files,$(TEXTS)) \
     $(call settings,backtranslate,$(BACKTRANSLATE_OPTIONS))
-	$(UMT) backtranslate $(TEXTS) --model $(START) --preset refine $(RUN) $(BACKTRANSLATE_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) --model $(START) --preset refine $(RUN) $(BACKTRANSLATE_OPTIONS) -o $(@D)
 
 $(TRAINED)/pivot-taught/model.json: $(START)/model.json $(call files,$(TEXTS)) $(call settings,taught,$(TAUGHT_OPTIONS))
-	$(UMT) backtranslate $(TEXTS) --model $(START) --teacher $(START) --via en --preset pivot-taught $(RUN) $(TAUGHT_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) --model $(START) --teacher $(START) --via en --preset pivot-taught $(RUN) $(TAUGHT_OPTIONS) -o $(@D)
 
 # The ceiling has the translations of the two monolingual parts, which no other row sees.
 CEILING := $(call corpus,3,fr,de) $(call corpus,4,fr,de)
 
 $(TRAINED)/supervised/model.json: $(call files,$(CEILING)) $(call settings,ceiling,$(TRAIN_OPTIONS))
-	$(UMT) train $(CEILING) --preset few-pairs $(RUN) $(TRAIN_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) train $(CEILING) --preset few-pairs $(RUN) $(TRAIN_OPTIONS) -o $(@D)
 
 # Each row as a model for raw text, and the best of the direct ones.
 
@@ -120,12 +120,13 @@ $(WORK)/model/model.json: $(DIRECT:%=$(STAGE)/%/model.json)
 
 # That recipe knows best what it has left to do. Under make -n, its texts may not exist yet.
 $(WORK)/unsupervised/model/model.json: $(TEXT)/raw.fr $(TEXT)/raw.de FORCE
-	test ! -e $< || $(MAKE) -C ../custom WORK=$(abspath $(WORK))/unsupervised DATA= SRC_LANG=fr TGT_LANG=de SRC_TEXT=$(abspath $(word 1,$^)) TGT_TEXT=$(abspath $(word 2,$^))
+	test ! -e $< || $(MAKE) -C ../custom WORK=$(abspath $(WORK))/unsupervised DATA= SENTENCES=lines SRC_LANG=fr TGT_LANG=de SRC_TEXT=$(abspath $(word 1,$^)) TGT_TEXT=$(abspath $(word 2,$^))
 
 # Scores. Nothing above reads the test set.
 
-test = $(call source,$(TEST_SET).$1)
+test = $(call source,$(TEST_SET).$1.gz)
 TEST_SETTINGS := $(call settings,test,$(abspath $(call test,fr)))
+download: $(CAPTIONS) $(foreach language,$(LANGUAGES),$(call test,$(language)))
 BASELINE_SETTINGS := $(call settings,baseline,$(BASELINE))
 
 # $1 is a row, $2 its model, $3 and $4 the languages, and $5 more options.

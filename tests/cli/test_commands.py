@@ -15,6 +15,7 @@ TEXTS = f"--src xa.train --tgt xb.train {PAIR} --src-held-out xa.held --tgt-held
 PAIRS = f"--src xa.held --tgt by-lexicon {PAIR}"
 TINY = "--set rounds=1 --set fewest_pairs=0"
 SHORT = "--set rounds=1 --set round_tokens=500"
+TRANSFORMER = "--set network.architecture=transformer --set network.dim=32"
 SCORED = "--lang xb --other-language data/test.xa --json"
 BOTH_LANGUAGES = """
 tokenize --lang {0} data/train.{0} -o {0}.cased
@@ -30,6 +31,7 @@ train-lm {0}.train -o {0}.arpa
 CHAIN = f"""
 download {{url}} --sha256 {{sha256}} -o downloaded
 synthesize --lines 3000 --test-lines 40 -o data
+clean data/test.xa --sample 9 -o sample.xa
 split data/test.xa --parallel-to data/test.xb --half first -o half.xa
 {BOTH_LANGUAGES.format("xa", "subword-nmt")}
 {BOTH_LANGUAGES.format("xb", "sentencepiece")}
@@ -45,17 +47,19 @@ word-translate --vectors aligned/src.vec aligned/tgt.vec xa.held -o by-vectors
 word-translate --lexicon induced/src-tgt.tsv --lm xb.arpa xa.held -o in-context
 plan {TEXTS} -o plan.toml
 train-phrase {TEXTS} --lexicon induced --plan plan.toml --set rounds=2 -o phrase
-train-dae {TEXTS} --vectors aligned --set network.dim=32 --set rounds=1 -o dae
+train-dae {TEXTS} --vectors aligned {TRANSFORMER} --set rounds=1 -o dae
 backtranslate {TEXTS} --model dae --teacher phrase --set rounds=1 --threads 1 -o neural
 word-translate --lexicon induced/tgt-src.tsv xb.held -o made.xa
 train {PAIRS} --synthetic xa made.xa xb xb.held --model neural {TINY} -o own
 translate --model own --from xa --to xb --tokens --sample xa.held -o sampled
 train-lm --neural xb.train --set network.dim=16 --set rounds=1 -o xb.lm
 train-dual {TEXTS} --model own --src-lm xa.arpa --tgt-lm xb.lm {SHORT} -o dual
+export --model dual --from xa --to xb -o exported
 train-reranker {TEXTS} --phrase phrase --neural neural -o reranked
 select phrase neural reranked {TEXTS} -o selected
 bundle selected {PAIR} --lowercase --src-subwords xa.subwords --tgt-subwords xb.subwords -o model
 translate --model model --from xa --to xb data/test.xa -o output.xb
+translate --model model --from xa --to xb data/test.xa --shard 2 2 -o shard.xb
 evaluate --hyp output.xb --ref data/test.xb --baseline output.xb {SCORED} -o final/xa-xb.json
 samples --source data/test.xa output.xb -o samples.txt
 scores final/xa-xb.json -o scores.json
@@ -79,6 +83,7 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
     assert json.loads(text("final/xa-xb.json"))["tokenized_bleu_p_value"] == 1
     assert text("sampled").count("\n") == text("xa.held").count("\n")
     assert text("samples.txt").split("\n")[1].endswith(text("output.xb").split("\n")[0])
+    assert text("shard.xb").split("\n") == text("output.xb").split("\n")[20:]
     assert text("mapped.vec") == text("aligned/src.vec")
     assert json.loads(text("verdict.json"))["verdict"] in ("good", "weak")
     assert text("by-lexicon") == text("by-vectors") != text("in-context")
@@ -105,6 +110,8 @@ def test_help_loads_no_heavy_library():
 READERS = [
     "tokenize --lang en BAD",
     "train-truecaser BAD",
+    "clean text BAD",
+    "clean text --parallel-to BAD",
     "hold-out BAD --part train",
     "split BAD --parallel-to text --half first",
     "bpe learn BAD",
@@ -149,6 +156,8 @@ REFUSALS = [
         for call in READERS
         for name in ("absent", "empty", "latin")
     ),
+    ("translate --model MODEL --from xa --to xb --shard 3 2 text", 2, "no shard 3 of 2"),
+    ("export --model MODEL --from xa --to xb", 1, "only a Transformer"),
     ("align --src 2.vec --tgt 3.vec", 1, "has 2 dimensions but 3.vec has 3"),
     ("evaluate --hyp text --ref 2.vec", 1, "has 4 lines but 2.vec has 2"),
     ("translate --model MODEL --from xa --to fr text", 1, "no language 'fr'"),

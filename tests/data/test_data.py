@@ -1,19 +1,16 @@
-import hashlib
 import random
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from umtkit.data import cleaning
 from umtkit.data.batches import token_batches
+from umtkit.data.cleaning import clean, clean_side
 from umtkit.data.corpus import Corpus, pieces
-from umtkit.data.download import download
 from umtkit.data.noise import Noise
-from umtkit.data.splits import half, hold_out, part
+from umtkit.data.splits import half, hold_out, part, shard_of
 from umtkit.errors import InputError
 from umtkit.files import read_lines
 
@@ -83,23 +80,37 @@ def test_the_synthetic_languages_share_no_word_and_no_meaning(world):
     assert not set(map(tuple, world.test[1])) & set(map(tuple, world.texts.corpora[1].sentences()))
 
 
-def test_a_download_is_kept_only_with_the_right_checksum(write, tmp_path, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    write("served", "text")
-    right = hashlib.sha256(b"text").hexdigest()
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        with pytest.raises(InputError, match="SHA-256"):
-            download(f"{url}/served", "0" * 64, tmp_path / "copy")
-        with pytest.raises(InputError, match="404"):
-            download(f"{url}/absent", right, tmp_path / "copy")
-        assert [path.name for path in tmp_path.iterdir()] == ["served"]
-        download(f"{url}/served", right, tmp_path / "copy")
-        server.shutdown()
-    assert (tmp_path / "copy").read_text() == "text"
+@given(st.integers(0, 30), st.integers(1, 9))
+def test_shards_in_order_are_the_whole_and_of_like_size(count, shards):
+    found = [list(shard_of(lambda: range(count), n + 1, shards)) for n in range(shards)]
+    assert [line for shard in found for line in shard] == list(range(count))
+    assert max(map(len, found)) - min(map(len, found)) <= 1
+
+
+def test_cleaning_keeps_each_usable_line_once_and_in_order(write):
+    first = write("a", "un\n\n12 .\ncaf\ufffd\nun deux trois\n中文\n")
+    assert list(clean([first, write("b", "\ufeffun \r\nzéro")], 2, None, 1)) == [
+        "un",
+        "中文",
+        "zéro",
+    ]
+    with pytest.raises(InputError, match="no line has letters"):
+        list(clean([write("c", "1\n2")], 2, None, 1))
+
+
+def test_a_sample_is_even_whatever_is_read_at_once_and_keeps_pairs_in_step(write, monkeypatch):
+    english = write("en", "".join(f"e {n}\n" for n in range(1000)))
+    french = write("fr", "".join(f"f {n}\n" if n % 2 else "\n" for n in range(1000)))
+    sample = list(clean([english], 9, 200, seed=1))
+    assert len(sample) == 200
+    assert 80 < sum(int(line[2:]) < 500 for line in sample) < 120
+    monkeypatch.setattr(cleaning, "_FEWEST_AT_ONCE", 7)
+    assert (
+        list(clean([english], 9, 200, seed=1)) == sample != list(clean([english], 9, 200, seed=2))
+    )
+    sides = [list(clean_side(*paths, 9, 50, 1)) for paths in ((english, french), (french, english))]
+    assert [line.replace("e", "f") for line in sides[0]] == sides[1]
+    assert len(sides[1]) == 50
 
 
 @given(st.integers(1, 12), st.integers())

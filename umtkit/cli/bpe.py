@@ -1,13 +1,14 @@
 """`umt bpe`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from umtkit.cli import options
-from umtkit.files import STANDARD_STREAM, read_tokens, write_tokens
+from umtkit.files import STANDARD_STREAM, read_lines, read_tokens, write_lines, write_tokens
 from umtkit.progress import progress
-from umtkit.text.segmenters import METHODS, learn_segmenter, limited, read_segmenter
+from umtkit.text.segmenters import METHODS, learn_segmenter, limited, read_segmenter, segmented_line
 
 model_option = options.path_option("--model", required=True, help="From 'umt bpe learn'.")
 
@@ -38,16 +39,20 @@ def learn(texts: tuple[Path, ...], method: str, size: int, output: Path) -> None
 @model_option
 @options.path_option("--vocabulary", help="Use only subwords that these tokens need often.")
 @click.option("--min-count", type=options.POSITIVE, default=50, help="How often, for --vocabulary.")
+@options.threads
 @options.text_output
 def apply(text: Path, model: Path, vocabulary: Path | None, min_count: int, output: Path) -> None:
     """Segment tokens.
 
     Example: umt bpe apply --model joint.codes --vocabulary en.tok en.tok -o en.bpe
     """
+    from umtkit.processes import map_lines
+
     segmenter = read_segmenter(model)
     if vocabulary:
         segmenter = limited(segmenter, vocabulary, min_count)
-    write_tokens(output, map(segmenter.apply, progress(read_tokens(text), "lines")))
+    lines = progress(read_lines(text), "lines")
+    write_lines(output, map_lines(partial(segmented_line, segmenter), lines))
 
 
 @command.command()

@@ -9,10 +9,10 @@ from umtkit.cli import options
 
 @click.command("download")
 @click.argument("url")
-@click.option("--sha256", required=True, help="Checksum that the file must have.")
+@click.option("--sha256", help="Checksum that the file must have.")
 @options.file_output
-def command(url: str, sha256: str, output: Path) -> None:
-    """Fetch a file and check it.
+def command(url: str, sha256: str | None, output: Path) -> None:
+    """Fetch a file and check it. Run again, it resumes.
 
     Example: umt download https://example.org/train.en.gz --sha256 d79c... -o train.en.gz
     """

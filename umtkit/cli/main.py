@@ -10,15 +10,16 @@ import click
 
 from umtkit import __version__
 from umtkit.errors import UmtError
+from umtkit.stopping import on_sigterm
 
 # In the order of the pipeline. Each is the function `command` of the module of its name.
 COMMANDS = (
-    *("download", "synthesize", "split", "hold-out"),
+    *("download", "synthesize", "clean", "split", "hold-out"),
     *("tokenize", "train-truecaser", "bpe"),
     *("embed", "align", "map-vectors", "induce", "verdict", "train-lm", "word-translate"),
     *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-dual"),
     "train-reranker",
-    *("bundle", "select", "translate", "evaluate", "scores", "samples"),
+    *("bundle", "select", "translate", "export", "evaluate", "scores", "samples"),
 )
 
 
@@ -63,5 +64,4 @@ def umt(quiet: bool) -> None:
     log.handlers = [logging.StreamHandler()]
     log.propagate = False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
-    # A scheduler's SIGTERM unwinds as Ctrl-C does, so that no half-written file stays behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, on_sigterm)

@@ -19,6 +19,12 @@ from umtkit.cli import options
 @click.option("--sample", is_flag=True, help="Draw a network's words by their probabilities.")
 @options.seed
 @click.option("--tokens", is_flag=True, help="Read and write the model's own tokens.")
+@click.option(
+    "--shard",
+    type=(options.POSITIVE, options.POSITIVE),
+    metavar="K N",
+    help="Only the Kth of N runs of lines. The outputs, joined in order, are the whole.",
+)
 @options.threads
 @options.device
 @options.text_output
@@ -32,6 +38,7 @@ def command(
     sample: bool,
     seed: int,
     tokens: bool,
+    shard: tuple[int, int] | None,
     device: str,
     output: Path,
 ) -> None:
@@ -41,10 +48,11 @@ def command(
 
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
+    from umtkit.data.splits import shard_of
     from umtkit.decoding.model import Model
     from umtkit.decoding.pivot import route, translate_along
     from umtkit.errors import SettingError
-    from umtkit.files import write_lines
+    from umtkit.files import rereader, write_lines
     from umtkit.progress import log, progress
     from umtkit.text.sgml import read_text
 
@@ -52,9 +60,10 @@ def command(
         raise SettingError("--sample has no beam; give one of --sample and --beam")
     if tokens and len(folders) > 1:
         raise SettingError("each model has its own tokens; leave --tokens out of a chain")
+    lines = shard_of(rereader(read_text, text), *shard) if shard else read_text(text)
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
-    lines = progress(read_text(text), "lines")
+    lines = progress(lines, "lines")
     write_lines(output, translate_along(hops, lines, beam, seed if sample else None))
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

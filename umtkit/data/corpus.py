@@ -1,17 +1,23 @@
-"""Tokenised text in memory, as word ids."""
+"""Tokenised text as word ids."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
 
 from umtkit.files import read_tokens
 from umtkit.text.vocabulary import Vocabulary
+from umtkit.threads import slices
 
 Sentence = list[str]
+
+_BLOCK = 1 << 22  # tokens
 
 
 class Packed(NamedTuple):
@@ -76,22 +82,26 @@ class Corpus:
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> "Corpus":
-        """Empty sentences are left out."""
-        numbers: dict[str, int] = {}
-        lengths = []
-
-        def numbered() -> Iterator[int]:
+        """Empty sentences are left out. The ids are mapped from a temporary file."""
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        lengths = array("i")
+        with TemporaryFile() as file:
             for sentence in filter(None, sentences):
                 lengths.append(len(sentence))
-                yield from [numbers.setdefault(token, len(numbers)) for token in sentence]
-
-        ids = np.fromiter(numbered(), np.int32)
-        counts = np.bincount(ids, minlength=len(numbers))
+                file.write(array("i", map(numbers.__getitem__, sentence)))
+            file.flush()
+            ids = np.asarray(np.memmap(file, np.int32)) if lengths else np.zeros(0, np.int32)
+        blocks = slices(len(ids), _BLOCK)
+        counts = np.zeros(len(numbers), np.int64)
+        for block in blocks:
+            counts += np.bincount(ids[block], minlength=len(numbers))
         ranked = np.argsort(-counts, kind="stable")
         words = list(numbers)
         vocabulary = Vocabulary([words[number] for number in ranked], counts[ranked])
         ranks = np.argsort(ranked).astype(np.int32)
-        return cls(vocabulary, Packed(ranks[ids], starts_of(lengths)))
+        for block in blocks:
+            ids[block] = ranks[ids[block]]
+        return cls(vocabulary, Packed(ids, starts_of(lengths)))
 
     @classmethod
     def read(cls, path: Path) -> "Corpus":

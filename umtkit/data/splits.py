@@ -2,10 +2,11 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
-from umtkit.errors import InputError
+from umtkit.errors import InputError, SettingError
 from umtkit.files import read_lines
 
 Line = TypeVar("Line", str, list[str])
@@ -54,6 +55,14 @@ def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int)
     return kept[number - 1 :: parts]
 
 
+def shard_of(read: Callable[[], Iterable[Line]], number: int, shards: int) -> Iterator[Line]:
+    """One of `shards` runs of lines, counted from 1, that follow each other."""
+    if number > shards:
+        raise SettingError(f"there is no shard {number} of {shards}; give K from 1 to {shards}")
+    total = sum(1 for _ in read())
+    return islice(read(), (number - 1) * total // shards, number * total // shards)
+
+
 def with_missing(lines: Iterable[Line], more: Iterable[Line]) -> Iterator[Line]:
     """`lines`, and then those of `more` that are not among them."""
     missing = {tuple(line): line for line in more if line}
@@ -66,10 +75,25 @@ def with_missing(lines: Iterable[Line], more: Iterable[Line]) -> Iterator[Line]:
 
 def hold_out(lines: Sequence[Line], seed: int, path: Path) -> tuple[list[Line], list[Line]]:
     """Lines to train on, and a few to choose models by. Empty lines are in neither."""
-    lines = [line for line in lines if "".join(line).strip()]
-    if len(lines) < 2:
+    training, held = hold_out_streaming(lambda: lines, seed, path)
+    return list(training), list(held)
+
+
+def hold_out_streaming(
+    read: Callable[[], Iterable[Line]], seed: int, path: Path
+) -> tuple[Iterator[Line], Iterator[Line]]:
+    """The same, for a text that `read` gives anew each time."""
+
+    def lines() -> Iterator[Line]:
+        return (line for line in read() if "".join(line).strip())
+
+    total = sum(1 for _ in lines())
+    if total < 2:
         raise InputError("has just one line; give thousands of sentences, one a line", path)
-    count = max(1, min(HELD_OUT, int(MAX_HELD_OUT_SHARE * len(lines))))
-    held = set(random.Random(seed).sample(range(len(lines)), count))
-    training = [line for number, line in enumerate(lines) if number not in held]
-    return training, [lines[number] for number in sorted(held)]
+    count = max(1, min(HELD_OUT, int(MAX_HELD_OUT_SHARE * total)))
+    held = set(random.Random(seed).sample(range(total), count))
+
+    def part(wanted: bool) -> Iterator[Line]:
+        yield from (line for number, line in enumerate(lines()) if (number in held) == wanted)
+
+    return part(False), part(True)

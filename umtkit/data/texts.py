@@ -7,8 +7,8 @@ from pathlib import Path
 
 from umtkit.data.corpus import Corpus, Sentence, pieces
 from umtkit.data.parallel import NO_PAIRS, Parallel, check_languages
-from umtkit.data.splits import hold_out, with_missing
-from umtkit.files import read_tokens
+from umtkit.data.splits import hold_out_streaming, with_missing
+from umtkit.files import read_tokens, rereader
 
 LONGEST_SENTENCE = 60  # a longer line is cut: linking words takes time in the cube of the length
 
@@ -35,20 +35,19 @@ class Texts:
         """A text with no held-out file gives up a few of its own sentences."""
         corpora, held_out = [], []
         for path, held_out_path, paired in zip(paths, held_out_paths, parallel, strict=True):
-            training: Iterable[Sentence] = read_pieces(path)
             if held_out_path:
-                held = list(read_pieces(held_out_path))
+                training, held = read_pieces(path), read_pieces(held_out_path)
             else:
-                training, held = hold_out(list(training), seed, path)
+                training, held = hold_out_streaming(rereader(read_pieces, path), seed, path)
+            held_out.append(list(held))
             corpora.append(Corpus.of(with_missing(training, _cut(paired))))
-            held_out.append(held)
         return cls(languages, corpora, held_out, parallel)
 
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.languages, self.held_out, self.parallel)).encode())
         for corpus in self.corpora:
             for part in ("\n".join(corpus.vocabulary.words).encode(), *corpus.packed):
-                digest.update(bytes(part))
+                digest.update(part)  # type: ignore[arg-type]
         return digest.hexdigest()
 
 

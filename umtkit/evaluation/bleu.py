@@ -56,10 +56,7 @@ def score_files(
         from umtkit.text.preprocessing import Preprocessing
 
         steps = Preprocessing.from_files(language, not cased, None, None)
-        tokens = (
-            [" ".join(steps.encode(steps.words(line))) for line in text]
-            for text in (references, *systems)
-        )
+        tokens = (list(map(steps.token_line, text)) for text in (references, *systems))
         scores |= bleu_of("tokenized_bleu", _multi_bleu(), *tokens)
         case = "mixed" if cased else "lc"
         scores["tokenized_signature"] = f"case:{case}|tok:moses-{language}|smooth:none"

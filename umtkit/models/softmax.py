@@ -56,15 +56,19 @@ class SoftmaxSeq2Seq(Seq2Seq):
         self, previous: Tensor, context: Context, state: State, direction: Direction
     ) -> tuple[Tensor, State]:
         tgt = direction[1]
-        vectors, bias = self.decoder_inputs(previous, tgt)
-        hidden, state = self.decoder(tgt)(vectors, context, state)
-        bias = bias.clone()
-        bias[:EOS] = IMPOSSIBLE
-        return nn.functional.linear(hidden, self._scored[tgt].rows, bias), state
+        hidden, state = self.decoder(tgt)(self.decoder_inputs(previous, tgt), context, state)
+        weight, bias = self.output_layer(tgt)
+        logits = nn.functional.linear(hidden, weight, bias)
+        return logits.to(bias.dtype), state  # bfloat16 is too coarse for a softmax
 
-    def decoder_inputs(self, previous: Tensor, language: int) -> tuple[Tensor, Tensor]:
-        """What depends on the language: the vectors of `previous`, and the output biases."""
-        return self.embed(previous, self._written[language]), self.biases[language]
+    def decoder_inputs(self, previous: Tensor, language: int) -> Tensor:
+        return self.embed(previous, self._written[language])
+
+    def output_layer(self, language: int) -> tuple[Tensor, Tensor]:
+        """Its weights, and its biases."""
+        bias = self.biases[language].clone()
+        bias[:EOS] = IMPOSSIBLE
+        return self._scored[language].rows, bias
 
     def log_probs_of(
         self, ids: Tensor, logits: Tensor, context: Context, direction: Direction

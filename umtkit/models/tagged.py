@@ -48,11 +48,15 @@ class TaggedSeq2Seq(SoftmaxSeq2Seq):
         mask = nn.functional.pad(ids != PAD, (1, 0), value=True)
         return self.decoder(tgt).start(self.encoder(vectors, mask), mask)
 
-    def decoder_inputs(self, previous: Tensor, language: int) -> tuple[Tensor, Tensor]:
+    def decoder_inputs(self, previous: Tensor, language: int) -> Tensor:
+        vectors = super().decoder_inputs(previous, language)
+        return vectors + self.tags[language] if self.settings.tag_decoder else vectors
+
+    def output_layer(self, language: int) -> tuple[Tensor, Tensor]:
         if not self.settings.tag_decoder:
-            return super().decoder_inputs(previous, 0)
-        vectors, biases = super().decoder_inputs(previous, language)
-        return vectors + self.tags[language], biases + self.priors[language]
+            return super().output_layer(0)
+        weight, bias = super().output_layer(language)
+        return weight, bias + self.priors[language]
 
     @torch.no_grad()
     def renumber(self, order: list[int]) -> None:

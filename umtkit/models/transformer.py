@@ -9,7 +9,7 @@ from umtkit.models.layers import Context, Dropout, NetworkSettings, State, by_se
 FEED_FORWARD_WIDTH = 2  # times the dimension
 
 
-def _with_positions(x: Tensor, first: int = 0) -> Tensor:
+def with_positions(x: Tensor, first: int = 0) -> Tensor:
     _, length, dim = x.shape
     places = torch.arange(first, first + length, device=x.device, dtype=x.dtype)
     rates = 1000 ** -torch.linspace(0, 1, dim // 2, device=x.device, dtype=x.dtype)
@@ -67,7 +67,7 @@ class TransformerEncoder(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """[sentences, length, dim] to the same."""
-        x = _with_positions(x)
+        x = with_positions(x)
         for layer in self.layers:
             x = layer(x, mask[:, None, None])
         return self.norm(x)
@@ -107,7 +107,7 @@ class TransformerDecoder(nn.Module):
     def forward(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:
         """[hypotheses, time, dim] to the same, going on from `state`."""
         visible, *sources = context
-        y = _with_positions(y, first=state[0].shape[2])
+        y = with_positions(y, first=state[0].shape[2])
         caches = []
         for layer, cache, source in zip(self.layers, state, sources, strict=True):
             y, cache = layer(y, cache, source, visible)

@@ -4,8 +4,9 @@ Parts carry no marker, so they share their counts with the same words standing a
 """
 
 import math
+import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -39,8 +40,16 @@ class CompoundSplitter:
         self._splits: dict[str, tuple[str, ...]] = {}
 
     @classmethod
-    def learn(cls, sentences: list[list[str]]) -> "CompoundSplitter":
-        counts = Counter(token for sentence in sentences for token in sentence)
+    def learn(cls, sentences: Iterable[list[str]]) -> "CompoundSplitter":
+        counts: Counter[str] = Counter()
+        apart: Counter[tuple[str, str]] = Counter()
+        for sentence in sentences:
+            counts.update(sentence)
+            apart.update(
+                (sys.intern(first), sys.intern(second))
+                for first, second in pairwise(sentence)
+                if len(first) >= SHORTEST_PART and len(second) >= SHORTEST_PART
+            )
         parts = {
             word: count
             for word, count in counts.most_common()
@@ -55,7 +64,6 @@ class CompoundSplitter:
         usual = [link for link, n in links.most_common() if n >= MIN_LINK_SHARE * links.total()]
         splitter = cls(parts, [link for link in usual if link], {})
         # Join only what the corpus writes as one word more often than as several.
-        apart = Counter(pair for sentence in sentences for pair in pairwise(sentence))
         for word, count in reversed(counts.most_common()):
             split = splitter._split(word)
             if len(split) > 1 and count >= min(apart[pair] for pair in pairwise(split)):

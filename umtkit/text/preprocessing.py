@@ -6,6 +6,7 @@ from typing import Any
 
 from umtkit.text.casing import Truecaser, capitalize_sentences, lowercase
 from umtkit.text.segmenters import Segmenter, read_segmenter
+from umtkit.text.sentences import split_sentences
 from umtkit.text.tokenizer import Tokenizer
 
 
@@ -55,6 +56,19 @@ class Preprocessing:
     def encode(self, words: list[str]) -> list[str]:
         tokens = lowercase(words) if self.lowercase else words
         return self.segmenter.apply(tokens) if self.segmenter else tokens
+
+    def token_line(self, line: str) -> str:
+        return " ".join(self.encode(self.words(line)))
+
+    def sentence_lines(self, paragraph: str) -> str:
+        """Tokens, with a line for each sentence."""
+        sentences = map(list, split_sentences(self.tokenizer.tokenize(paragraph)))
+        if self.truecaser:
+            sentences = map(self.truecaser.truecase, sentences)
+        return "\n".join(" ".join(self.encode(words)) for words in sentences)
+
+    def raw_line(self, tokens: str) -> str:
+        return self.decode(tokens.split(), [])
 
     def decode(self, tokens: list[str], source_words: list[str]) -> str:
         """Raw text. A word that was copied from the source takes its case from there."""

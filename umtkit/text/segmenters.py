@@ -27,9 +27,13 @@ METHODS = ("subword-nmt", "sentencepiece", "compounds")
 def learn_segmenter(sentences: Iterable[list[str]], method: str, size: int) -> Segmenter:
     """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece."""
     if method == "compounds":
-        return CompoundSplitter.learn(list(sentences))
+        return CompoundSplitter.learn(sentences)
     counts = Counter(token for sentence in sentences for token in sentence)
     return (BytePairs if method == "subword-nmt" else SentencePieces).learn(counts, size)
+
+
+def segmented_line(segmenter: Segmenter, line: str) -> str:
+    return " ".join(segmenter.apply(line.split()))
 
 
 def read_segmenter(path: Path) -> Segmenter:

@@ -1,0 +1,39 @@
+from collections import Counter
+from functools import partial
+from itertools import count, islice
+
+import pytest
+
+from umtkit import processes, threads
+from umtkit.processes import map_lines
+from umtkit.text.casing import Truecaser
+from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.segmenters import METHODS, learn_segmenter, segmented_line
+
+
+@pytest.fixture(autouse=True)
+def _two_workers(monkeypatch):
+    monkeypatch.setattr(threads, "_count", 2)
+    monkeypatch.setattr(processes, "LINES_ALONE", 3)
+    monkeypatch.setattr(processes, "LINES_AT_ONCE", 4)
+
+
+def test_workers_keep_the_order_and_read_only_a_little_ahead():
+    numbers = count()
+    done = islice(map_lines(str.upper, map("a{}".format, numbers)), 100)
+    assert list(done) == [f"A{number}" for number in range(100)]
+    assert next(numbers) < 130
+
+
+def test_workers_tokenise_as_one_process_does():
+    steps = Preprocessing.from_files("fr", False, None, None)
+    steps = Preprocessing(steps.tokenizer, False, Truecaser({"l'": Counter({"l'": 1})}))
+    lines = ["L’été de M. Roy. L'eau", "", "किताब"] * 5
+    assert list(map_lines(steps.sentence_lines, lines)) == list(map(steps.sentence_lines, lines))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_workers_segment_as_one_process_does(method):
+    segmenter = learn_segmenter([["haus", "boot", "haus"]] * 5, method, 14)
+    segment, lines = partial(segmented_line, segmenter), ["hausboot boot", "", "@@"] * 5
+    assert list(map_lines(segment, lines)) == list(map(segment, lines))
