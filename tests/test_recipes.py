@@ -166,7 +166,8 @@ def test_wmt_downloads_in_a_target_of_its_own_and_then_runs_offline(world, serve
     assert scores["tokenized_signature"].startswith("case:mixed")
     assert scores["chrf"] > 40
     assert make("wmt14-fr-en", "--question", *variables).returncode == 0
-    given = make("wmt14-fr-en", "-nB", *variables, f"DATA={tmp_path}/download", "SYSTEM=lample")
+    others = f"DATA={tmp_path}/download", f"WORK={tmp_path}/other", "SYSTEM=lample"
+    given = make("wmt14-fr-en", "-n", *variables, *others)
     assert "download" not in commands(given)
     assert "--size paper" in given.stdout
     assert "newstest2014-deen-ref.de.sgm" in make("wmt14-de-en", "-n", *variables).stdout
