@@ -36,5 +36,5 @@ def deferred() -> Iterator[None]:
         yield
     finally:
         _deferring = False
-    if _requested:
-        stop()
+        if _requested:  # an error may only be that another rank has stopped already
+            stop()

@@ -49,6 +49,10 @@ def networks_of(model: Path, languages: Sequence[str], given: NetworkSettings) -
     return start.networks
 
 
+def _asked_to_stop() -> bool:
+    return any(ranks.gathered(stopping.requested()))
+
+
 class NetworkLearner:
     def __init__(self, networks: Networks, settings: LearnerSettings) -> None:
         ranks.join()
@@ -78,6 +82,7 @@ class NetworkLearner:
         overall, epochs = (number - 1) * self._epochs + epoch, self._rounds * self._epochs
         span = overall / epochs, (overall + 1) / epochs
         with stopping.deferred():
+            ranks.wait_for_all()  # from here on, no rank stops without the others
             if epoch == 0:
                 self._load_progress(number, folder)
             if overall < self._epoch:
@@ -93,7 +98,7 @@ class NetworkLearner:
             # In parts, so that progress shows and Ctrl-C need not wait for the whole pass.
             for part in progress(range(1, _PARTS + 1), f"epoch {overall + 1} of {epochs}"):
                 self._advance(passes, part / _PARTS)
-                if any(ranks.gathered(stopping.requested())):
+                if _asked_to_stop():
                     stopping.stop()
                 if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:
                     self.save_progress(number, folder)
@@ -102,14 +107,14 @@ class NetworkLearner:
         def run(number: int) -> None:
             for done in passes[number]:
                 self._done[number] = done
-                if any(ranks.gathered(stopping.requested())) or done > share:
+                if _asked_to_stop() or done > share:
                     break
 
         if ranks.count() == 1:
             side_by_side(run, range(len(passes)))
         else:  # the ranks must exchange their gradients in one order
             for number in range(len(passes)):
-                run(number)
+                side_by_side(run, [number])
 
     def mean_losses(self) -> dict[str, float]:
         """Of the last epoch."""
