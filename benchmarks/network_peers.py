@@ -27,7 +27,7 @@ from umtkit.data.corpus import Corpus, Sentence
 from umtkit.data.parallel import Parallel
 from umtkit.decoding.export import export_ctranslate2
 from umtkit.decoding.model import Model
-from umtkit.decoding.neural import NeuralSystem
+from umtkit.decoding.neural import NeuralSystem, length_limits
 from umtkit.devices import pick_device
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import write_tokens
@@ -90,7 +90,7 @@ def time_joeynmt(package: Path, pairs: Parallel, device: str, threads: int, fold
     config = {"name": "peer", "model_dir": "joey", "use_cuda": device != "cpu", "testing": {}}
     config["data"] = {"train": "pairs", "dev": "pairs"}
     config["data"] |= {"src": words | {"lang": "a"}, "trg": words | {"lang": "b"}}
-    config["training"] = training | {"validation_freq": 10**9}
+    config["training"] = training | {"validation_freq": 10**9, "scheduling": "exponential"}
     config["model"] = {"tied_softmax": True, "encoder": stack, "decoder": stack}
     (folder / "joey.yaml").write_text(json.dumps(config))
     command = [sys.executable, "-m", "joeynmt", "train", "joey.yaml", "--skip-test"]
@@ -116,12 +116,12 @@ def compare_decoding(
     peer = Translator(
         str(folder / "exported"), device, compute_type="float32", intra_threads=threads
     )
-    limit = 2 * max(map(len, sources)) + 5
+    limits = length_limits(sources, torch.device("cpu")).tolist()
     for beam, (ours, seconds) in own.items():
-        options = {"beam_size": beam, "max_batch_size": 64, "max_decoding_length": limit}
+        options = {"beam_size": beam, "max_batch_size": 64, "max_decoding_length": max(limits)}
         found, theirs = timed(partial(peer.translate_batch, sources, **options))
-        outputs = [(a, b.hypotheses[0]) for a, b in zip(ours, found, strict=True)]
-        alike = [a == b for a, b in outputs if "<unk>" not in b]
+        outputs = (f.hypotheses[0][:limit] for f, limit in zip(found, limits, strict=True))
+        alike = [a == b for a, b in zip(ours, outputs, strict=True) if "<unk>" not in b]
         print(
             f"beam {beam}, sentences a second: umtkit {len(sources) / seconds:.0f}, CTranslate2 "
             f"{len(sources) / theirs:.0f}, ratio {theirs / seconds:.2f}; "
@@ -135,7 +135,7 @@ def main() -> None:
     parser.add_argument("--joeynmt", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=5)
     given = parser.parse_args()
     torch.set_num_threads(given.threads)
     everything = Parallel.read(*given.tokens)
