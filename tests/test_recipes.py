@@ -188,6 +188,16 @@ def test_europarl_cuts_the_release_into_parts_that_share_no_sentence(server, tmp
     assert other_side == parts[-1]
 
 
+@pytest.mark.parametrize("suffix", ["", ".gz", ".xz"])
+def test_the_zero_shot_recipe_finds_each_side_however_it_is_compressed(tmp_path, suffix):
+    fr, de, en = (tmp_path / f"train.{language}{suffix}" for language in ("fr", "de", "en"))
+    for path in (fr, de, en):
+        path.touch()
+    variables = f"DATA={tmp_path}", f"WORK={tmp_path}/work", f"{tmp_path}/work/text/raw-2.de"
+    planned = make("zero-shot", "-n", *variables).stdout
+    assert f"split {de} --parallel-to {fr} --parallel-to {en} --part 2 4" in planned
+
+
 def test_the_zero_shot_recipe_fills_its_table_and_keeps_the_ceilings_pairs_apart(tmp_path):
     pairs, letters = World(seed=1).sentence_pairs(), str.maketrans("ptkmnsaiu", "fhjqwxäïü")
     for name, count in (("train", 800), ("val", 20)):

@@ -32,7 +32,8 @@ RUN := --seed $(SEED) $(HARDWARE)
 # Text. Part 1 is the French-English pairs, 2 the English-German ones, 3 French and 4 German.
 
 LANGUAGES := fr de en
-CAPTIONS := $(foreach language,$(LANGUAGES),$(call source,train.$(language).gz))
+captions = $(foreach language,$1,$(call source,train.$(language).gz))
+CAPTIONS := $(call captions,$(LANGUAGES))
 SPLIT_SETTINGS := $(call settings,split,$(SEED) $(abspath $(CAPTIONS)))
 PARTS_fr := 1 3
 PARTS_de := 2 4
@@ -44,7 +45,7 @@ seen = $(PARTS_$2:%=$(TEXT)/$1-%.$2)
 # $1 is a language, and $2 a part.
 define part_rules
 $(TEXT)/raw-$2.$1: $(CAPTIONS) $(SPLIT_SETTINGS)
-	$(UMT) split $(filter %.$1 %.$1.gz,$(CAPTIONS)) $(addprefix --parallel-to ,$(filter-out %.$1 %.$1.gz,$(CAPTIONS))) --part $2 4 --seed $(SEED) -o $$@
+	$(UMT) split $(call captions,$1) $(addprefix --parallel-to ,$(call captions,$(filter-out $1,$(LANGUAGES)))) --part $2 4 --seed $(SEED) -o $$@
 $(TEXT)/tokens-$2.$1: $(TEXT)/raw-$2.$1
 	$(UMT) tokenize --lang $1 --lowercase $$< -o $$@
 $(TEXT)/part-$2.$1: $(TEXT)/tokens-$2.$1 $(CODES)
