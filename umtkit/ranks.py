@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from umtkit.progress import log
 from umtkit.threads import Item, Result
@@ -65,7 +65,7 @@ def wait_for_all() -> None:
 
 def by_the_first(function: Callable[[], Result]) -> Result:
     """Sums on a GPU can differ from run to run, and the ranks must agree."""
-    return next(result for own in gathered([function()] if is_first() else []) for result in own)
+    return cast(Result, gathered(function() if is_first() else None)[0])
 
 
 def own_share(items: Sequence[Item]) -> Sequence[Item]:

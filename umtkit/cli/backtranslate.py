@@ -22,10 +22,7 @@ if TYPE_CHECKING:
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
 @options.presets
 @options.size
-@options.seed
-@options.threads
-@options.device
-@options.folder_output
+@options.neural_run
 def command(
     texts: "Texts",
     preset: str | None,

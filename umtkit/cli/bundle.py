@@ -14,12 +14,8 @@ from umtkit.cli import options
 @click.option("--lowercase", is_flag=True, help="The model was trained on lower-cased tokens.")
 @options.path_option("--src-truecaser", help="Truecaser of the first language.")
 @options.path_option("--tgt-truecaser", help="Truecaser of the second language.")
-@click.option(
-    "--truecaser",
-    type=(str, options.PATH),
-    multiple=True,
-    metavar="LANG FILE",
-    help="Truecaser of a further language of a multilingual model.",
+@options.files_by_language(
+    "--truecaser", help="Truecaser of a further language of a multilingual model."
 )
 @options.path_option("--src-subwords", help="Subword model of the first language.")
 @options.path_option("--tgt-subwords", help="Subword model of the second language.")

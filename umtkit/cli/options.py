@@ -28,6 +28,10 @@ def path_option(*names: str, help: str, folder: bool = False, **more: Any) -> De
     return click.option(*names, type=PATH, metavar=metavar, help=help, **more)
 
 
+def files_by_language(name: str, help: str) -> Decorator:
+    return click.option(name, type=(str, PATH), multiple=True, metavar="LANG FILE", help=help)
+
+
 def stacked(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -59,6 +63,7 @@ retrieval = click.option(
     "--retrieval", type=click.Choice(["csls", "nearest"]), default="csls", help="For vectors."
 )
 device = click.option("--device", default="auto", help="cpu, cuda, cuda:1 and so on.")
+neural_run = stacked(seed, threads, device, folder_output)
 beam = click.option("--beam", type=BEAM, default=5, help="Beam size; 1 is greedy.")
 overrides = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."

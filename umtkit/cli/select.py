@@ -14,10 +14,7 @@ if TYPE_CHECKING:
 @click.command("select")
 @click.argument("models", type=options.PATH, nargs=-1, required=True, metavar="DIR...")
 @options.texts
-@options.seed
-@options.threads
-@options.device
-@options.folder_output
+@options.neural_run
 def command(models: tuple[Path, ...], texts: "Texts", seed: int, device: str, output: Path) -> None:
     """Keep the best model, judged without parallel text.
 

@@ -25,20 +25,13 @@ from umtkit.errors import SettingError
     "--src-held-out", multiple=True, help="Other pairs, to choose by.  [default: a few of --src]"
 )
 @options.path_option("--tgt-held-out", multiple=True, help="Their other side.")
-@click.option(
-    "--vocabulary",
-    type=(str, options.PATH),
-    multiple=True,
-    metavar="LANG FILE",
-    help="More tokens to know, such as the monolingual text of a later stage.",
+@options.files_by_language(
+    "--vocabulary", help="More tokens to know, such as the monolingual text of a later stage."
 )
 @options.path_option("--model", folder=True, help="Network to go on from.")
 @options.preset
 @options.overrides
-@options.seed
-@options.threads
-@options.device
-@options.folder_output
+@options.neural_run
 def command(
     src: tuple[Path, ...],
     tgt: tuple[Path, ...],

@@ -15,10 +15,7 @@ if TYPE_CHECKING:
 @options.texts
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
 @options.presets
-@options.seed
-@options.threads
-@options.device
-@options.folder_output
+@options.neural_run
 def command(
     texts: "Texts",
     vectors: Path | None,

@@ -19,10 +19,7 @@ if TYPE_CHECKING:
 @options.path_option("--tgt-lm", required=True, help="The same of the second language.")
 @options.preset
 @options.overrides
-@options.seed
-@options.threads
-@options.device
-@options.folder_output
+@options.neural_run
 def command(
     texts: "Texts",
     src_lm: Path,

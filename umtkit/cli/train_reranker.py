@@ -16,10 +16,7 @@ if TYPE_CHECKING:
 @options.path_option("--phrase", required=True, folder=True, help="Model from train-phrase.")
 @options.path_option("--neural", required=True, folder=True, help="Model from backtranslate.")
 @options.overrides
-@options.seed
-@options.threads
-@options.device
-@options.folder_output
+@options.neural_run
 def command(
     texts: "Texts",
     phrase: Path,
