@@ -138,7 +138,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=5)
     given = parser.parse_args()
     torch.set_num_threads(given.threads)
-    everything = Parallel.read(*given.tokens)
+    everything = Parallel.read(given.tokens)
     pairs = Parallel(*(side[TEST_LINES:] for side in everything))
     tokens = sum(len(target) + 1 for target in pairs.tgt)
     if given.device != "cpu":
@@ -148,7 +148,7 @@ def main() -> None:
     print(f"umtkit: {tokens / seconds:.0f} target tokens a second, {share:.0%} of a product's rate")
     with tempfile.TemporaryDirectory() as name:
         hardware = given.device, given.threads, Path(name)
-        compare_decoding(networks, everything.src[:TEST_LINES], *hardware)
+        compare_decoding(networks, list(everything.src[:TEST_LINES]), *hardware)
         if given.joeynmt:
             theirs = time_joeynmt(given.joeynmt.resolve(), pairs, *hardware)
             print(f"JoeyNMT: {tokens / theirs:.0f} a second, ratio {theirs / seconds:.2f}")

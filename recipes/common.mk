@@ -4,15 +4,17 @@
 #   SRC_TEST, TGT_TEST   a parallel test set, if there is one
 #   SRC_REF, TGT_REF     its references, if they are other files
 #   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
+#   ENCODINGS            --encoding for each of those files that is not UTF-8
 # Each rule is one umt call. docs/recipes.md lists the variables.
 
 # A paper's system treats text, and searches, as that paper does.
 PAPER := $(filter lample artetxe,$(SYSTEM))
-SUBWORDS = $(if $(PAPER),none,compounds)
+SUBWORDS = $(if $(PAPER),none,auto)
 SUBWORD_SIZE = $(if $(filter artetxe,$(SYSTEM)),50000,8000)
 LOWERCASE := $(if $(filter artetxe,$(SYSTEM)),,--lowercase)
 MODEL_BEAM := $(or $(if $(filter lample,$(SYSTEM)),1),$(if $(filter artetxe,$(SYSTEM)),12),5)
-BEAM = $(MODEL_BEAM)
+PHRASE_BEAM := 20
+BEAM =
 
 $(call plain,SRC_LANG TGT_LANG SYSTEM SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE TEACHER SENTENCES)
 ifeq ($(filter paper small auto,$(SIZE)),)
@@ -42,7 +44,7 @@ LMS := --src-lm $(word 1,$(ARPA)) --tgt-lm $(word 2,$(ARPA))
 SEGMENTED := $(if $(filter none,$(SUBWORDS)),tokens,segmented)
 PAIRS := $(if $(SRC_PARALLEL),$(addprefix $(TEXT)/parallel-$(SEGMENTED).,$(SRC_LANG) $(TGT_LANG)))
 WITH_PAIRS := $(if $(PAIRS),--src-parallel $(word 1,$(PAIRS)) --tgt-parallel $(word 2,$(PAIRS)))
-WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary %)
+WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary % $(ENCODINGS))
 
 # Each of Lample's rounds is a stage, so make must know how many the options ask for.
 OPTION_WORDS := $(subst --set=,,$(subst ',,$(subst ",,$(BACKTRANSLATE_OPTIONS))))
@@ -58,7 +60,11 @@ ifeq ($(STAGES),)
   $(error SYSTEM=$(SYSTEM) is unknown; use word, phrase, lample, artetxe or best)
 endif
 
-RESULTS := $(WORK)/model/model.json $(if $(SRC_TEST),$(WORK)/scores.json)
+CHECKED := $(WORK)/check.json
+$(WORK)/report.html: $(CHECKED) $(WORK)/model/model.json $(if $(SRC_TEST),$(WORK)/scores.json)
+	$(UMT) report $(WORK) $(CORES) -o $@
+
+RESULTS := $(WORK)/report.html
 ifeq ($(MINUTES),)
   all: $(RESULTS)
 else ifeq ($(filter phrase best,$(SYSTEM)),)
@@ -83,18 +89,17 @@ SPLITTING := $(if $(filter split,$(SENTENCES)),--sentences)
 tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
 
 define text_rules
-$(TEXT)/cased.$1 $(TEXT)/tokens.$1: $(call settings,text.$1,$(abspath $2) $(SPLITTING))
-$(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3))
-$(TEXT)/cased.$1: $2
-	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $2 -o $$@
+$(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
+$(TEXT)/cased.$1: $2 $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
+	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(ENCODINGS) $2 -o $$@
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
-	$(UMT) train-truecaser $$< -o $$@
-$(TEXT)/tokens.$1: $2 $(CASE_SETTINGS) $(call truecaser,$1)
-	$(call tokenize,$1) $(SPLITTING) $2 -o $$@
+	$(UMT) train-truecaser $(CORES) $$< -o $$@
+$(TEXT)/tokens.$1: $(TEXT)/cased.$1 $(CASE_SETTINGS) $(call truecaser,$1)
+	$(call tokenize,$1) --tokens $$< -o $$@
 $(TEXT)/parallel-tokens.$1: $3 $(CASE_SETTINGS) $(call truecaser,$1)
-	$(call tokenize,$1) $3 -o $$@
+	$(call tokenize,$1) $(ENCODINGS) $3 -o $$@
 $(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(SUBWORD_SETTINGS)
-	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $$< -o $$@
+	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $(CORES) $$< -o $$@
 $(TEXT)/segmented.$1 $(TEXT)/parallel-segmented.$1: %segmented.$1: %tokens.$1 $(TEXT)/subwords.$1
 	$(UMT) bpe apply --model $(TEXT)/subwords.$1 $(CORES) $$< -o $$@
 $(TEXT)/train.$1: $(TEXT)/$(SEGMENTED).$1 $(filter %.$1,$(PAIRS)) $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
@@ -109,12 +114,18 @@ endef
 $(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT),$(SRC_PARALLEL)))
 $(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL)))
 
+# This only warns. What follows waits for it, but does not depend on it.
+UNCUT := $(foreach kind,tokens $(if $(PAIRS),parallel-tokens),$(TEXT)/$(kind).$(SRC_LANG) $(TEXT)/$(kind).$(TGT_LANG))
+TESTS := $(SRC_TEST) $(TGT_TEST)
+$(CHECKED): $(CORPORA) $(TESTS) $(call settings,check,$(abspath $(TESTS)))
+	$(UMT) check $(TOKENS) $(LANGUAGES) $(TESTS:%=--test %) $(UNCUT:%=--training %) $(ENCODINGS) $(CORES) -o $@
+
 # Words.
 
 INDUCED := $(WORK)/induced/report.json
 ALIGNED := $(WORK)/aligned/report.json
 
-$(INDUCED): $(CORPORA) $(DICTIONARY) $(call settings,induce,$(abspath $(DICTIONARY)) $(INDUCE_OPTIONS))
+$(INDUCED): $(CORPORA) $(DICTIONARY) $(call settings,induce,$(abspath $(DICTIONARY)) $(ENCODINGS) $(INDUCE_OPTIONS)) | $(CHECKED)
 	$(UMT) induce $(TOKENS) $(WITH_KNOWN) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
 
 $(ALIGNED): $(WORK)/vectors/$(SRC_LANG).vec $(WORK)/vectors/$(TGT_LANG).vec $(INDUCED) \
@@ -166,7 +177,7 @@ $(TRAINED)/lample/model.json $(TRAINED)/artetxe/model.json: $(TRAINED)/%/model.j
 
 STAGE := $(WORK)/stages
 TRUECASERS := $(TEXT)/truecaser.$(SRC_LANG) $(TEXT)/truecaser.$(TGT_LANG)
-BUNDLE := $(UMT) bundle $(LANGUAGES) $(LOWERCASE) --beam $(MODEL_BEAM) \
+BUNDLE = $(UMT) bundle $(LANGUAGES) $(LOWERCASE) --beam $(if $(filter phrase,$*),$(PHRASE_BEAM),$(MODEL_BEAM)) \
   --src-truecaser $(word 1,$(TRUECASERS)) --tgt-truecaser $(word 2,$(TRUECASERS)) \
   $(if $(filter none,$(SUBWORDS)),,--src-subwords $(TEXT)/subwords.$(SRC_LANG) --tgt-subwords $(TEXT)/subwords.$(TGT_LANG))
 
@@ -197,20 +208,20 @@ $(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settin
 
 define test_rules
 $(WORK)/test/$1/$3-$4.txt: $2/model.json $5 $(TEST_SETTINGS)
-	$(UMT) translate --model $2 --from $3 --to $4 --beam $(BEAM) $(HARDWARE) $5 -o $$@
+	$(UMT) translate --model $2 --from $3 --to $4 $(BEAM:%=--beam %) $(HARDWARE) $(ENCODINGS) $5 -o $$@
 $(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $6
-	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(SCORE_OPTIONS) --json -o $$@
+	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(ENCODINGS) $(SCORE_OPTIONS) --json -o $$@
 endef
 both_ways = $(eval $(call test_rules,$1,$2,$(SRC_LANG),$(TGT_LANG),$(SRC_TEST),$(or $(TGT_REF),$(TGT_TEST)))) \
             $(eval $(call test_rules,$1,$2,$(TGT_LANG),$(SRC_LANG),$(TGT_TEST),$(or $(SRC_REF),$(SRC_TEST))))
 
 ifneq ($(SRC_TEST),)
-  TEST_SETTINGS := $(call settings,test,$(abspath $(SRC_TEST) $(TGT_TEST)) $(BEAM))
+  TEST_SETTINGS := $(call settings,test,$(abspath $(SRC_TEST) $(TGT_TEST)) $(ENCODINGS) $(BEAM))
   SCORES := $(foreach stage,$(STAGES) final,$(WORK)/test/$(stage)/$(FORWARD).json $(WORK)/test/$(stage)/$(BACKWARD).json)
   $(foreach stage,$(STAGES),$(call both_ways,$(stage),$(STAGE)/$(stage)))
   $(call both_ways,final,$(WORK)/model)
 
-  SAMPLES := $(UMT) samples --source $(TGT_TEST) --ref $(SRC_TEST) $(STAGES:%=$(WORK)/test/%/$(BACKWARD).txt)
+  SAMPLES := $(UMT) samples --source $(TGT_TEST) --ref $(SRC_TEST) $(ENCODINGS) $(STAGES:%=$(WORK)/test/%/$(BACKWARD).txt)
 
   $(WORK)/scores.json: $(SCORES)
 	$(SAMPLES)

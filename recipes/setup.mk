@@ -15,8 +15,10 @@ SENTENCES = lines
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SUFFIXES:
-.PHONY: all download scores FORCE
+.PHONY: all download scores report FORCE
 FORCE:
+
+export UMT_JOURNAL = $(WORK)/journal.jsonl
 
 # The checkout's own umt, else one on the PATH, else one that is installed first.
 ifeq ($(origin UMT),undefined)
@@ -30,6 +32,10 @@ ifeq ($(origin UMT),undefined)
     endif
   endif
 endif
+
+# Of what there is so far, so it waits for nothing.
+report: | $(INSTALL)
+	$(UMT) report $(WORK) -o $(WORK)/report.html
 
 # $(call plain,NAMES): stop if a variable holds what make or the shell would take apart.
 SPECIAL := ' " ` $$ & | ; < > ( ) * ? [ ] { } \ \# % : = ! ,

@@ -7,7 +7,8 @@ import threading
 import pytest
 
 from umtkit.errors import InputError
-from umtkit.files import read_lines, staged_folder, write_lines
+from umtkit.files import read_lines, write_lines
+from umtkit.staging import staged_folder
 
 CLEAN = "un été\n\ndeux\n".encode()
 
@@ -47,6 +48,8 @@ def test_a_named_pipe_loses_nothing(tmp_path):
         ("a", b" \n\n", "a: is empty"),
         ("a", b"fine\ncaf\xe9\n", "a, line 2: byte 0xe9 is not UTF-8"),
         ("a", "un\n".encode("utf-16"), "a, line 1: byte 0xff is not UTF-8"),
+        ("a", "un\n".encode("utf-16-le"), "a, line 1: holds NUL bytes"),
+        pytest.param("a", b"a\n" + b"b" * 10_000_001, "line 2: is longer than", id="long"),
         ("a", b"one\rtwo\r", "CR alone"),
         ("a.gz", gzip.compress(CLEAN * 50)[:-12], "cannot be read"),
         ("a.xz", lzma.compress(CLEAN * 50)[:-12], "cannot be read"),

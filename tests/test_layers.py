@@ -4,10 +4,10 @@ from pathlib import Path
 import umtkit
 
 LAYERS = [
-    *("errors", "threads", "compiled", "progress", "provenance", "files", "arrays", "config"),
-    *("devices", "ranks", "stopping", "processes"),
+    *("errors", "threads", "compiled", "progress", "provenance", "staging", "files", "arrays"),
+    *("config", "devices", "ranks", "stopping", "processes", "streams", "journal"),
     *("text", "data", "embeddings", "alignment", "statistical", "models", "decoding"),
-    *("evaluation", "training", "cli"),
+    *("evaluation", "training", "report", "cli"),
 ]
 
 

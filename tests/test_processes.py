@@ -5,10 +5,10 @@ from itertools import count, islice
 import pytest
 
 from umtkit import processes, threads
-from umtkit.processes import map_lines
+from umtkit.processes import count_lines, map_lines
 from umtkit.text.casing import Truecaser
 from umtkit.text.preprocessing import Preprocessing
-from umtkit.text.segmenters import METHODS, learn_segmenter, segmented_line
+from umtkit.text.segmenters import learn_segmenter, segmented_line
 
 
 @pytest.fixture(autouse=True)
@@ -25,15 +25,22 @@ def test_workers_keep_the_order_and_read_only_a_little_ahead():
     assert next(numbers) < 130
 
 
+def test_workers_count_in_the_order_of_first_appearance():
+    lines = [f"{n % 7} {n // 5}" for n in range(60)]
+    assert list(count_lines(str.split, lines).items()) == list(
+        Counter(" ".join(lines).split()).items()
+    )
+
+
 def test_workers_tokenise_as_one_process_does():
     steps = Preprocessing.from_files("fr", False, None, None)
-    steps = Preprocessing(steps.tokenizer, False, Truecaser({"l'": Counter({"l'": 1})}))
+    steps = Preprocessing(steps.tokenizer, False, Truecaser({"l'": 1}))
     lines = ["L’été de M. Roy. L'eau", "", "किताब"] * 5
     assert list(map_lines(steps.sentence_lines, lines)) == list(map(steps.sentence_lines, lines))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["subword-nmt", "sentencepiece", "compounds", "unspaced"])
 def test_workers_segment_as_one_process_does(method):
-    segmenter = learn_segmenter([["haus", "boot", "haus"]] * 5, method, 14)
+    segmenter = learn_segmenter(["haus boot haus 狗跑"] * 5, method, 16)
     segment, lines = partial(segmented_line, segmenter), ["hausboot boot", "", "@@"] * 5
     assert list(map_lines(segment, lines)) == list(map(segment, lines))

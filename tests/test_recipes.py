@@ -7,7 +7,8 @@ import re
 import subprocess
 import sys
 import tarfile
-from itertools import islice
+from collections import defaultdict
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,9 @@ def test_a_recipe_leaves_a_model_and_the_scores_of_each_stage(custom):
         assert set(scores["final"][direction]) == {"bleu", "tokenized_bleu", "chrf"}
         assert scores["final"][direction]["bleu"] > 70 > 20 > scores["word"][direction]["bleu"]
     assert (custom[0] / "model/model.json").exists()
+    report = (custom[0] / "report.html").read_text()
+    assert "Nothing yet" not in report
+    assert 'class="warning"' not in report
 
 
 def test_a_second_make_does_nothing(custom):
@@ -69,6 +73,7 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows_only(custom):
         "evaluate",
         "samples",
         "scores",
+        "report",
     }
     rerun = commands(make("custom", "-n", *custom[1], "NETWORK_OPTIONS=--set rounds=3"))
     assert rerun[0] == "backtranslate"
@@ -77,10 +82,10 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows_only(custom):
 
 
 @pytest.mark.parametrize("system", ["word", "lample", "artetxe", "phrase", "best"])
-def test_only_scoring_reads_the_test_set(custom, system):
+def test_only_scoring_and_the_warnings_read_the_test_set(custom, system):
     lines = make("custom", "-n", "-B", *custom[1], f"SYSTEM={system}").stdout.split("\n")
     readers = {line.split()[1] for line in lines if "/umt " in line and "test.x" in line}
-    assert readers == {"translate", "evaluate", "samples"}
+    assert readers == {"check", "translate", "evaluate", "samples"}
 
 
 @pytest.mark.parametrize(
@@ -109,6 +114,24 @@ def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, s
     assert "hold-out" in commands(
         make("custom", "-n", *variables, "SRC_PARALLEL=", "TGT_PARALLEL=")
     )
+
+
+def test_text_with_no_spaces_in_a_legacy_encoding_is_learned_and_written_so(world, tmp_path):
+    signs = defaultdict(map(chr, count(0x4E00)).__next__)
+    for name in ("train", "test"):
+        text = (world.folder / f"{name}.xb").read_text().lower()
+        text = re.sub(r"\w{1,4}", lambda found: signs[found[0]], text)
+        text = text.replace(" ", "").replace(".", "。").replace(",", "，")
+        (tmp_path / name).write_text(text, "gb18030")
+    variables = ["SRC_LANG=xa", "TGT_LANG=zh", f"WORK={tmp_path}/work", "SYSTEM=phrase"]
+    for kind, name in (("TEXT", "train"), ("TEST", "test")):
+        variables += [f"SRC_{kind}={world.folder}/{name}.xa", f"TGT_{kind}={tmp_path}/{name}"]
+        variables += [f"TGT_{kind}_ENCODING=gb18030"]
+    variables += ["PHRASE_OPTIONS=--set rounds=2", "THREADS=1"]
+    scores = tmp_path / "work/test/phrase/xa-zh.json"
+    assert "check" in commands(make("custom", "-j2", *variables, scores))
+    assert " " not in scores.with_suffix(".txt").read_text()
+    assert json.loads(scores.read_text())["bleu"] > 40
 
 
 def test_a_short_budget_leaves_the_network_out(world, tmp_path):
@@ -200,8 +223,8 @@ def test_the_zero_shot_recipe_finds_each_side_however_it_is_compressed(tmp_path,
 
 def test_the_zero_shot_recipe_fills_its_table_and_keeps_the_ceilings_pairs_apart(tmp_path):
     pairs, letters = World(seed=1).sentence_pairs(), str.maketrans("ptkmnsaiu", "fhjqwxäïü")
-    for name, count in (("train", 800), ("val", 20)):
-        en, fr = map("\n".join, zip(*islice(pairs, count), strict=True))
+    for name, size in (("train", 800), ("val", 20)):
+        en, fr = map("\n".join, zip(*islice(pairs, size), strict=True))
         for language, text in (("en", en), ("fr", fr), ("de", en.lower().translate(letters))):
             (tmp_path / f"{name}.{language}").write_text(text)
     short = "--set rounds=1 --set round_tokens=500"
@@ -214,6 +237,7 @@ def test_the_zero_shot_recipe_fills_its_table_and_keeps_the_ceilings_pairs_apart
     scores = json.loads((tmp_path / "work/scores.json").read_text())
     assert " ".join(scores) == "pivot zero-shot dual back-translation pivot-taught final"
     assert scores["zero-shot"]["de-fr"]["tokenized_bleu_p_value"] == 1
+    assert "pivot-taught" in (tmp_path / "work/report.html").read_text()
     assert scores["final"]["fr-de"]["wrong_language"] < 50
     assert make("zero-shot", "--question", *variables).returncode == 0
     table = commands(make("zero-shot", "-n", *variables, "table"))

@@ -8,7 +8,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from umtkit.errors import InputError
-from umtkit.files import staged_file
+from umtkit.staging import staged_file
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:

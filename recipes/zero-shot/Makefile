@@ -21,7 +21,10 @@ else ifneq ($(MINUTES),)
 endif
 
 .PHONY: table
-all: $(WORK)/model/model.json $(WORK)/scores.json
+all: $(WORK)/report.html
+
+$(WORK)/report.html: $(WORK)/model/model.json $(WORK)/scores.json
+	$(UMT) report $(WORK) -o $@
 
 TEXT := $(WORK)/text
 TRAINED := $(WORK)/trained
@@ -156,4 +159,5 @@ scores: all
 	@$(UMT) scores $(WORK)/scores.json
 
 table: all $(WORK)/table.json
+	$(UMT) report $(WORK) -o $(WORK)/report.html
 	@$(UMT) scores $(WORK)/table.json

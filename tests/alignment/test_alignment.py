@@ -31,6 +31,11 @@ def named(*words):
         'Source;Target\n"Dog";Chien\nDog;cabot\n;\nCAT;CHAT\n',
         'en\tfr\tscore\n"dog"\t"chien"\ndog\t\tcabot\ncat\tchat\t7\n',
         "dog, chien\ndog,cabot\ncat,chat\n",
+        "sep=;\nMy words;;\n;;\nSource word;Target word;\ndog;chien;\ndog;cabot;\ncat;chat;\n",
+        ",en,fr\n0,dog,chien\n1,dog,cabot\n2,cat,chat\n",
+        ";dog;chien;\n;dog;cabot;\n;dog;;chat\n;cat;chat;\n",
+        '"dog","chien","a pet, often"\n"dog","cabot",""\n"cat","chat",""\n',
+        "dog chien 0,5\ndog cabot 0,5\ncat chat 0,25\n",
     ],
 )
 def test_dictionaries_as_users_save_them(write, content):
@@ -52,6 +57,12 @@ def test_a_scored_lexicon_seeds_with_its_best_guesses_only(write):
 
 def test_quotation_marks_are_words(write):
     assert read_lexicon(write("d", '"\t"\t0.5\n"\t,\t0.2\n')) == {'"': [('"', 0.5), (",", 0.2)]}
+
+
+@pytest.mark.parametrize("header", ["English,French\n", "en,fr\n", "WORD,TRANSLATION\n", ""])
+def test_a_header_is_no_entry_and_a_first_pair_is_no_header(write, header):
+    lexicon = read_lexicon(write("d", f"{header}it,il\ndog,chien\ncat,chat\n"))
+    assert list(lexicon) == ["it", "dog", "cat"]
 
 
 def test_bad_dictionaries(write):

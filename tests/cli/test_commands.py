@@ -38,6 +38,7 @@ split data/test.xa --parallel-to data/test.xb --half first -o half.xa
 bpe undo xb.bpe -o xb.joined
 tokenize --lang xb --lowercase --undo xb.joined -o xb.raw
 train-lm xa.train --classes 5 --classes-output xa.classes -o xa.classes.arpa
+check --src xa.train --tgt xb.train {PAIR} --test data/test.xa -o check.json
 induce --src xa.train --tgt xb.train -o induced
 align --src xa.vec --tgt xb.vec --dictionary induced/src-tgt.tsv
 verdict aligned -o verdict.json
@@ -47,6 +48,7 @@ word-translate --vectors aligned/src.vec aligned/tgt.vec xa.held -o by-vectors
 word-translate --lexicon induced/src-tgt.tsv --lm xb.arpa xa.held -o in-context
 plan {TEXTS} -o plan.toml
 train-phrase {TEXTS} --lexicon induced --plan plan.toml --set rounds=2 -o phrase
+word-translate --phrases phrase/src-tgt.phrases.gz --lm xb.arpa xa.held -o by-phrases
 train-dae {TEXTS} --vectors aligned {TRANSFORMER} --set rounds=1 -o dae
 backtranslate {TEXTS} --model dae --teacher phrase --set rounds=1 --threads 1 -o neural
 word-translate --lexicon induced/tgt-src.tsv xb.held -o made.xa
@@ -63,6 +65,8 @@ translate --model model --from xa --to xb data/test.xa --shard 2 2 -o shard.xb
 evaluate --hyp output.xb --ref data/test.xb --baseline output.xb {SCORED} -o final/xa-xb.json
 samples --source data/test.xa output.xb -o samples.txt
 scores final/xa-xb.json -o scores.json
+report . -o report.html
+completion zsh
 """
 
 
@@ -84,6 +88,7 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
     assert text("sampled").count("\n") == text("xa.held").count("\n")
     assert text("samples.txt").split("\n")[1].endswith(text("output.xb").split("\n")[0])
     assert text("shard.xb").split("\n") == text("output.xb").split("\n")[20:]
+    assert text("by-phrases").count("\n") == text("xa.held").count("\n")
     assert text("mapped.vec") == text("aligned/src.vec")
     assert json.loads(text("verdict.json"))["verdict"] in ("good", "weak")
     assert text("by-lexicon") == text("by-vectors") != text("in-context")
@@ -149,6 +154,8 @@ READERS = [
     "translate --model MODEL --from xa --to xb BAD",
     "evaluate --hyp BAD --ref text",
     "scores BAD",
+    "report BAD",
+    f"check --src text --tgt text {PAIR} --test BAD",
 ]
 REFUSALS = [
     *(

@@ -64,9 +64,9 @@ def test_no_line_of_one_half_has_its_translation_in_the_other(write):
 
 def test_holding_out_ignores_empty_lines(tmp_path):
     lines = list(map(str, range(100)))
-    training, held = hold_out(lines, 1, tmp_path)
+    training, held = map(list, hold_out(lambda: lines, 1, tmp_path))
     assert (len(held), sorted(training + held, key=int)) == (5, lines)
-    assert hold_out(["", *lines, " "], 1, tmp_path) == (training, held)
+    assert list(map(list, hold_out(lambda: ["", *lines, " "], 1, tmp_path))) == [training, held]
 
 
 def test_the_synthetic_languages_share_no_word_and_no_meaning(world):

@@ -1,7 +1,7 @@
 import pytest
 
 from umtkit.decoding.model import Model
-from umtkit.decoding.pivot import route, translate_along
+from umtkit.decoding.pivot import route, translator_along
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import UmtError
 from umtkit.text.preprocessing import Preprocessing
@@ -20,7 +20,7 @@ def model(name):
 @pytest.mark.parametrize("via", [[], ["en", "de"]])
 def test_a_chain_passes_each_line_through_models_either_way_round(via):
     hops = route(list(map(model, ["fren", "deen", "dees"])), "fr", "es", via)
-    assert list(translate_along(hops, ["Chien!", "", "chien"])) == ["Perro!", "", "Perro"]
+    assert translator_along(hops)(["Chien!", "", "chien"]) == ["Perro!", "", "Perro"]
 
 
 @pytest.mark.parametrize(

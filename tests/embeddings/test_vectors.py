@@ -55,7 +55,7 @@ def test_a_word_with_spaces_and_a_word_limit(write):
         (b"PK\x03\x04rest", "zip archive; unpack"),
         (pickle.dumps({"a": [1, 2]}), "Python pickle"),
         (b"1 2\na " + np.float32([np.nan, 1]).tobytes(), "vector of 'a' holds NaN"),
-        (b"1 999999\na \0", "claims 999999 dimensions"),
+        (b"1 999999\na \0", "has 999999 dimensions"),
         ("word\n", "expected a word and its numbers"),
     ],
 )

@@ -48,6 +48,16 @@ def search(network, sources, limit, beam):
     return beam_search(NetworkStepper(network, sources, FORWARD), limits, beam)
 
 
+def test_attention_has_a_weight_for_each_pair_of_words(networks):
+    translator = NeuralSystem(networks).translator(0, 1)
+    weights = translator.attention(list("abca"), list("xyz"))
+    assert weights.shape == (3, 4)
+    assert ((weights > 0) & (weights.sum(1, keepdims=True) < 1)).all()
+    assert translator.attention(list("abca"), list("xz"))[:2] == pytest.approx(
+        weights[:2], abs=1e-6
+    )
+
+
 def test_stepping_gives_the_scores_of_teacher_forcing(networks):
     network = networks.serving(FORWARD)
     sources = [list("abcab"), ["b", "new"], ["c"]]

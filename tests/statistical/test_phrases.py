@@ -7,13 +7,15 @@ from scipy import sparse
 
 from umtkit.data.corpus import Corpus, pack, unpack
 from umtkit.decoding.phrase import PhraseTranslator
+from umtkit.errors import InputError
 from umtkit.statistical.decoder import PhraseDecoder, Weights
 from umtkit.statistical.extraction import TableSettings, extract_table
 from umtkit.statistical.induction import balanced
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.language import Language
 from umtkit.statistical.links import Links, link_words
-from umtkit.statistical.phrases import NO_WORD, PhraseTable, phrase_rows, write_moses
+from umtkit.statistical.moses import read_moses, write_moses
+from umtkit.statistical.phrases import NO_WORD, PhraseTable, phrase_rows
 
 
 def words_of(row):
@@ -127,3 +129,23 @@ def test_moses_format_escapes_its_separator(tmp_path):
     write_moses(tmp_path / "t.gz", table, ["a", "|||"], ["b"])
     text = gzip.decompress((tmp_path / "t.gz").read_bytes()).decode()
     assert text == "a &#124;&#124;&#124; ||| b ||| 0.5 0.25 1 0.1 1\n"
+    read, src_words, tgt_words = read_moses(tmp_path / "t.gz", ["c"])
+    assert (src_words, tgt_words) == (["a", "|||"], ["c", "b"])
+    assert read.targets.tolist() == [[1, -1, -1, -1]]
+    assert read.features == pytest.approx(table.features)
+
+
+def test_a_table_from_moses_itself(write):
+    rows = [
+        "l&apos; eau ||| water ||| 0.5 0.5 0.25 1 ||| 0-0 1-0 ||| 4 2 1 ||| |||",
+        "a b c d e ||| f ||| 1 1 1 1",
+        "",
+        "eau\t|||\twater\t|||\t1 1 1 0 2.718",
+    ]
+    table, src_words, _ = read_moses(write("table", "\r\n".join(rows)), [])
+    assert src_words == ["l'", "eau"]
+    assert np.exp(table.features) == pytest.approx(
+        np.array([[0.5, 0.5, 0.25, 1, 1], [1, 1, 1, 0, 1]])
+    )
+    with pytest.raises(InputError, match="line 1: expected four probabilities"):
+        read_moses(write("table", "a ||| b ||| -0.5 -1 -2 -3\n"), [])

@@ -3,12 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from umtkit.errors import InputError
-from umtkit.text.compounds import CompoundSplitter
 from umtkit.text.segmenters import learn_segmenter, limited, read_segmenter
 from umtkit.text.stems import learn_suffixes, stem_ids
 from umtkit.text.subwords import undo_by_markers
 
-TEXT = [["low", "lower", "lowest", "newer", "newest", "wider", "@@", "a@@", "▁"]] * 5
+TEXT = ["low lower lowest newer newest wider @@ a@@ ▁"] * 5
 SUBWORDS = ("subword-nmt", "sentencepiece")
 MODELS = {method: learn_segmenter(TEXT, method, 30) for method in SUBWORDS}
 TOKENS = st.lists(st.text("lowerst@▁é狗ﬁ<>/", min_size=1) | st.sampled_from(["<unk>", "|||", "@@"]))
@@ -39,7 +38,7 @@ def test_a_vocabulary_limit_cuts_parts_that_a_language_lacks(method, write):
 
 
 def test_sentencepiece_learns_from_very_long_lines():
-    assert learn_segmenter([["abc"] * 5000], "sentencepiece", 20).apply(["abc"]) == ["▁abc"]
+    assert learn_segmenter(["abc " * 5000], "sentencepiece", 20).apply(["abc"]) == ["▁abc"]
 
 
 def test_codes_saved_on_windows_and_codes_with_no_merge(write):
@@ -58,9 +57,9 @@ def test_bad_codes(write, content, message):
 
 
 def test_compounds_split_at_learned_links_and_join_again(tmp_path):
-    text = [[word] for word in ["kama", "tulo", "veri", "sipo"]] * 9
-    text += [["kamaxtulo"], ["verixsipo"], ["kamaveri"], ["tulosipo"], *[["tulo", "sipo"]] * 2]
-    CompoundSplitter.learn(text).write(tmp_path / "model")
+    text = ["kama", "tulo", "veri", "sipo"] * 9
+    text += ["kamaxtulo", "verixsipo", "kamaveri", "tulosipo", *["tulo sipo"] * 2]
+    learn_segmenter(text, "auto", 1).write(tmp_path / "model")
     splitter = read_segmenter(tmp_path / "model")
     assert splitter.apply(["kamaxtulo", "sipoxkamaveri"]) == "kama tulo sipo kama veri".split()
     assert splitter.apply(["kamaytulo", "kamazzzz"]) == ["kamaytulo", "kamazzzz"]

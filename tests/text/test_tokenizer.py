@@ -48,9 +48,7 @@ def test_tokenizing_and_undoing_change_only_spaces(line, language):
     assert restored.replace(" ", "") == tokenizer.normalize(line).replace(" ", "")
 
 
-TRUECASER = Truecaser.learn(
-    line.split() for line in ["The dog saw Paris and the iPhone .", "A Dog in Paris bit a dog"]
-)
+TRUECASER = Truecaser.learn(["The dog saw Paris and the iPhone .", "A Dog in Paris bit a dog"])
 
 
 def test_truecasing_changes_only_the_starts_of_sentences_and_can_be_undone():
@@ -67,14 +65,14 @@ def test_a_truecaser_is_stored_in_moses_format(tmp_path):
 
 
 def test_a_script_without_capitals_has_an_empty_truecaser(tmp_path):
-    Truecaser.learn([["狗", "跑"]]).write(tmp_path / "model")
+    Truecaser.learn(["狗 跑"]).write(tmp_path / "model")
     assert Truecaser.read(tmp_path / "model").truecase(["狗"]) == ["狗"]
 
 
 def test_lower_cased_output_gets_usual_and_copied_capitals():
     steps = Preprocessing(TOKENIZERS["en"], True, TRUECASER)
     tokens = ["the", "dog", "of", "mcadam", "in", "paris", "."]
-    assert steps.decode(tokens, ["McAdam"]) == "The dog of McAdam in Paris."
+    assert steps.written(tokens, ["McAdam"]) == "The dog of McAdam in Paris."
 
 
 def test_sgml_that_is_not_well_formed(write):

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,10 +14,12 @@ import pytest
 from umtkit import stopping
 from umtkit.arrays import read_arrays
 from umtkit.config import with_overrides, with_preset
+from umtkit.decoding.phrase import PhraseTranslator
 from umtkit.errors import InputError
-from umtkit.files import staged_folder
-from umtkit.training import checkpoint, network_learner
+from umtkit.staging import staged_folder
+from umtkit.training import checkpoint, network_learner, phrase_rounds
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
+from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 from umtkit.training.trainer import Trainer
 
 BIN = Path(sys.executable).parent
@@ -67,6 +70,27 @@ def test_after_sigterm_no_step_is_lost_or_taken_twice(run, tmp_path, monkeypatch
     assert run(tmp_path / "resumed") | {"seconds": 0} == whole | {"seconds": 0}
     assert len(steps) == total
     assert weights(tmp_path / "resumed") == weights(tmp_path / "whole")
+
+
+def test_after_sigterm_a_phrase_round_keeps_its_translations(
+    world, induced, phrase_model, tmp_path, monkeypatch, caplog
+):
+    settings, translate = PhraseSettings(rounds=2, classes=30), PhraseTranslator.translate
+
+    def interrupted(self, sentences):
+        stopping.on_sigterm()
+        return translate(self, sentences)
+
+    monkeypatch.setattr(phrase_rounds, "SENTENCES_AT_ONCE", 500)
+    with monkeypatch.context() as stopped, pytest.raises(SystemExit, match="143"):
+        stopped.setattr(stopping, "_requested", False)
+        stopped.setattr(PhraseTranslator, "translate", interrupted)
+        train_phrase(world.texts, induced, settings, tmp_path / "out")
+    with caplog.at_level("INFO", "umtkit"):
+        train_phrase(world.texts, induced, settings, tmp_path / "out")
+    assert re.search("resuming after (500|1000) sentences", caplog.text)
+    name = "src-tgt.phrases.safetensors"
+    assert (tmp_path / "out" / name).read_bytes() == (phrase_model / name).read_bytes()
 
 
 @pytest.mark.parametrize("run", ["lample"], indirect=True)

@@ -44,12 +44,11 @@ def bitexts_of(*corpora):
 
 def test_pairs_stay_in_step_past_empty_and_long_lines(write):
     src = write("src", "\ufeffa\r\n\r\nc\r\n" + "d " * 101 + "\r\ne\u2028f\r\n")
-    assert Parallel.read(src, write("tgt", "A\nB\n \nD\nE\n\n \n")) == (
-        [["a"], ["e", "f"]],
-        [["A"], ["E"]],
-    )
+    read = Parallel.read((src, write("tgt", "A\nB\n \nD\nE\n\n \n")))
+    assert list(map(list, read)) == [[["a"], ["e", "f"]], [["A"], ["E"]]]
+    assert isinstance(read.src.corpus.packed.ids.base, np.memmap)
     with pytest.raises(InputError, match="no pair has 1 to 100 tokens"):
-        Parallel.read(write("src", "a\n\n"), write("tgt", "\nb\n"))
+        Parallel.read((write("src", "a\n\n"), write("tgt", "\nb\n")))
 
 
 def test_held_out_pairs_match_and_synthetic_ones_go_by_their_real_side(write):
@@ -57,7 +56,9 @@ def test_held_out_pairs_match_and_synthetic_ones_go_by_their_real_side(write):
     read = Bitexts.read([("a", src, "b", tgt)], synthetic=[("b", tgt, "a", src)] * 2)
     for (part,), size in ((read.real, 95), (read.held_out, 5)):
         assert [a[0][1:] == b[0][1:] for a, b in zip(*part.pairs, strict=True)] == [True] * size
-    assert read.synthetic == [(("b", "a"), tuple(side * 2 for side in Parallel.read(tgt, src)))]
+    ((languages, made),) = read.synthetic
+    assert languages == ("b", "a")
+    assert list(map(list, made)) == [list(side) * 2 for side in Parallel.read((tgt, src))]
 
 
 def test_the_texts_take_in_the_pairs_sentences_once(write):

@@ -1,7 +1,6 @@
 """From xb to xc and back, with pairs of each only with xa. xc is xa in other letters."""
 
 import json
-from collections import Counter
 from types import SimpleNamespace
 
 import pytest
@@ -14,7 +13,7 @@ from umtkit.data.texts import Texts
 from umtkit.decoding.bundle import bundle
 from umtkit.decoding.language_model import read_language_model
 from umtkit.decoding.model import Model
-from umtkit.decoding.pivot import route, translate_along
+from umtkit.decoding.pivot import route, translator_along
 from umtkit.errors import InputError, SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines, write_tokens
@@ -59,7 +58,7 @@ def three(tmp_path_factory):
 
     def bleu(model, source="xb", target="xc", via=()):
         hops = route([Model.load(model)], source, target, via)
-        lines = translate_along(hops, map(" ".join, test[source]), beam=1)
+        lines = translator_along(hops, beam=1)(list(map(" ".join, test[source])))
         return tokenized_bleu([line.split() for line in lines], test[target])
 
     texts = Texts(languages, corpora, [part(50)[language] for language in languages])
@@ -119,7 +118,7 @@ def test_a_bundle_keeps_each_languages_own_preprocessing(three, tmp_path):
         words = [
             word.upper() if language == "xa" else word for s in three.test[language] for word in s
         ]
-        Truecaser({word.lower(): Counter([word]) for word in words}).write(path)
+        Truecaser(dict.fromkeys(words, 9)).write(path)
     job = three.start, ("xc", "xb"), True, (cases["xc"], cases["xb"])
     with pytest.raises(SettingError, match="other languages: xa"):
         bundle(*job)

@@ -17,8 +17,9 @@ from umtkit.alignment.transform import TRANSFORM, Transform
 from umtkit.alignment.verdict import REPORT, Verdict
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
 from umtkit.errors import InputError
-from umtkit.files import remove, staged_folder, write_json
+from umtkit.files import write_json
 from umtkit.provenance import provenance
+from umtkit.staging import remove, staged_folder
 
 LEXICONS = ("src-tgt.tsv", "tgt-src.tsv")
 CANDIDATES = 10

@@ -1,14 +1,13 @@
 """Lexicons and dictionaries: rows of a word, a translation and, perhaps, a score."""
 
-import csv
 import math
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from umtkit.alignment.sheets import number_in, read_rows
 from umtkit.errors import InputError
-from umtkit.files import read_lines, write_lines
+from umtkit.files import write_lines
 
 if TYPE_CHECKING:
     from umtkit.alignment.search import Matches
@@ -18,7 +17,6 @@ Entry = tuple[str, list[tuple[str, float]]]
 
 FREQUENT_WORDS = 1000
 TEMPERATURE = 0.025
-_COLUMN_TITLES = {"source", "src", "word", "target", "tgt", "translation"}
 
 
 def entries_of(matches: "Matches", src_words: list[str], tgt_words: list[str]) -> Iterator[Entry]:
@@ -40,63 +38,21 @@ def write_lexicon(path: Path, entries: Iterable[Entry]) -> None:
 
 def read_lexicon(path: Path) -> Lexicon:
     """Candidates are ranked by score. Without scores they keep their order, and score 0."""
-    rows = list(_rows(path))
-    if rows and _is_header(rows[0][1]):
-        del rows[0]
-    scores = [_score(fields[2]) if len(fields) > 2 else None for _, fields in rows]
+    rows = read_rows(path)
+    scores = [number_in(cells[2]) if len(cells) > 2 else None for _, cells in rows]
     # If few rows have a number there, the third field is a remark, as in MUSE's dictionaries.
     scored = 2 * scores.count(None) < len(rows)
     lexicon: dict[str, dict[str, float]] = {}
-    for (number, fields), score in zip(rows, scores, strict=True):
-        if len(fields) < 2:
-            remedy = "separate them by a tab"
-            raise InputError(f"expected a word and its translation; {remedy}", path, number)
+    for (number, cells), score in zip(rows, scores, strict=True):
         if scored and score is None:
             raise InputError("has no score, as other rows do; give it a number", path, number)
-        lexicon.setdefault(fields[0], {}).setdefault(fields[1], (scored and score) or 0.0)
+        lexicon.setdefault(cells[0], {}).setdefault(cells[1], (scored and score) or 0.0)
     if not lexicon:
-        raise InputError("holds no word pairs; check the step that made it", path)
+        raise InputError("holds no word pairs; give a word and its translation on each line", path)
     return {
         word: sorted(candidates.items(), key=lambda candidate: -candidate[1])
         for word, candidates in lexicon.items()
     }
-
-
-def _is_header(fields: list[str]) -> bool:
-    titles = [field.lower() for field in fields]
-    return len(_COLUMN_TITLES.intersection(titles[:2])) == 2 or titles[2:3] == ["score"]
-
-
-def _score(field: str) -> float | None:
-    try:
-        score = float(field.replace(",", "."))
-    except ValueError:
-        return None
-    return score if math.isfinite(score) else None
-
-
-def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Fields are parted by tabs or spaces or, if every line has them, by semicolons or commas."""
-    lines = {
-        number: unicodedata.normalize("NFC", line)
-        for number, line in enumerate(read_lines(path), 1)
-        if line.strip(" \t")
-    }
-    texts = lines.values()
-    tabbed = any("\t" in text for text in texts)
-    marks = [mark for mark in ";," if not tabbed and all(mark in text for text in texts)]
-    for number, line in lines.items():
-        if marks:
-            fields = next(csv.reader([line], delimiter=marks[0], skipinitialspace=True))
-        elif "\t" in line.strip(" \t"):
-            fields = line.split("\t")
-            # A quotation mark is a word too, so quotes count only around every field.
-            if all(len(field) > 1 and field[0] == field[-1] == '"' for field in fields):
-                fields = next(csv.reader([line], delimiter="\t"))
-        else:
-            fields = line.split(" ")
-        if filled := [word for field in fields if (word := field.strip(" \t"))]:
-            yield number, filled
 
 
 def as_known(word: str, known: "dict[str, int] | Lexicon") -> str | None:

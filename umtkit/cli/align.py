@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 
 METHOD_NAMES = (
     *("auto", "identical", "numerals", "structure"),
@@ -18,6 +19,7 @@ METHOD_NAMES = (
 @options.path_option("--tgt", required=True, help="Vectors of the second language.")
 @click.option("--method", type=click.Choice(METHOD_NAMES), default="auto")
 @options.path_option("--dictionary", help="Word pairs that are known, or a scored lexicon.")
+@encoding_of("the dictionary or, with none, of the vectors", "dictionary", "src tgt")
 @click.option("--max-words", type=options.POSITIVE, default=200_000, help="Rows to read of each.")
 @options.retrieval
 @options.preset
@@ -52,7 +54,7 @@ def command(
     from umtkit.alignment.methods import align_vectors, checked_method
     from umtkit.alignment.seeds import dictionary_pairs
     from umtkit.embeddings.vectors import read_vector_pair
-    from umtkit.files import check_replaceable
+    from umtkit.staging import check_replaceable
 
     defaults = checked_method(method, dictionary is not None).defaults
     settings = options.settled(defaults, preset, None, overrides)

@@ -6,32 +6,41 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
-from umtkit.files import STANDARD_STREAM, read_lines, read_tokens, write_lines, write_tokens
+from umtkit.cli.encoding import encoding_of
+from umtkit.files import read_lines, read_tokens, write_lines, write_tokens
 from umtkit.progress import progress
-from umtkit.text.segmenters import METHODS, learn_segmenter, limited, read_segmenter, segmented_line
 
+METHODS = ("subword-nmt", "sentencepiece", "compounds", "unspaced", "auto")
 model_option = options.path_option("--model", required=True, help="From 'umt bpe learn'.")
 
 
 @click.group("bpe")
 def command() -> None:
-    """Cut words into subwords or compound parts."""
+    """Cut words into subwords or compound parts.
+
+    Example: umt bpe learn en.tok -o en.codes
+    """
 
 
 @command.command()
-@click.argument("texts", type=options.PATH, nargs=-1, metavar="[FILE]...")
+@click.argument("texts", type=options.PATH, nargs=-1, default=["-"], metavar="[FILE]...")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
-@click.option(
-    "--size", type=options.POSITIVE, default=8000, help="Merges, or SentencePiece's pieces."
-)
+@click.option("--size", type=options.POSITIVE, default=8000, help="Merges, pieces or words.")
+@encoding_of("all the texts", "texts")
+@options.threads
 @options.file_output
 def learn(texts: tuple[Path, ...], method: str, size: int, output: Path) -> None:
     """Learn a model from tokens. Several files give a joint one.
 
+    unspaced finds words in a script without spaces. auto takes that for such a text, and
+    compounds for any other.
+
     Example: umt bpe learn en.tok fr.tok --size 10000 -o joint.codes
     """
-    sentences = (tokens for path in texts or [STANDARD_STREAM] for tokens in read_tokens(path))
-    learn_segmenter(progress(sentences, "lines"), method, size).write(output)
+    from umtkit.text.segmenters import learn_segmenter
+
+    lines = (line for path in texts for line in read_lines(path))
+    learn_segmenter(progress(lines, "lines"), method, size).write(output)
 
 
 @command.command()
@@ -47,6 +56,7 @@ def apply(text: Path, model: Path, vocabulary: Path | None, min_count: int, outp
     Example: umt bpe apply --model joint.codes --vocabulary en.tok en.tok -o en.bpe
     """
     from umtkit.processes import map_lines
+    from umtkit.text.segmenters import limited, read_segmenter, segmented_line
 
     segmenter = read_segmenter(model)
     if vocabulary:
@@ -57,13 +67,14 @@ def apply(text: Path, model: Path, vocabulary: Path | None, min_count: int, outp
 
 @command.command()
 @options.text_input
-@options.path_option("--model", help="From 'umt bpe learn'; only compounds need it.")
+@options.path_option("--model", help="From 'umt bpe learn'; compounds and unspaced need it.")
 @options.text_output
 def undo(text: Path, model: Path | None, output: Path) -> None:
     """Join segmented text into tokens again.
 
     Example: umt bpe undo --model joint.codes en.bpe
     """
+    from umtkit.text.segmenters import read_segmenter
     from umtkit.text.subwords import undo_by_markers
 
     join = read_segmenter(model).undo if model else undo_by_markers

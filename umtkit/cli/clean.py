@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 
 
 @click.command("clean")
@@ -14,7 +15,9 @@ from umtkit.cli import options
 @click.option(
     "--sample", type=options.POSITIVE, help="Keep this many random lines.  [default: all]"
 )
+@encoding_of("all the texts", "texts other")
 @options.seed
+@options.threads
 @options.text_output
 def command(
     texts: tuple[Path, ...],

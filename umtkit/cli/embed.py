@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 from umtkit.embeddings.skipgram import SkipGramSettings, train_vectors
 
 DEFAULTS = SkipGramSettings()
@@ -19,6 +20,7 @@ DEFAULTS = SkipGramSettings()
 @click.option("--min-count", type=options.POSITIVE, default=DEFAULTS.min_count, help="Of a word.")
 @click.option("--epochs", type=options.POSITIVE, help="[default: 5; up to 30 on a small corpus]")
 @click.option("--subwords", is_flag=True, help="Add character n-grams, as fastText does.")
+@encoding_of("TOKENS", "tokens")
 @options.seed
 @click.option("--threads", type=options.POSITIVE, default=1, help="More are not reproducible.")
 @options.file_output

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 from umtkit.evaluation.table import shown
 from umtkit.files import write_json, write_lines
 
@@ -24,6 +25,7 @@ from umtkit.files import write_json, write_lines
 @options.path_option("--lexicon", help="A lexicon to score, in place of translations.")
 @options.path_option("--dictionary", help="The right word pairs.")
 @click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+@encoding_of("the references or the dictionary", "ref dictionary")
 @options.seed
 @options.text_output
 def command(

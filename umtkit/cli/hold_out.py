@@ -18,9 +18,9 @@ def command(text: Path, part: str, add: Path | None, seed: int, output: Path) ->
 
     Example: umt hold-out en.tok --part held-out -o held-out.en
     """
-    from umtkit.data.splits import hold_out_streaming, with_missing
+    from umtkit.data.splits import hold_out, with_missing
     from umtkit.files import read_lines, rereader, write_lines
 
-    training, held_out = hold_out_streaming(rereader(read_lines, text), seed, text)
-    more = read_lines(add) if add else ()
+    training, held_out = hold_out(rereader(read_lines, text), seed, text)
+    more = list(read_lines(add)) if add else []
     write_lines(output, with_missing(training, more) if part == "train" else held_out)

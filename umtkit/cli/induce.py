@@ -36,7 +36,8 @@ def command(
     from umtkit.config import with_overrides
     from umtkit.data.corpus import Corpus
     from umtkit.data.splits import with_missing
-    from umtkit.files import check_replaceable, read_tokens
+    from umtkit.files import read_tokens
+    from umtkit.staging import check_replaceable
     from umtkit.statistical.known_pairs import known_pairs
 
     settings = with_overrides(CountSettings(), overrides)

@@ -1,9 +1,12 @@
 """The `umt` group. It turns every error that a user can act on into one line and a status."""
 
 import logging
+import re
 import signal
 import sys
+import textwrap
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,12 +18,27 @@ from umtkit.stopping import on_sigterm
 # In the order of the pipeline. Each is the function `command` of the module of its name.
 COMMANDS = (
     *("download", "synthesize", "clean", "split", "hold-out"),
-    *("tokenize", "train-truecaser", "bpe"),
+    *("tokenize", "train-truecaser", "bpe", "check"),
     *("embed", "align", "map-vectors", "induce", "verdict", "train-lm", "word-translate"),
     *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-dual"),
     "train-reranker",
     *("bundle", "select", "translate", "export", "evaluate", "scores", "samples"),
+    *("report", "completion"),
 )
+
+
+def _with_example(command: click.Command) -> click.Command:
+    """Move a help text's example to the end, wrapped so that it can be pasted into a shell."""
+    command.help, found, example = (command.help or "").partition("Example:")
+    if found:
+        words = re.sub(r" (?!-)", "\0", " ".join(example.split()))  # lines break before options
+        lines = textwrap.wrap(
+            words, 72, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+        )
+        command.epilog = "\b\nExample:\n  " + " \\\n  ".join(lines).replace("\0", " ")
+    for subcommand in getattr(command, "commands", {}).values():
+        _with_example(subcommand)
+    return command
 
 
 class Group(click.Group):
@@ -30,7 +48,7 @@ class Group(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
-        return import_module(f"umtkit.cli.{name.replace('-', '_')}").command
+        return _with_example(import_module(f"umtkit.cli.{name.replace('-', '_')}").command)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -55,13 +73,27 @@ class Group(click.Group):
 )
 @click.version_option(__version__, prog_name="umt")
 @click.option("-q", "--quiet", is_flag=True, help="Log only warnings and errors.")
-def umt(quiet: bool) -> None:
+@click.option(
+    "--journal",
+    envvar="UMT_JOURNAL",
+    show_envvar=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Add the command, its versions and its cost to this file.",
+)
+@click.pass_context
+def umt(context: click.Context, quiet: bool, journal: Path | None) -> None:
     """Learn to translate between two languages from monolingual text alone.
 
     Exit status: 0 done, 1 bad input, 2 bad usage, 3 the method failed on this data.
+
+    Example: umt translate --model model --from fr --to en text.fr
     """
+    context.meta["journal"] = journal
     log = logging.getLogger("umtkit")
     log.handlers = [logging.StreamHandler()]
     log.propagate = False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     signal.signal(signal.SIGTERM, on_sigterm)
+
+
+_with_example(umt)

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 
 
 @click.command("map-vectors")
@@ -12,6 +13,7 @@ from umtkit.cli import options
 @options.path_option("--alignment", required=True, folder=True, help="Folder from 'umt align'.")
 @click.option("--side", type=click.Choice(["src", "tgt"]), required=True, help="Their language.")
 @click.option("--max-words", type=options.POSITIVE, help="Rows to read.  [default: all]")
+@encoding_of("VECTORS", "vectors")
 @options.threads
 @options.text_output
 def command(vectors: Path, alignment: Path, side: str, max_words: int | None, output: Path) -> None:

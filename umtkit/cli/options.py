@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from umtkit.cli.encoding import encoding_of
 from umtkit.config import Settings, with_overrides, with_plan, with_preset
 from umtkit.errors import SettingError
+from umtkit.files import STANDARD_STREAM
+from umtkit.journal import journaled
 from umtkit.threads import set_thread_count
 
 if TYPE_CHECKING:
@@ -28,6 +31,19 @@ def path_option(*names: str, help: str, folder: bool = False, **more: Any) -> De
     return click.option(*names, type=PATH, metavar=metavar, help=help, **more)
 
 
+def _start_journal(context: click.Context, _option: click.Parameter, output: Path | None) -> Any:
+    journal = context.meta.get("journal")
+    if journal and output and output != STANDARD_STREAM:
+        name = context.command_path.partition(" ")[2]
+        context.with_resource(journaled(journal, name, output))
+    return output
+
+
+def output_option(**more: Any) -> Decorator:
+    """The journal, if there is one, records the command under this path."""
+    return path_option("-o", "--output", callback=_start_journal, **more)
+
+
 def files_by_language(name: str, help: str) -> Decorator:
     return click.option(name, type=(str, PATH), multiple=True, metavar="LANG FILE", help=help)
 
@@ -41,15 +57,13 @@ def stacked(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-text_input = click.argument("text", type=PATH, default="-", metavar="[FILE]")
-text_output = click.option(
-    "-o", "--output", type=PATH, default="-", metavar="FILE", help="File to write; - is stdout."
+text_input = stacked(
+    click.argument("text", type=PATH, default="-", metavar="[FILE]"), encoding_of("FILE", "text")
 )
-file_output = path_option("-o", "--output", required=True, help="File to write.")
-folder_output = path_option("-o", "--output", required=True, folder=True, help="Folder to write.")
-alignment_output = click.option(
-    "-o", "--output", type=PATH, default="aligned", metavar="DIR", help="Alignment folder to write."
-)
+text_output = output_option(default="-", help="File to write; - is stdout.")
+file_output = output_option(required=True, help="File to write.")
+folder_output = output_option(required=True, folder=True, help="Folder to write.")
+alignment_output = output_option(default="aligned", folder=True, help="Alignment folder to write.")
 seed = click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, help="Random seed.")
 threads = click.option(
     "--threads",
@@ -96,7 +110,10 @@ parallel_files = stacked(
     path_option("--src-parallel", help="Tokens of sentence pairs: the first language's side."),
     path_option("--tgt-parallel", help="Their other side, line for line."),
 )
-dictionary = path_option("--dictionary", help="Word pairs that are known.")
+dictionary = stacked(
+    path_option("--dictionary", help="Word pairs that are known."),
+    encoding_of("the dictionary", "dictionary"),
+)
 
 
 def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
@@ -104,7 +121,7 @@ def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
 
     if bool(src) != bool(tgt):
         raise SettingError("--src-parallel and --tgt-parallel go together; give both or neither")
-    return Parallel.read(src, tgt) if src and tgt else NO_PAIRS
+    return Parallel.read((src, tgt)) if src and tgt else NO_PAIRS
 
 
 def texts(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 
 
 @click.command("samples")
@@ -12,6 +13,7 @@ from umtkit.cli import options
 @options.path_option("--source", required=True, help="The text that was translated.")
 @options.path_option("--ref", help="Its references.")
 @click.option("--lines", type=options.POSITIVE, default=3, help="How many, from the top.")
+@encoding_of("the source and the references", "source ref")
 @options.text_output
 def command(
     files: tuple[Path, ...], source: Path, ref: Path | None, lines: int, output: Path

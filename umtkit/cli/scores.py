@@ -13,7 +13,7 @@ from umtkit.files import STANDARD_STREAM, write_json, write_lines
 @click.argument(
     "files", type=options.PATH, nargs=-1, required=True, metavar="STAGE/DIRECTION.json..."
 )
-@options.path_option("-o", "--output", help="Also write them to one JSON file.")
+@options.output_option(help="Also write them to one JSON file.")
 def command(files: tuple[Path, ...], output: Path | None) -> None:
     """Print the scores of several stages as a table.
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 
 
 @click.command("split")
@@ -24,6 +25,7 @@ from umtkit.cli import options
     metavar="K N",
     help="Part K of N, without lines that repeat on any side.",
 )
+@encoding_of("all the sides", "text others")
 @options.seed
 @options.text_output
 def command(

@@ -13,6 +13,7 @@ from umtkit.cli import options
 @click.option("--lowercase", is_flag=True, help="Lower-case the tokens.")
 @options.path_option("--truecaser", help="Truecase with this model from train-truecaser.")
 @click.option("--sentences", is_flag=True, help="Cut paragraphs, and write a sentence a line.")
+@click.option("--tokens", is_flag=True, help="The text is tokens already: change only its case.")
 @click.option("--undo", is_flag=True, help="Go back from tokens made with these options.")
 @options.threads
 @options.text_output
@@ -22,6 +23,7 @@ def command(
     lowercase: bool,
     truecaser: Path | None,
     sentences: bool,
+    tokens: bool,
     undo: bool,
     output: Path,
 ) -> None:
@@ -35,8 +37,9 @@ def command(
     from umtkit.text.preprocessing import Preprocessing
     from umtkit.text.sgml import read_text
 
-    if sentences and undo:
-        raise click.UsageError("sentences cannot be joined again; leave --sentences out")
+    if sentences + tokens + undo > 1:
+        raise click.UsageError("give only one of --sentences, --tokens and --undo")
     steps = Preprocessing.from_files(lang, lowercase, truecaser, None)
     convert = steps.raw_line if undo else steps.sentence_lines if sentences else steps.token_line
-    write_lines(output, map_lines(convert, progress(read_text(text), "lines")))
+    lines = progress(read_text(text), "lines")
+    write_lines(output, map(steps.recased_line, lines) if tokens else map_lines(convert, lines))

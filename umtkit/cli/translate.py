@@ -44,16 +44,18 @@ def command(
 ) -> None:
     """Translate raw text, one line for each line.
 
-    To pivot, give --model for each step in order, or one multilingual model and --via.
+    Names, numbers and URLs are carried across. In a pipe or at a prompt, each line is answered at
+    once. To pivot, give --model for each step in order, or one multilingual model and --via.
 
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
     from umtkit.data.splits import shard_of
     from umtkit.decoding.model import Model
-    from umtkit.decoding.pivot import route, translate_along
+    from umtkit.decoding.pivot import route, translator_along
     from umtkit.errors import SettingError
-    from umtkit.files import rereader, write_lines
+    from umtkit.files import is_stream, rereader, write_lines
     from umtkit.progress import log, progress
+    from umtkit.streams import as_they_come, in_chunks
     from umtkit.text.sgml import read_text
 
     if sample and beam:
@@ -63,7 +65,13 @@ def command(
     lines = shard_of(rereader(read_text, text), *shard) if shard else read_text(text)
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
-    lines = progress(lines, "lines")
-    write_lines(output, translate_along(hops, lines, beam, seed if sample else None))
+    translate = translator_along(hops, beam, seed if sample else None)
+    if not is_stream(text):
+        translated = progress(in_chunks(translate, lines), "lines")
+    elif sample:  # the draws must not depend on when lines arrive
+        translated = in_chunks(translate, lines, size=1)
+    else:
+        translated = as_they_come(translate, lines)
+    write_lines(output, translated, promptly=True)
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

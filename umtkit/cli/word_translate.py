@@ -13,6 +13,7 @@ from umtkit.cli import options
 @click.option(
     "--vectors", type=options.PATH, nargs=2, metavar="FROM TO", help="Vectors in one space."
 )
+@options.path_option("--phrases", help="A phrase table in Moses' format; it needs --lm.")
 @options.retrieval
 @options.path_option("--lm", help="ARPA model: choose words in context, and reorder them.")
 @options.beam
@@ -22,12 +23,13 @@ def command(
     text: Path,
     lexicon: Path | None,
     vectors: tuple[Path, Path] | None,
+    phrases: Path | None,
     retrieval: str,
     lm: Path | None,
     beam: int,
     output: Path,
 ) -> None:
-    """Translate tokens word by word.
+    """Translate tokens word by word, or by a phrase table.
 
     Unknown words are copied.
 
@@ -35,16 +37,26 @@ def command(
     """
     from umtkit.alignment.folder import lexicon_from_vectors
     from umtkit.alignment.lexicon import read_lexicon
-    from umtkit.decoding.translator import in_chunks
+    from umtkit.decoding.phrase import PhraseTranslator
+    from umtkit.decoding.translator import Translator
     from umtkit.decoding.word import word_translator
-    from umtkit.files import read_tokens, write_tokens
+    from umtkit.files import is_stream, read_tokens, write_lines
     from umtkit.statistical.arpa import read_arpa
+    from umtkit.statistical.moses import read_moses
+    from umtkit.streams import as_they_come, in_chunks
 
-    if lexicon and not vectors:
-        entries = read_lexicon(lexicon)
-    elif vectors and not lexicon:
-        entries = lexicon_from_vectors(*vectors, retrieval)
-    else:
-        raise click.UsageError("give either --lexicon or --vectors")
-    translator = word_translator(entries, read_arpa(lm) if lm else None, beam)
-    write_tokens(output, in_chunks(translator.translate, read_tokens(text)))
+    if sum(map(bool, (lexicon, vectors, phrases))) != 1 or (phrases and not lm):
+        raise click.UsageError("give one of --lexicon, --vectors, and --phrases with --lm")
+    model = read_arpa(lm) if lm else None
+    translator: Translator
+    if phrases and model:
+        translator = PhraseTranslator.by_table(
+            *read_moses(phrases, model.by_frequency()), model, beam
+        )
+    elif vectors:
+        translator = word_translator(lexicon_from_vectors(*vectors, retrieval), model, beam)
+    elif lexicon:
+        translator = word_translator(read_lexicon(lexicon), model, beam)
+    chunked = as_they_come if is_stream(text) else in_chunks
+    outputs = chunked(translator.translate, read_tokens(text))
+    write_lines(output, map(" ".join, outputs), promptly=True)

@@ -3,14 +3,16 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from umtkit.data.splits import read_in_step
+from umtkit.data.splits import rows_in_step
 from umtkit.errors import InputError
 from umtkit.files import read_lines, rereader
+from umtkit.processes import map_lines
 from umtkit.progress import log, progress
 
 Row = Sequence[str]  # a line, and its translation if there is one
@@ -35,19 +37,18 @@ def clean_side(
     path: Path, other: Path, max_words: int, sample: int | None, seed: int
 ) -> Iterator[str]:
     """The same for one side of a parallel corpus. With one seed, the two sides stay in step."""
-    sides = read_in_step((path, other), read_lines)
-    return _chosen(lambda: zip(*sides, strict=True), max_words, sample, seed)
+    first, second = rereader(read_lines, path), rereader(read_lines, other)
+    return _chosen(
+        lambda: rows_in_step((path, other), (first(), second())), max_words, sample, seed
+    )
 
 
 def _chosen(
     rows: Callable[[], Iterable[Row]], max_words: int, sample: int | None, seed: int
 ) -> Iterator[str]:
     # A hash orders the rows at random, and gives a repeated one the same place.
-    ranked = (
-        (_rank(row, seed), number)
-        for number, row in enumerate(progress(rows(), "lines"))
-        if all(_usable(line, max_words) for line in row)
-    )
+    ranks = map_lines(partial(_rank, max_words, seed), map("\n".join, progress(rows(), "lines")))
+    ranked = ((rank, number) for number, rank in enumerate(ranks) if rank is not None)
     kept = np.zeros(0, _RANKED)
     while len(more := np.fromiter(islice(ranked, max(len(kept), _FEWEST_AT_ONCE)), _RANKED)):
         kept = np.concatenate([kept, more])
@@ -69,6 +70,9 @@ def _usable(line: str, max_words: int) -> bool:
     )
 
 
-def _rank(row: Row, seed: int) -> int:
+def _rank(max_words: int, seed: int, lines: str) -> int | None:
+    row = lines.split("\n")
+    if not all(_usable(line, max_words) for line in row):
+        return None
     text = "\n".join(sorted(" ".join(line.split()) for line in row))
     return int.from_bytes(hashlib.blake2b(f"{seed} {text}".encode(), digest_size=8).digest())

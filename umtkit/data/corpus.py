@@ -1,5 +1,6 @@
 """Tokenised text as word ids."""
 
+import hashlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, count, pairwise
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from umtkit.threads import slices
 Sentence = list[str]
 
 _BLOCK = 1 << 22  # tokens
+_SENTENCES_AT_ONCE = 4096
 
 
 class Packed(NamedTuple):
@@ -54,10 +56,10 @@ def join(parts: Sequence[Packed]) -> Packed:
     return Packed(np.concatenate([part.ids for part in parts]), starts_of(lengths))
 
 
-def take(packed: Packed, chosen: np.ndarray) -> Packed:
-    lengths = packed.lengths[chosen]
+def take(packed: Packed, numbers: np.ndarray) -> Packed:
+    lengths = packed.starts[numbers + 1] - packed.starts[numbers]
     starts = starts_of(lengths)
-    shifts = np.repeat(packed.starts[chosen] - starts[:-1], lengths)
+    shifts = np.repeat(packed.starts[numbers] - starts[:-1], lengths)
     return Packed(packed.ids[np.arange(starts[-1]) + shifts], starts)
 
 
@@ -66,8 +68,8 @@ def pieces(sentence: Sentence, limit: int) -> Iterator[Sentence]:
     start = 0
     while len(sentence) - start > limit:
         ends = range(start + limit, start + limit // 4, -1)
-        after_sentence = (end for end in ends if sentence[end - 1] in ".?!。")
-        after_clause = (end for end in ends if sentence[end - 1] in ",;:，")
+        after_sentence = (end for end in ends if sentence[end - 1] in ".?!。！？।؟")
+        after_clause = (end for end in ends if sentence[end - 1] in ",;:，、；،")
         end = next(chain(after_sentence, after_clause), start + limit)
         yield sentence[start:end]
         start = end
@@ -114,13 +116,58 @@ class Corpus:
     def mean_length(self) -> float:
         return len(self.packed.ids) / len(self)
 
-    def sentences(self, chosen: np.ndarray | None = None) -> list[Sentence]:
-        packed = self.packed if chosen is None else take(self.packed, chosen)
+    def sentences(self, numbers: np.ndarray | None = None) -> list[Sentence]:
+        packed = self.packed if numbers is None else take(self.packed, numbers)
         words = self.vocabulary.words
         return [[words[word] for word in sentence] for sentence in unpack(packed)]
+
+    def view(self) -> "Sentences":
+        return Sentences(self, np.arange(len(self)))
 
     def sample(self, tokens: int, rng: np.random.Generator) -> np.ndarray:
         """The numbers of random sentences with about this many tokens in all, in corpus order."""
         shuffled = rng.permutation(len(self))
         enough = np.searchsorted(np.cumsum(self.packed.lengths[shuffled]), tokens) + 1
         return np.sort(shuffled[:enough])
+
+
+@dataclass(frozen=True, eq=False)
+class Sentences(Sequence[Sentence]):
+    """Some of a corpus's sentences. Each becomes words only when it is asked for."""
+
+    corpus: Corpus
+    numbers: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, place: Any) -> Any:
+        if not isinstance(place, int):
+            return Sentences(self.corpus, self.numbers[place])
+        (ids, starts), number = self.corpus.packed, self.numbers[place]
+        words = self.corpus.vocabulary.words
+        return [words[word] for word in ids[starts[number] : starts[number + 1]].tolist()]
+
+    def __iter__(self) -> Iterator[Sentence]:
+        for part in slices(len(self), _SENTENCES_AT_ONCE):
+            yield from self.corpus.sentences(self.numbers[part])
+
+
+def chosen(sentences: Sequence[Sentence], numbers: np.ndarray) -> Sequence[Sentence]:
+    if isinstance(sentences, Sentences):
+        return sentences[numbers]
+    return [sentences[number] for number in numbers.tolist()]
+
+
+def lengths_of(sentences: Sequence[Sentence]) -> np.ndarray:
+    if isinstance(sentences, Sentences):
+        return sentences.corpus.packed.lengths[sentences.numbers]
+    return np.fromiter(map(len, sentences), np.int64)
+
+
+def digest_of(*texts: Iterable[Sentence]) -> str:
+    digest = hashlib.sha256()
+    for text in texts:
+        for sentence in chain(text, [["\n"]]):
+            digest.update(f"{' '.join(sentence)}\n".encode())
+    return digest.hexdigest()

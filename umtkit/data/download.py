@@ -9,7 +9,8 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from umtkit.errors import InputError
-from umtkit.files import locked, opened, partial_name, remove
+from umtkit.files import opened
+from umtkit.staging import locked, partial_name, remove
 
 TIMEOUT_SECONDS = 60
 _BLOCK = 1 << 20

@@ -1,50 +1,64 @@
 """Sentence pairs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from umtkit.data.corpus import Sentence
-from umtkit.data.splits import hold_out, read_in_step
+from umtkit.data.corpus import Corpus, Sentence, chosen, digest_of
+from umtkit.data.splits import held_out_numbers, rows_in_step
 from umtkit.errors import InputError, SettingError
-from umtkit.files import read_tokens
+from umtkit.files import read_lines, rereader
 from umtkit.progress import log
 
 LONGEST_IN_A_PAIR = 100  # a pair cannot be cut into pieces, as a line of one language can
 
 
+def _usable(rows: Iterable[Sequence[str]], path: Path, warn: bool) -> Iterator[list[Sentence]]:
+    kept = total = 0
+    for row in rows:
+        pair, total = list(map(str.split, row)), total + 1
+        if all(0 < len(sentence) <= LONGEST_IN_A_PAIR for sentence in pair):
+            kept += 1
+            yield pair
+    limits = f"1 to {LONGEST_IN_A_PAIR} tokens on each side"
+    if not kept:
+        raise InputError(f"no pair has {limits}; give one sentence a line", path)
+    if warn and kept < total:
+        log.warning("%s: kept %d of %d pairs, with %s", path, kept, total, limits)
+
+
 class Parallel(NamedTuple):
-    src: list[Sentence]
-    tgt: list[Sentence]
+    src: Sequence[Sentence]
+    tgt: Sequence[Sentence]
 
     @classmethod
-    def read(cls, src: Path, tgt: Path) -> "Parallel":
-        """Pairs with an empty or a very long side are left out."""
-        first, second = read_in_step((src, tgt), read_tokens)
-        usable = [
-            number
-            for number, pair in enumerate(zip(first, second, strict=True))
-            if all(0 < len(sentence) <= LONGEST_IN_A_PAIR for sentence in pair)
-        ]
-        limits = f"1 to {LONGEST_IN_A_PAIR} tokens on each side"
-        if not usable:
-            raise InputError(f"no pair has {limits}; give one sentence a line", src)
-        if len(usable) < len(first):
-            log.warning("%s: kept %d of %d pairs, with %s", src, len(usable), len(first), limits)
-        return cls(first, second).take(usable)
+    def read(cls, *files: tuple[Path, Path]) -> "Parallel":
+        """The pairs of each two files, less those with an empty or a very long side."""
+        readers = [[rereader(read_lines, path) for path in paths] for paths in files]
+
+        def side(number: int) -> Iterator[Sentence]:
+            for paths, (src, tgt) in zip(files, readers, strict=True):
+                pairs = _usable(rows_in_step(paths, (src(), tgt())), paths[0], warn=not number)
+                yield from (pair[number] for pair in pairs)
+
+        return cls(Corpus.of(side(0)).view(), Corpus.of(side(1)).view())
 
     @property
     def size(self) -> int:
         return len(self.src)
 
-    def take(self, numbers: list[int]) -> "Parallel":
-        return Parallel([self.src[n] for n in numbers], [self.tgt[n] for n in numbers])
+    def take(self, numbers: Sequence[int] | np.ndarray) -> "Parallel":
+        return Parallel(*(chosen(side, np.asarray(numbers, int)) for side in self))
 
     def drawn(self, count: int, rng: np.random.Generator) -> "Parallel":
         """`count` random pairs. None comes again before all have come."""
-        return self.take(np.resize(rng.permutation(self.size), count).tolist())
+        return self.take(np.resize(rng.permutation(self.size), count))
+
+    def hold_out(self, seed: int, path: Path) -> tuple["Parallel", "Parallel"]:
+        held = held_out_numbers(self.size, seed, path)
+        return self.take(np.delete(np.arange(self.size), held)), self.take(held)
 
 
 NO_PAIRS = Parallel([], [])
@@ -69,13 +83,11 @@ PairFiles = tuple[str, Path, str, Path]  # a language and its side of the pairs,
 
 def _read(corpora: Sequence[PairFiles]) -> list[Bitext]:
     """Corpora of the same two languages, in the same order, become one."""
-    joined: dict[tuple[str, str], Parallel] = {}
+    files: dict[tuple[str, str], list[tuple[Path, Path]]] = {}
     for src, src_path, tgt, tgt_path in corpora:
         check_languages((src, tgt))
-        pairs = joined.setdefault((src, tgt), Parallel([], []))
-        for side, more in zip(pairs, Parallel.read(src_path, tgt_path), strict=True):
-            side.extend(more)
-    return [Bitext(*item) for item in joined.items()]
+        files.setdefault((src, tgt), []).append((src_path, tgt_path))
+    return [Bitext(languages, Parallel.read(*paths)) for languages, paths in files.items()]
 
 
 class Bitexts(NamedTuple):
@@ -97,10 +109,9 @@ class Bitexts(NamedTuple):
         training, held = _read(real), _read(held_out)
         for number, (languages, pairs) in enumerate([] if held else list(training)):
             path = next(files[1] for files in real if files[::2] == languages)
-            # With one seed, the same lines are held out of both sides.
-            src, tgt = (hold_out(side, seed, path) for side in pairs)
-            training[number] = Bitext(languages, Parallel(src[0], tgt[0]))
-            held.append(Bitext(languages, Parallel(src[1], tgt[1])))
+            kept, held_pairs = pairs.hold_out(seed, path)
+            training[number] = Bitext(languages, kept)
+            held.append(Bitext(languages, held_pairs))
         read = cls(training, held, _read(synthetic))
         if any(set(bitext.languages) - set(read.languages) for bitext in read.synthetic):
             known = ", ".join(read.languages)
@@ -110,6 +121,9 @@ class Bitexts(NamedTuple):
     @property
     def languages(self) -> Sequence[str]:
         return tuple(dict.fromkeys(label for bitext in self.real for label in bitext.languages))
+
+    def digest(self) -> str:
+        return repr([[(b.languages, digest_of(*b.pairs)) for b in kind] for kind in self])
 
     def sentences(self, language: str) -> Iterator[Sentence]:
         """All of one language that is trained on."""

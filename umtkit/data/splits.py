@@ -2,9 +2,9 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_lines
@@ -15,18 +15,27 @@ HELD_OUT = 300
 MAX_HELD_OUT_SHARE = 0.05
 
 
-def read_in_step(paths: Sequence[Path], read: Callable[[Path], Iterable[Line]]) -> list[list[Line]]:
+def rows_in_step(
+    paths: Sequence[Path], texts: Iterable[Iterable[Line]]
+) -> Iterator[tuple[Line, ...]]:
     """Files that match line for line. Blank lines past the end of the shortest do not count."""
-    texts = [list(read(path)) for path in paths]
-    count = min(map(len, texts))
-    if any("".join(line).strip() for text in texts for line in text[count:]):
-        other = next(n for n, text in enumerate(texts) if len(text) != len(texts[0]))
-        raise InputError(
-            f"has {len(texts[0])} lines but {paths[other]} has {len(texts[other])}; "
-            "give files that match line for line",
-            paths[0],
-        )
-    return [text[:count] for text in texts]
+    rows: Iterator[Any] = zip_longest(*texts)
+    for count, row in enumerate(rows):
+        if None in row:
+            counts, blank = [count] * len(paths), True
+            for lines in chain([row], rows):
+                counts = [n + (line is not None) for n, line in zip(counts, lines, strict=True)]
+                blank = blank and not any("".join(line or "").strip() for line in lines)
+            if not blank:
+                other = next(n for n, lines in enumerate(counts) if lines != counts[0])
+                cause = f"has {counts[0]} lines but {paths[other]} has {counts[other]}"
+                raise InputError(f"{cause}; give files that match line for line", paths[0])
+            return
+        yield row
+
+
+def read_in_step(paths: Sequence[Path], read: Callable[[Path], Iterable[Line]]) -> list[list[Line]]:
+    return list(map(list, zip(*rows_in_step(paths, map(read, paths)), strict=True)))
 
 
 def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
@@ -63,35 +72,35 @@ def shard_of(read: Callable[[], Iterable[Line]], number: int, shards: int) -> It
     return islice(read(), (number - 1) * total // shards, number * total // shards)
 
 
-def with_missing(lines: Iterable[Line], more: Iterable[Line]) -> Iterator[Line]:
+def with_missing(lines: Iterable[Line], more: Sequence[Line]) -> Iterator[Line]:
     """`lines`, and then those of `more` that are not among them."""
-    missing = {tuple(line): line for line in more if line}
+    missing = {hash(tuple(line)) for line in more if line}
     for line in lines:
         if missing:
-            missing.pop(tuple(line), None)
+            missing.discard(hash(tuple(line)))
         yield line
-    yield from missing.values()
+    for line in more:
+        if hash(tuple(line)) in missing:
+            missing.remove(hash(tuple(line)))
+            yield line
 
 
-def hold_out(lines: Sequence[Line], seed: int, path: Path) -> tuple[list[Line], list[Line]]:
-    """Lines to train on, and a few to choose models by. Empty lines are in neither."""
-    training, held = hold_out_streaming(lambda: lines, seed, path)
-    return list(training), list(held)
+def held_out_numbers(total: int, seed: int, path: Path) -> list[int]:
+    if total < 2:
+        raise InputError("has just one line; give thousands of sentences, one a line", path)
+    count = max(1, min(HELD_OUT, int(MAX_HELD_OUT_SHARE * total)))
+    return sorted(random.Random(seed).sample(range(total), count))
 
 
-def hold_out_streaming(
+def hold_out(
     read: Callable[[], Iterable[Line]], seed: int, path: Path
 ) -> tuple[Iterator[Line], Iterator[Line]]:
-    """The same, for a text that `read` gives anew each time."""
+    """Lines to train on, and a few to choose models by. Empty lines are in neither."""
 
     def lines() -> Iterator[Line]:
         return (line for line in read() if "".join(line).strip())
 
-    total = sum(1 for _ in lines())
-    if total < 2:
-        raise InputError("has just one line; give thousands of sentences, one a line", path)
-    count = max(1, min(HELD_OUT, int(MAX_HELD_OUT_SHARE * total)))
-    held = set(random.Random(seed).sample(range(total), count))
+    held = set(held_out_numbers(sum(1 for _ in lines()), seed, path))
 
     def part(wanted: bool) -> Iterator[Line]:
         yield from (line for number, line in enumerate(lines()) if (number in held) == wanted)

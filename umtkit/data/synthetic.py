@@ -10,7 +10,8 @@ from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
-from umtkit.files import staged_folder, write_lines
+from umtkit.files import write_lines
+from umtkit.staging import staged_folder
 
 LANGUAGES = ("xa", "xb")
 NOTICE = "SYNTHETIC.txt"

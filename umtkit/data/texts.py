@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from umtkit.data.corpus import Corpus, Sentence, pieces
+from umtkit.data.corpus import Corpus, Sentence, digest_of, pieces
 from umtkit.data.parallel import NO_PAIRS, Parallel, check_languages
-from umtkit.data.splits import hold_out_streaming, with_missing
+from umtkit.data.splits import hold_out, with_missing
 from umtkit.files import read_tokens, rereader
 
 LONGEST_SENTENCE = 60  # a longer line is cut: linking words takes time in the cube of the length
@@ -38,13 +38,15 @@ class Texts:
             if held_out_path:
                 training, held = read_pieces(path), read_pieces(held_out_path)
             else:
-                training, held = hold_out_streaming(rereader(read_pieces, path), seed, path)
+                training, held = hold_out(rereader(read_pieces, path), seed, path)
             held_out.append(list(held))
-            corpora.append(Corpus.of(with_missing(training, _cut(paired))))
+            corpora.append(Corpus.of(with_missing(training, Corpus.of(_cut(paired)).view())))
         return cls(languages, corpora, held_out, parallel)
 
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.languages, self.held_out, self.parallel)).encode())
+        digest = hashlib.sha256(
+            repr((self.languages, digest_of(*self.held_out, *self.parallel))).encode()
+        )
         for corpus in self.corpora:
             for part in ("\n".join(corpus.vocabulary.words).encode(), *corpus.packed):
                 digest.update(part)  # type: ignore[arg-type]

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.errors import InputError, UmtError
-from umtkit.files import staged_folder
 from umtkit.models.networks import DIRECTIONS
 from umtkit.models.seq2seq import Direction
 from umtkit.models.softmax import SoftmaxSeq2Seq
 from umtkit.models.tagged import TaggedSeq2Seq
 from umtkit.models.transformer import with_positions
 from umtkit.models.words import BOS
+from umtkit.staging import staged_folder
 
 POSITIONS = 1024  # CTranslate2 cuts its input here by default
 SPECIAL_TOKENS = ["<blank>", "<s>", "</s>", "<unk>"]

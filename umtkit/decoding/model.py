@@ -1,11 +1,12 @@
 """The model folder: a system, its languages and, once bundled, the way to and from raw text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.parallel import check_languages
+from umtkit.decoding.raw_text import RawTranslator
 from umtkit.decoding.systems import (
     DEFAULT_BEAM,
     SIDES,
@@ -14,11 +15,12 @@ from umtkit.decoding.systems import (
     System,
     system_class,
 )
-from umtkit.decoding.translator import Translator, in_chunks
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError
-from umtkit.files import read_json, staged_folder, write_json
+from umtkit.files import read_json, write_json
 from umtkit.provenance import provenance
+from umtkit.staging import staged_folder
+from umtkit.streams import in_chunks
 from umtkit.text.preprocessing import Preprocessing
 
 MANIFEST = "model.json"
@@ -103,28 +105,24 @@ class Model:
     def translate(
         self, lines: Iterable[str], source: str, target: str, beam: int | None = None
     ) -> Iterator[str]:
-        """One line for each line. It works through them in chunks, so they may be a stream."""
+        """One line for each line. It works through them in chunks, so they may be many."""
+        return in_chunks(self.line_translator(source, target, beam), lines)
+
+    def line_translator(
+        self, source: str, target: str, beam: int | None = None, seed: int | None = None
+    ) -> Callable[[list[str]], list[str]]:
+        """With a seed, each word is drawn by its probability."""
         model = self.between(source, target)
-        src = model.languages.index(source)
-        return model._through(model.system.translator(src, beam or self.beam), src, lines)
-
-    def sample(self, lines: Iterable[str], source: str, target: str, seed: int) -> Iterator[str]:
-        """As `translate`, but each word is drawn by its probability."""
-        model = self.between(source, target)
-        src = model.languages.index(source)
-        if not isinstance(model.system, Sampling):
-            raise SettingError(f"a {self.system.kind} model cannot sample; only a network can")
-        return model._through(model.system.sampler(src, seed), src, lines)
-
-    def _through(self, translator: Translator, src: int, lines: Iterable[str]) -> Iterator[str]:
-        def translate_chunk(chunk: list[str]) -> Iterable[str]:
-            if not self.preprocessing:
-                return map(" ".join, translator.translate([line.split() for line in chunk]))
-            reader, writer = self.preprocessing[src], self.preprocessing[1 - src]
-            words = [reader.words(line) for line in chunk]
-            return map(writer.decode, translator.translate(list(map(reader.encode, words))), words)
-
-        return in_chunks(translate_chunk, lines)
+        src, system = model.languages.index(source), model.system
+        if seed is None:
+            translator = system.translator(src, beam or self.beam)
+        elif isinstance(system, Sampling):
+            translator = system.sampler(src, seed)
+        else:
+            raise SettingError(f"a {system.kind} model cannot sample; only a network can")
+        if steps := model.preprocessing:
+            return RawTranslator(translator, steps[src], steps[1 - src])
+        return lambda lines: list(map(" ".join, translator.translate(list(map(str.split, lines)))))
 
 
 def load_system(folder: Path, languages: tuple[str, str], device: str = "auto") -> System:

@@ -94,6 +94,13 @@ class NeuralTranslator:
             scores[batch] = network.score(*pairs, self._direction).double().sum(1).cpu().numpy()
         return scores
 
+    def attention(self, source: Sentence, target: Sentence) -> np.ndarray:
+        """The last layer's weights [target words, source words], less a tag's and the ends'."""
+        steps: list[Tensor] = []
+        with self._network.decoder(self._direction[1]).watch(steps.append):
+            self.score([source], [target])
+        return torch.cat(steps, dim=1)[0, :-1, -len(source) - 1 : -1].cpu().numpy()
+
 
 @dataclass(frozen=True, eq=False)
 class NeuralSystem:

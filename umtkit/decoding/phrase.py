@@ -19,8 +19,9 @@ from umtkit.decoding.translator import in_pieces
 from umtkit.errors import InputError
 from umtkit.statistical.decoder import PhraseDecoder, Weights
 from umtkit.statistical.language import Language
+from umtkit.statistical.moses import write_moses
 from umtkit.statistical.ngrams import NgramModel
-from umtkit.statistical.phrases import PhraseTable, write_moses
+from umtkit.statistical.phrases import PhraseTable
 from umtkit.statistical.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.text.vocabulary import Vocabulary
 
@@ -29,6 +30,7 @@ MAX_LENGTH = 200  # the search's estimates take memory in the square of the leng
 WORD_BY_WORD_WEIGHTS = Weights(
     phrase=0.1, lexical=0.1, language_model=0.5, class_model=0.0, word_bonus=1.0, distortion_limit=3
 )
+TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
 
 
 class PhraseTranslator:
@@ -46,9 +48,21 @@ class PhraseTranslator:
         """Picks among a lexicon's candidates in context, and reorders them locally."""
         translations = (word for candidates in lexicon.values() for word, _ in candidates)
         tgt_words = list(dict.fromkeys([*model.by_frequency(), *translations]))
-        src, tgt = (Vocabulary(w, np.ones(len(w), np.int64)) for w in (list(lexicon), tgt_words))
+        src, tgt = Vocabulary.uncounted(list(lexicon)), Vocabulary.uncounted(tgt_words)
         table = word_table(lexicon_matrix(lexicon, src, tgt))
         return cls(table, src, Language.without_classes(tgt, model), weights, beam)
+
+    @classmethod
+    def by_table(
+        cls,
+        table: PhraseTable,
+        src_words: list[str],
+        tgt_words: list[str],
+        model: NgramModel,
+        beam: int,
+    ) -> "PhraseTranslator":
+        tgt = Language.without_classes(Vocabulary.uncounted(tgt_words), model)
+        return cls(table, Vocabulary.uncounted(src_words), tgt, TABLE_ALONE_WEIGHTS, beam)
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         def best(short: Sequence[Sentence]) -> list[Sentence]:

@@ -1,6 +1,7 @@
 """The way from one language to another: through one model, or through languages in between."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,15 +49,12 @@ def _shared(first: Model, second: Model, ends: set[str]) -> str:
     return shared[0]
 
 
-def translate_along(
-    hops: Sequence[Hop], lines: Iterable[str], beam: int | None = None, seed: int | None = None
-) -> Iterator[str]:
+def translator_along(
+    hops: Sequence[Hop], beam: int | None = None, seed: int | None = None
+) -> Callable[[list[str]], list[str]]:
     """Each model reads what the last one wrote. With a seed, they sample."""
-    stream = iter(lines)
-    for model, source, target in hops:
-        job = stream, source, target
-        stream = model.translate(*job, beam) if seed is None else model.sample(*job, seed)
-    return stream
+    steps = [model.line_translator(source, target, beam, seed) for model, source, target in hops]
+    return lambda lines: reduce(lambda text, translate: translate(text), steps, lines)
 
 
 class Pivot:

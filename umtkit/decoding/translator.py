@@ -1,29 +1,16 @@
 """The interface of everything that translates, and the simplest thing that does."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from umtkit.alignment.lexicon import Lexicon
 from umtkit.data.corpus import Sentence, pieces
-
-LINES_AT_ONCE = 2000
-Line = TypeVar("Line")
 
 
 class Translator(Protocol):
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """One translation for each sentence, which does not depend on the others."""
         ...
-
-
-def in_chunks(
-    translate: Callable[[list[Line]], Iterable[Line]], lines: Iterable[Line]
-) -> Iterator[Line]:
-    """Translate a stream with a function that needs a list."""
-    stream = iter(lines)
-    while chunk := list(islice(stream, LINES_AT_ONCE)):
-        yield from translate(chunk)
 
 
 def in_pieces(

@@ -2,16 +2,17 @@
 
 import re
 import struct
+from io import RawIOBase
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
+from umtkit.embeddings.text_format import check_dimension
 from umtkit.errors import InputError
 from umtkit.threads import slices
 
 FASTTEXT_MAGIC = struct.pack("<i", 793712314)
-MAX_DIMENSION = 100_000
 
 _FLOAT = np.dtype("<f4")
 _CHUNK = 1 << 24  # bytes
@@ -21,12 +22,22 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _END_OF_SENTENCE = "</s>"  # the one word for which fastText has no n-grams
 
 
-class Bytes:
+class Bytes(RawIOBase):
     """A stream whose first bytes have been read already."""
 
     def __init__(self, head: bytes, stream: IO[bytes], path: Path) -> None:
         self._buffer, self._place = head, 0
         self._stream, self._path = stream, path
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, into: Any) -> int:
+        part = self._buffer[self._place : self._place + len(into)]
+        self._place += len(part)
+        part = part or self._stream.read(len(into))
+        into[: len(part)] = part
+        return len(part)
 
     def error(self, message: str) -> InputError:
         return InputError(message, self._path)
@@ -54,8 +65,7 @@ class Bytes:
         return self.take(found + 1 - self._place)[:-1].decode(errors="replace")
 
     def check_dimension(self, dimension: int) -> None:
-        if not 2 <= dimension <= MAX_DIMENSION:
-            raise self.error(f"claims {dimension} dimensions; give 2 to {MAX_DIMENSION}")
+        check_dimension(dimension, self._path)
 
 
 def is_word2vec_binary(head: bytes) -> bool:

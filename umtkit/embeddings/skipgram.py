@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from umtkit.errors import InputError
-from umtkit.files import read_tokens
+from umtkit.files import is_stream, read_tokens
 from umtkit.progress import progress
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def train_vectors(
 
     from umtkit.embeddings.vectors import Vectors
 
-    if str(path) == "-" or path.is_fifo():
+    if is_stream(path) and not path.is_dir():
         raise InputError("can be read only once, and training needs many passes; give a file", path)
     model = (FastText if settings.subwords else Word2Vec)(
         sg=1,

@@ -11,10 +11,16 @@ from umtkit.embeddings.decimals import parse_rows
 from umtkit.errors import InputError
 from umtkit.progress import log
 
+MAX_DIMENSION = 10_000  # a mapping takes memory in its square, and time in its cube
 _ROWS_AT_ONCE = 4096
 # Not any white space: fastText has words that are, or hold, a no-break space.
 _SEPARATOR = re.compile("[ \t]+")
 _Row = tuple[int, str]  # a line's number and text
+
+
+def check_dimension(dimension: int, path: Path) -> None:
+    if not 2 <= dimension <= MAX_DIMENSION:
+        raise InputError(f"has {dimension} dimensions; give vectors of 2 to {MAX_DIMENSION}", path)
 
 
 def read_text(
@@ -24,12 +30,13 @@ def read_text(
     rows: Iterator[_Row] = (row for row in stripped if row[1])
     first = next(rows)
     fields = _SEPARATOR.split(first[1])
-    if len(fields) == 2 and all(field.isdecimal() for field in fields):
+    if len(fields) == 2 and all(re.fullmatch("[0-9]{1,12}", field) for field in fields):
         promised, dimension = map(int, fields)
     else:
         promised, dimension, rows = 0, len(fields) - 1, chain([first], rows)
     if dimension < 2:
         raise InputError("expected a word and its numbers, parted by spaces; give vectors", path, 1)
+    check_dimension(dimension, path)
     rows = islice(rows, max_words)
     words: list[str] = []
     blocks = [np.empty((0, dimension), np.float32)]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from umtkit.embeddings import binary_formats
 from umtkit.embeddings.decimals import LARGEST, format_row
 from umtkit.embeddings.text_format import read_text
 from umtkit.errors import InputError, MethodFailed
-from umtkit.files import decoded, opened, write_lines
+from umtkit.files import LONGEST_LINE, decoded, opened, write_lines
 from umtkit.progress import log
 
 _HEAD = 4096  # bytes that tell the formats apart
@@ -43,7 +43,7 @@ class Vectors:
 def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
     """The content decides the format, whatever the name."""
     with opened(path) as stream:
-        head = stream.read(_HEAD) + stream.readline()
+        head = stream.read(_HEAD) + stream.readline(LONGEST_LINE)
         for magic, message in _OTHER_FORMATS.items():
             if head.startswith(magic):
                 raise InputError(message, path)
@@ -53,7 +53,7 @@ def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
         elif binary_formats.is_word2vec_binary(head):
             words, matrix = binary_formats.read_word2vec_binary(binary, max_words)
         else:
-            words, matrix = read_text(decoded(chain(BytesIO(head), stream), path), path, max_words)
+            words, matrix = read_text(decoded(BufferedReader(binary), path), path, max_words)
     return _usable(words, matrix, path)
 
 

@@ -10,6 +10,7 @@ from umtkit.data.corpus import Sentence
 from umtkit.data.splits import read_in_step
 from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
+from umtkit.text.scripts import lacks_spaces, letters_of
 from umtkit.text.sgml import read_text
 
 
@@ -47,19 +48,23 @@ def score_files(
         p_value = round(paired_bootstrap(metric, outputs, right, seed), 4)
         return {name: found[0], f"baseline_{name}": found[1], f"{name}_p_value": p_value}
 
-    bleu, chrf = BLEU(), CHRF()
+    # With no spaces a whole clause would be one word, so characters count in their place.
+    by_character = lacks_spaces(references)
+    bleu, chrf = BLEU(tokenize="char" if by_character else "13a"), CHRF()
     scores = bleu_of("bleu", bleu, references, *systems)
     scores["signature"] = str(bleu.get_signature())
     scores["chrf"] = round(chrf.corpus_score(systems[0], [references]).score, 4)
     scores["chrf_signature"] = str(chrf.get_signature())
     if language is not None:
-        from umtkit.text.preprocessing import Preprocessing
+        from umtkit.text.tokenizer import Tokenizer
 
-        steps = Preprocessing.from_files(language, not cased, None, None)
-        tokens = (list(map(steps.token_line, text)) for text in (references, *systems))
+        split = letters_of if by_character else Tokenizer(language).moses_tokens
+        lines = ([" ".join(split(line)) for line in text] for text in (references, *systems))
+        tokens = (text if cased else list(map(str.lower, text)) for text in lines)
         scores |= bleu_of("tokenized_bleu", _multi_bleu(), *tokens)
         case = "mixed" if cased else "lc"
-        scores["tokenized_signature"] = f"case:{case}|tok:moses-{language}|smooth:none"
+        unit = "letters" if by_character else f"moses-{language}"
+        scores["tokenized_signature"] = f"case:{case}|tok:{unit}|smooth:none"
     if others:
         wrong = wrong_language(systems[0], references, list(map(read_text, others)))
         scores["wrong_language"] = round(wrong, 4)

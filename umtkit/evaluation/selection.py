@@ -6,8 +6,9 @@ from pathlib import Path
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.evaluation.criterion import Criterion
-from umtkit.files import check_replaceable, staged_folder, write_json
+from umtkit.files import write_json
 from umtkit.progress import log
+from umtkit.staging import check_replaceable, staged_folder
 
 
 def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: str = "auto") -> Path:

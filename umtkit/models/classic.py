@@ -5,15 +5,18 @@ The attention is Luong et al.'s (2015) "general" one.
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from umtkit.models.layers import (
     Context,
     Dropout,
     NetworkSettings,
+    Recorder,
     State,
     by_sentence,
     padding_bias,
     read_both_ways,
+    watch_output,
 )
 
 # With PyTorch's own first weights, a word's signal is faint by the time it reaches the output.
@@ -59,8 +62,12 @@ class ClassicDecoder(nn.Module):
         inputs = [settings.dim + output * self._feeds] + [width] * (settings.decoder_layers - 1)
         self.layers = _stack(settings, inputs, width)
         self.keys = nn.Linear(width, width, bias=False)
+        self.attention = nn.Softmax(2)
         self.mix = nn.Linear(2 * width, output, bias=False)
         self.mix.weight.detach().mul_(MIX_GAIN)
+
+    def watch(self, record: Recorder) -> RemovableHandle:
+        return watch_output(self.attention, record)
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
         rightward, leftward = memory.chunk(2, dim=2)
@@ -92,6 +99,6 @@ class ClassicDecoder(nn.Module):
             after += last if self._has_cells else [last]
         memory, keys, bias = context
         scores = torch.baddbmm(bias, by_sentence(y, len(memory)), keys.mT)
-        attended = (scores.softmax(2) @ memory).view(y.shape)
+        attended = (self.attention(scores) @ memory).view(y.shape)
         output = self.dropout(self.mix(torch.cat([y, attended], dim=2)).tanh())
         return output, (output[:, -1], *(part[0] for part in after))

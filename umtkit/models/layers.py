@@ -1,9 +1,11 @@
 """What the architectures have in common."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from umtkit.config import choice, setting
 from umtkit.errors import SettingError
@@ -15,6 +17,7 @@ JOINT = ("softmax", "shared", "tied")
 # sentence's hypotheses. The first dimension of every tensor counts those.
 Context = tuple[Tensor, ...]
 State = tuple[Tensor, ...]
+Recorder = Callable[[Tensor], None]  # is given attention weights [sentences, time, source length]
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,10 @@ class Dropout(nn.Module):
             return x
         draws = torch.rand(x.shape, generator=self.generator, device=x.device)
         return x * draws.ge_(self.rate).div_(1 - self.rate)
+
+
+def watch_output(module: nn.Module, record: Recorder) -> RemovableHandle:
+    return module.register_forward_hook(lambda _module, _inputs, output: record(output))
 
 
 def by_sentence(x: Tensor, sentences: int) -> Tensor:

@@ -2,15 +2,18 @@
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from umtkit.models.layers import (
     Context,
     Dropout,
     NetworkSettings,
+    Recorder,
     State,
     by_sentence,
     padding_bias,
     read_both_ways,
+    watch_output,
 )
 
 
@@ -41,6 +44,7 @@ class _DecoderLayer(nn.Module):
         self.dropout = dropout
         self.lstm = nn.LSTM(dim, dim, batch_first=True)
         self.query = nn.Linear(dim, dim)
+        self.attention = nn.Softmax(2)
         self.mix = nn.Linear(2 * dim, dim)
         self.norm = nn.LayerNorm(dim)
 
@@ -50,7 +54,7 @@ class _DecoderLayer(nn.Module):
         read = self.norm(read)
         query = by_sentence(self.query(read), len(memory))
         scores = torch.baddbmm(bias, query, memory.mT, alpha=y.shape[2] ** -0.5)
-        attended = (scores.softmax(2) @ memory).view_as(read)
+        attended = (self.attention(scores) @ memory).view_as(read)
         return y + self.dropout(self.mix(torch.cat([read, attended], 2))), (
             after[0][0],
             after[1][0],
@@ -66,6 +70,9 @@ class ResidualDecoder(nn.Module):
         self.layers = nn.ModuleList(_DecoderLayer(dim, dropout) for _ in range(layers))
         self.bridge = nn.Linear(dim, 2 * layers * dim)
         self.norm = nn.LayerNorm(dim)
+
+    def watch(self, record: Recorder) -> RemovableHandle:
+        return watch_output(self.layers[-1].get_submodule("attention"), record)
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
         mean = (memory * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)

@@ -3,8 +3,17 @@
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
+from torch.utils.hooks import RemovableHandle
 
-from umtkit.models.layers import Context, Dropout, NetworkSettings, State, by_sentence
+from umtkit.models.layers import (
+    IMPOSSIBLE,
+    Context,
+    Dropout,
+    NetworkSettings,
+    Recorder,
+    State,
+    by_sentence,
+)
 
 FEED_FORWARD_WIDTH = 2  # times the dimension
 
@@ -31,6 +40,12 @@ class _Attention(nn.Module):
     def remember(self, x: Tensor) -> Tensor:
         """Keys and values side by side: [rows, heads, length, 2 * dim / heads]."""
         return self._split(self.key_value(x))
+
+    def weights(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
+        """The mean of the heads. Fused attention does not give them."""
+        query, keys = self._split(self.query(x)), remembered.chunk(2, dim=3)[0]
+        scores = query @ keys.mT / keys.shape[3] ** 0.5
+        return scores.masked_fill(~visible, IMPOSSIBLE).softmax(3).mean(1)
 
     def forward(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
         query = self._split(by_sentence(self.query(x), len(remembered)))
@@ -99,6 +114,10 @@ class TransformerDecoder(nn.Module):
         self._layers = [_DecoderLayer(settings, dropout) for _ in range(settings.decoder_layers)]
         self.layers = nn.ModuleList(self._layers)
         self.norm = nn.LayerNorm(settings.dim)
+
+    def watch(self, record: Recorder) -> RemovableHandle:
+        source = self._layers[-1].source
+        return source.register_forward_pre_hook(lambda _, inputs: record(source.weights(*inputs)))
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
         sources = tuple(layer.source.remember(memory) for layer in self._layers)

@@ -2,8 +2,10 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +18,7 @@ LN_10 = math.log(10)
 MISSING_LOG10_PROB = -100.0  # KenLM's score for <unk> in a model that lacks it
 # A literal <s> in the text is written \<s>, and \<s> is written \\<s>.
 _RESERVED = re.compile(r"\\*<(unk|/?s)>")
-_SEPARATOR = re.compile("[ \t]+")
+_LACKS_A_PART = "a part of this n-gram has no entry; make it again"
 
 
 def write_arpa(path: Path, model: NgramModel) -> None:
@@ -46,49 +48,72 @@ def write_arpa(path: Path, model: NgramModel) -> None:
     write_lines(path, lines())
 
 
-def _entries(path: Path) -> Iterator[tuple[int, list[str], float, float]]:
-    """Each n-gram's line number, words, log10 probability and log10 back-off."""
+class _Section(NamedTuple):
+    """The n-grams of one length, in flat arrays."""
+
+    words: "array[int]"
+    scores: "array[float]"  # a log10 probability and a back-off each
+    lines: "array[int]"
+
+
+def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
+    """The 1-grams add their words to `ids`."""
+    sections: list[_Section] = []
     order = 0
     for number, line in enumerate(read_lines(path), 1):
-        line = line.strip(" \t")
-        if line == "\\end\\" and order:
-            return
-        if line == f"\\{order + 1}-grams:":
+        # Not any white space: a word may hold a no-break space.
+        fields = line.replace("\t", " ").split(" ")
+        if "" in fields and not (fields := list(filter(None, fields))):
+            continue
+        if len(fields) == 1 and fields[0] == f"\\{order + 1}-grams:":
             order += 1
-        elif line and order:
-            fields = _SEPARATOR.split(line)
+            sections.append(section := _Section(array("i"), array("f"), array("q")))
+        elif order and fields[0] == "\\end\\":
+            return sections
+        elif order:
             try:
-                log_prob, backoff = map(float, [fields[0], *(fields[order + 1 :] or ["0"])])
+                backoff = fields.pop() if len(fields) == order + 2 else 0
+                scores = float(fields[0]), float(backoff)
             except ValueError:
-                log_prob = backoff = math.nan
-            if len(fields) <= order or math.isnan(log_prob + backoff):
-                raise InputError(
-                    f"expected a score, {order} word(s) and perhaps a back-off; correct the line",
-                    path,
-                    number,
-                )
-            yield number, fields[1 : order + 1], max(log_prob, MISSING_LOG10_PROB), backoff
+                scores = math.nan, 0
+            if len(fields) != order + 1 or not sum(scores) < math.inf:
+                cause = f"expected a score, {order} word(s) and perhaps a back-off"
+                raise InputError(f"{cause}; correct the line", path, number)
+            if order == 1:
+                ids.setdefault(fields[1], len(ids))
+            try:
+                section.words.extend(map(ids.__getitem__, fields[1:]))
+            except KeyError as error:
+                raise InputError(_LACKS_A_PART, path, number) from error
+            section.scores.extend(scores)
+            section.lines.append(number)
     cause = "stops before \\end\\" if order else "is not an ARPA file"
     raise InputError(f"{cause}; make it again with 'umt train-lm'", path)
 
 
 def read_arpa(path: Path) -> NgramModel:
     ids = {word: number for number, word in enumerate(SPECIAL_WORDS)}
-    nodes = {"": ROOT} | {word: number + 1 for word, number in ids.items()}
-    rows = [(ROOT, 0, 0.0, 0.0), *((ROOT, word, MISSING_LOG10_PROB, 0.0) for word in ids.values())]
-    for number, words, log_prob, backoff in _entries(path):
-        if len(words) == 1:
-            ids.setdefault(words[0], len(ids))
-        parent, word = nodes.get(" ".join(words[:-1])), ids.get(words[-1])
-        if parent is None or word is None:
-            raise InputError("a part of this n-gram has no entry; make it again", path, number)
-        node = nodes.setdefault(" ".join(words), len(rows))
-        rows[node : node + 1] = [(parent, word, log_prob, backoff)]
-    parents, last_words, log_probs, backoffs = np.array(rows).T
+    sections = _sections(path, ids)
+    scores = [np.tile([MISSING_LOG10_PROB, 0], (1 + len(ids), 1))]  # the root, and words
+    scores[0][1 + np.array(sections[0].words)] = np.reshape(sections[0].scores, (-1, 2))
+    keys = np.arange(-1, len(ids))  # of each node, in order: its parent and its last word
+    for order, section in enumerate(sections[1:], 2):
+        words = np.reshape(section.words, (-1, order))
+        parents = 1 + words[:, 0].astype(np.int64)
+        for column in words.T[1:-1]:
+            wanted = parents << 32 | column
+            parents = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+            for row in np.flatnonzero(keys[parents] != wanted)[:1]:
+                raise InputError(_LACKS_A_PART, path, section.lines[row])
+        more, rows = np.unique(parents << 32 | words[:, -1], return_index=True)
+        keys = np.concatenate([keys, more])
+        scores.append(np.reshape(section.scores, (-1, 2))[rows])
+    keys[0] = scores[0][0] = 0
+    log_probs, backoffs = np.concatenate(scores).clip(MISSING_LOG10_PROB, -MISSING_LOG10_PROB).T
     return NgramModel(
         [word[1:] if _RESERVED.fullmatch(word) else word for word in list(ids)[SPECIALS:]],
-        parents.astype(np.int32),
-        last_words.astype(np.int32),
+        (keys >> 32).astype(np.int32),
+        keys.astype(np.int32),
         (log_probs * LN_10).astype(np.float32),
         (backoffs * LN_10).astype(np.float32),
     )

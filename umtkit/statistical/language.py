@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,9 @@ from umtkit.data.corpus import Corpus
 from umtkit.errors import InputError
 from umtkit.statistical.beam import Fluency
 from umtkit.statistical.classes import class_model
-from umtkit.statistical.ngrams import SPECIALS, UNK, NgramModel
+from umtkit.statistical.ngrams import SPECIALS, UNK, Lookup, NgramModel
 from umtkit.text.vocabulary import Vocabulary
+from umtkit.threads import parallel_map
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +42,13 @@ class Language:
         unknown = np.bincount(self.classes[len(self.classes) // 2 :]).argmax()
         return words, (np.append(self.classes, unknown) + SPECIALS).astype(np.int32)
 
+    @cached_property
+    def _lookups(self) -> list[Lookup]:
+        return parallel_map(attrgetter("lookup"), [self.word_model, self.class_model])
+
     def fluency(self, word_weight: float, class_weight: float) -> Fluency:
-        words = self.word_model.lookup, self._ids[0], word_weight
-        return Fluency(*words, self.class_model.lookup, self._ids[1], class_weight)
+        words, classes = self._lookups
+        return Fluency(words, self._ids[0], word_weight, classes, self._ids[1], class_weight)
 
     def save(self, folder: Path, side: str) -> None:
         self.vocabulary.write(folder / f"{side}.vocab")

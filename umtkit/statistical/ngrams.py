@@ -1,7 +1,7 @@
 """A back-off n-gram model, laid out for quick look-up from compiled code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from umtkit.errors import InputError
 UNK, BOS, EOS = range(3)
 SPECIALS = 3
 ROOT = 0
+_AHEAD = 128
 _SLOT = np.dtype([("key", np.int64), ("log_prob", np.float32), ("state", np.int32)])
 
 
@@ -29,10 +30,15 @@ class Lookup(NamedTuple):
 
 
 @inner_kernel
+def _home(slots: np.ndarray, key: int) -> int:
+    mixed = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32))
+    return int(mixed & (len(slots) - 1))
+
+
+@inner_kernel
 def _slot(slots: np.ndarray, key: int) -> int:
     """Where `key` is, or would be put."""
-    mask = len(slots) - 1
-    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+    mask, slot = len(slots) - 1, _home(slots, key)
     while slots[slot]["key"] != key and slots[slot]["key"] != -1:
         slot = (slot + 1) & mask
     return int(slot)
@@ -58,16 +64,23 @@ def advance(model: Lookup, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def _fill(model: Lookup, parents: np.ndarray, words: np.ndarray, log_probs: np.ndarray) -> None:
+def _fill(model: Lookup, parents: np.ndarray, words: np.ndarray, log_probs: np.ndarray) -> int:
+    """The result means nothing. It keeps the compiler from dropping the reading ahead."""
     matters = model.backoffs != 0
     matters[parents] = True
+    fetched = 0
     for node in range(1, len(parents)):  # shorter n-grams come first
+        if node % _AHEAD == 0:  # many cache misses at once cost little more than one
+            for later in range(node, min(node + _AHEAD, len(parents))):
+                for context in (parents[later], model.shorter[parents[later]]):
+                    fetched += model.slots[_home(model.slots, _key(context, words[later]))]["key"]
         if parents[node] != ROOT:
             model.shorter[node] = advance(model, model.shorter[parents[node]], words[node])[1]
         key = _key(parents[node], words[node])
         slot = model.slots[_slot(model.slots, key)]
         slot["key"], slot["log_prob"] = key, log_probs[node]
         slot["state"] = node if matters[node] else model.shorter[node]
+    return fetched
 
 
 @kernel
@@ -94,10 +107,17 @@ class NgramModel:
     last_words: np.ndarray
     log_probs: np.ndarray
     backoffs: np.ndarray
+    _built: list[Lookup] = field(default_factory=list, init=False)
 
-    @cached_property
+    @property
     def lookup(self) -> Lookup:
-        slots = np.full(1 << int(1.5 * len(self.parents)).bit_length(), -1, _SLOT)
+        # Before Python 3.12, cached_property would let only one model build its table at a time.
+        if not self._built:
+            self._built.append(self._new_lookup())
+        return self._built[0]
+
+    def _new_lookup(self) -> Lookup:
+        slots = np.full(2 << int(1.5 * len(self.parents)).bit_length(), -1, np.int64).view(_SLOT)
         lookup = Lookup(slots, self.backoffs, np.zeros(len(self.parents), np.int32), ROOT)
         _fill(lookup, self.parents, self.last_words, self.log_probs)
         return lookup._replace(start=advance(lookup, ROOT, BOS)[1])
@@ -135,7 +155,7 @@ class NgramModel:
             arrays["words"].tobytes().decode().split("\n"), *map(arrays.__getitem__, _ARRAYS)
         )
         # Compiled code checks no bounds, so the tree is checked here.
-        nodes = np.arange(len(model.parents))
+        nodes = np.arange(len(model.parents), dtype=np.int32)
         if not (
             all(arrays[name].shape == nodes.shape for name in _ARRAYS)
             and ((model.parents >= 0) & (model.parents < nodes))[1:].all()

@@ -1,19 +1,15 @@
-"""Phrase tables: arrays for the decoder, and Moses' text format for other tools."""
+"""Phrase tables, as arrays for the decoder."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from umtkit.compiled import kernel
-from umtkit.files import write_lines
 
 LONGEST_PHRASE = 4
 NO_WORD = -1
 # Natural logs, in Moses' order, and then how far the lexicon agrees with the pair's links.
 FEATURES = ("inverse phrase", "inverse lexical", "direct phrase", "direct lexical", "lexicon")
-_MOSES_ESCAPES = str.maketrans({"&": "&amp;", "|": "&#124;", "[": "&#91;", "]": "&#93;"})
 
 
 class PhraseTable(NamedTuple):
@@ -35,7 +31,8 @@ class PhraseTable(NamedTuple):
         """Compiled code checks no bounds, so a table from a file must pass this first."""
         shape = len(self.features), LONGEST_PHRASE
         return all(
-            phrases.shape == shape and ((phrases >= NO_WORD) & (phrases < size)).all()
+            phrases.shape == shape
+            and NO_WORD <= phrases.min(initial=0) <= phrases.max(initial=0) < size
             for phrases, size in ((self.sources, src_words), (self.targets, tgt_words))
         )
 
@@ -61,16 +58,3 @@ def best_rows(sources: np.ndarray, scores: np.ndarray, limit: int) -> np.ndarray
             rows[size : size + len(best)] = first + best
             size, first = size + len(best), end
     return rows[:size]
-
-
-def write_moses(path: Path, table: PhraseTable, src_words: list[str], tgt_words: list[str]) -> None:
-    def texts(phrases: np.ndarray, words: list[str]) -> Iterator[str]:
-        names = [word.translate(_MOSES_ESCAPES) for word in words] + [""]  # NO_WORD is the last
-        return (" ".join([names[word] for word in row]).rstrip(" ") for row in phrases.tolist())
-
-    template = "%s ||| %s |||" + " %.4g" * len(FEATURES)
-    scores = np.exp(table.features).tolist()
-    rows = zip(
-        texts(table.sources, src_words), texts(table.targets, tgt_words), scores, strict=True
-    )
-    write_lines(path, (template % (source, target, *row) for source, target, row in rows))

@@ -4,9 +4,8 @@ Parts carry no marker, so they share their counts with the same words standing a
 """
 
 import math
-import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -30,6 +29,13 @@ def _cuts(word: str, parts: Mapping[str, int]) -> Iterator[tuple[str, str, str]]
                     yield word[:end], word[end:start], word[start:]
 
 
+def counted_in(line: str) -> list[str]:
+    """What `learn` needs counted: words, and neighbours that could be a compound's parts."""
+    words = line.split()
+    pairs = pairwise(words)
+    return words + [f"{a} {b}" for a, b in pairs if len(a) >= SHORTEST_PART <= len(b)]
+
+
 class CompoundSplitter:
     def __init__(
         self, parts: dict[str, int], links: list[str], joins: dict[tuple[str, ...], str]
@@ -40,16 +46,8 @@ class CompoundSplitter:
         self._splits: dict[str, tuple[str, ...]] = {}
 
     @classmethod
-    def learn(cls, sentences: Iterable[list[str]]) -> "CompoundSplitter":
-        counts: Counter[str] = Counter()
-        apart: Counter[tuple[str, str]] = Counter()
-        for sentence in sentences:
-            counts.update(sentence)
-            apart.update(
-                (sys.intern(first), sys.intern(second))
-                for first, second in pairwise(sentence)
-                if len(first) >= SHORTEST_PART and len(second) >= SHORTEST_PART
-            )
+    def learn(cls, counted: Counter[str]) -> "CompoundSplitter":
+        counts = Counter({word: count for word, count in counted.items() if " " not in word})
         parts = {
             word: count
             for word, count in counts.most_common()
@@ -66,7 +64,7 @@ class CompoundSplitter:
         # Join only what the corpus writes as one word more often than as several.
         for word, count in reversed(counts.most_common()):
             split = splitter._split(word)
-            if len(split) > 1 and count >= min(apart[pair] for pair in pairwise(split)):
+            if len(split) > 1 and count >= min(counted[" ".join(two)] for two in pairwise(split)):
                 splitter._joins[split] = word
         return splitter
 
@@ -75,10 +73,10 @@ class CompoundSplitter:
         splitter = cls({}, [], {})
         for number, line in enumerate(lines[1:], 2):
             match line.split():
+                case ["part", word, count] if count.isdecimal() and len(count) < 19:
+                    splitter._parts[word] = max(1, int(count))
                 case ["link", link]:
                     splitter._links.append(link)
-                case ["part", word, count] if count.isdecimal() and int(count) > 0:
-                    splitter._parts[word] = int(count)
                 case ["join", word, *split] if len(split) > 1:
                     splitter._joins[tuple(split)] = word
                 case [_, *_]:

@@ -1,5 +1,6 @@
 """The way from one language's raw text to a model's tokens, and back."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,11 @@ class Preprocessing:
     def token_line(self, line: str) -> str:
         return " ".join(self.encode(self.words(line)))
 
+    def recased_line(self, line: str) -> str:
+        """For a line that is tokens already."""
+        tokens = self.truecaser.truecase(line.split()) if self.truecaser else line.split()
+        return " ".join(self.encode(tokens))
+
     def sentence_lines(self, paragraph: str) -> str:
         """Tokens, with a line for each sentence."""
         sentences = map(list, split_sentences(self.tokenizer.tokenize(paragraph)))
@@ -68,14 +74,19 @@ class Preprocessing:
         return "\n".join(" ".join(self.encode(words)) for words in sentences)
 
     def raw_line(self, tokens: str) -> str:
-        return self.decode(tokens.split(), [])
+        return self.written(self.joined(tokens.split()))
 
-    def decode(self, tokens: list[str], source_words: list[str]) -> str:
-        """Raw text. A word that was copied from the source takes its case from there."""
-        if self.segmenter:
-            tokens = self.segmenter.undo(tokens)
+    def joined(self, tokens: list[str]) -> list[str]:
+        return self.segmenter.undo(tokens) if self.segmenter else tokens
+
+    def written(
+        self, words: list[str], source: Iterable[str] = (), exact: Iterable[str] = ()
+    ) -> str:
+        """Raw text. Words of `exact` keep their case, and unknown ones take it from `source`."""
         if self.lowercase:
-            tokens = (self.truecaser or Truecaser({})).recase(tokens, source_words)
+            words = (self.truecaser or Truecaser({})).recase(words, source)
+        spelled = {word.lower(): word for word in exact}
+        words = [spelled.get(word, word) for word in words]
         if self.lowercase or self.truecaser:
-            tokens = capitalize_sentences(tokens)
-        return self.tokenizer.detokenize(tokens)
+            words = capitalize_sentences(words)
+        return self.tokenizer.detokenize(words)

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
-from xopen import xopen
-
 from umtkit.errors import InputError
-from umtkit.files import read_lines, read_tokens
-from umtkit.text.compounds import HEADER, CompoundSplitter
+from umtkit.files import opened, read_lines, read_tokens
+from umtkit.processes import count_lines
+from umtkit.text import compounds, unspaced
+from umtkit.text.compounds import CompoundSplitter
+from umtkit.text.scripts import lacks_spaces
 from umtkit.text.subwords import BytePairs, SentencePieces
+from umtkit.text.unspaced import WordFinder
 
 
 class Segmenter(Protocol):
@@ -21,14 +24,20 @@ class Segmenter(Protocol):
     def write(self, path: Path) -> None: ...
 
 
-METHODS = ("subword-nmt", "sentencepiece", "compounds")
+_LINES_TO_JUDGE_BY = 10_000
 
 
-def learn_segmenter(sentences: Iterable[list[str]], method: str, size: int) -> Segmenter:
-    """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece."""
+def learn_segmenter(lines: Iterable[str], method: str, size: int) -> Segmenter:
+    """`size` counts subword-nmt's merges, SentencePiece's pieces, or the words of unspaced text."""
+    if method == "auto":
+        lines = iter(lines)
+        first = list(islice(lines, _LINES_TO_JUDGE_BY))
+        method, lines = "unspaced" if lacks_spaces(first) else "compounds", chain(first, lines)
     if method == "compounds":
-        return CompoundSplitter.learn(sentences)
-    counts = Counter(token for sentence in sentences for token in sentence)
+        return CompoundSplitter.learn(count_lines(compounds.counted_in, lines))
+    counts = count_lines(str.split, lines)
+    if method == "unspaced":
+        return WordFinder.learn(counts, size)
     return (BytePairs if method == "subword-nmt" else SentencePieces).learn(counts, size)
 
 
@@ -37,13 +46,15 @@ def segmented_line(segmenter: Segmenter, line: str) -> str:
 
 
 def read_segmenter(path: Path) -> Segmenter:
-    with xopen(path, "rb", threads=0) as stream:
+    with opened(path) as stream:
         content = stream.read()
     if SentencePieces.MAGIC in content[:64]:
         return SentencePieces.parse(content, path)
     lines = list(read_lines(path))
-    if lines[0].strip() == HEADER:
+    if lines[0].strip() == compounds.HEADER:
         return CompoundSplitter.parse(lines, path)
+    if lines[0].strip() == unspaced.HEADER:
+        return WordFinder.parse(lines, path)
     return BytePairs.parse(lines, path)
 
 

@@ -7,7 +7,8 @@ from contextlib import redirect_stderr
 from pathlib import Path
 
 from umtkit.errors import InputError
-from umtkit.files import staged_file, write_lines
+from umtkit.files import write_lines
+from umtkit.staging import staged_file
 
 CONTINUES = "@@"
 WORD_START = "▁"

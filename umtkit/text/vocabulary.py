@@ -27,6 +27,10 @@ class Vocabulary:
         return cls._ranked(counts)
 
     @classmethod
+    def uncounted(cls, words: list[str]) -> "Vocabulary":
+        return cls(words, np.ones(len(words), np.int64))
+
+    @classmethod
     def joint(cls, vocabularies: Iterable["Vocabulary"]) -> "Vocabulary":
         counts: Counter[str] = Counter()
         for vocabulary in vocabularies:
@@ -43,7 +47,7 @@ class Vocabulary:
         words, counts = [], []
         for number, line in enumerate(read_lines(path), 1):
             count, _, word = line.partition("\t")
-            if not (word and count.isdecimal()):
+            if not (word and count.isdecimal() and len(count) < 19):
                 raise InputError("expected a count and a word; copy the file again", path, number)
             words.append(word)
             counts.append(int(count))

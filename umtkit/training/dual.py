@@ -13,8 +13,8 @@ from umtkit.decoding.language_model import LanguageModel, read_language_model
 from umtkit.decoding.model import MANIFEST
 from umtkit.devices import pick_device
 from umtkit.errors import InputError
-from umtkit.files import check_replaceable
 from umtkit.models.networks import DIRECTIONS, Networks
+from umtkit.staging import check_replaceable
 from umtkit.training.dual_reward import DualReward, RewardSettings
 from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
 from umtkit.training.network_learner import NetworkLearner, networks_of

@@ -1,23 +1,24 @@
 """Training a neural language model."""
 
-import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from umtkit.data.corpus import Corpus, Sentence
+from umtkit.data.corpus import Corpus, Sentence, digest_of
 from umtkit.data.splits import hold_out
 from umtkit.data.texts import read_pieces
 from umtkit.decoding.language_model import ITSELF, NeuralLanguageModel
 from umtkit.decoding.model import MANIFEST
 from umtkit.devices import pick_device
 from umtkit.errors import SettingError
-from umtkit.files import check_replaceable
+from umtkit.files import rereader
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
+from umtkit.staging import check_replaceable
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.rounds import Judge, train_rounds
@@ -35,7 +36,7 @@ class LanguageModelSettings(LearnerSettings):
 
 class LanguageLearner(NetworkLearner):
     def __init__(
-        self, networks: Networks, text: list[Sentence], settings: LearnerSettings, seed: int
+        self, networks: Networks, text: Sequence[Sentence], settings: LearnerSettings, seed: int
     ) -> None:
         super().__init__(networks, settings)
         self._update = Update("loss", NoisyPairs([[]] * len(text), text, ITSELF), cross_entropy, 1)
@@ -60,10 +61,11 @@ def train_language_model(
     if settings.network.vocabulary != "joint":
         raise SettingError("a language model has one vocabulary; leave network.vocabulary out")
     check_replaceable(output, MANIFEST)
-    text, held_out = hold_out(list(read_pieces(path)), seed, path)
-    networks = Networks.new(settings.network, [Corpus.of(text)], None, seed)
+    training, held = hold_out(rereader(read_pieces, path), seed, path)
+    text, held_out = Corpus.of(training).view(), list(held)
+    networks = Networks.new(settings.network, [text.corpus], None, seed)
     learner = LanguageLearner(networks.to(pick_device(device)), text, settings, seed)
     judge = Judge(lambda _: learner.fit(held_out), "likelihood")
-    digest = hashlib.sha256(repr((text, held_out)).encode()).hexdigest()
+    digest = digest_of(text, held_out)
     with run_folder(output, describe_run(digest, settings, seed, [])) as folder:
         return train_rounds(learner, settings.rounds, judge, [LABEL], folder, settings.keep_rounds)

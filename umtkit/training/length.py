@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import entr
 
-from umtkit.data.corpus import Corpus
+from umtkit.data.corpus import Corpus, lengths_of
 from umtkit.data.parallel import NO_PAIRS, Parallel
 
 BISECTIONS = 7
@@ -21,7 +21,7 @@ def length_ratio(corpora: Sequence[Corpus], parallel: Parallel = NO_PAIRS) -> fl
     is kept near a rougher one: the less a token says, the more of them a language needs.
     """
     if parallel.size >= ENOUGH_PAIRS:
-        return sum(map(len, parallel.tgt)) / sum(map(len, parallel.src))
+        return float(lengths_of(parallel.tgt).sum() / lengths_of(parallel.src).sum())
     by_sentences = corpora[1].mean_length / corpora[0].mean_length
     src, tgt = (1 + entr(c.vocabulary.counts / len(c.packed.ids)).sum() for c in corpora)
     return float(np.clip(by_sentences, src / tgt / TOLERANCE, src / tgt * TOLERANCE))

@@ -22,8 +22,9 @@ from umtkit.decoding.pivot import Pivot
 from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, TwoWay
 from umtkit.devices import pick_device
 from umtkit.errors import SettingError
-from umtkit.files import check_replaceable, write_tokens
+from umtkit.files import write_tokens
 from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
+from umtkit.staging import check_replaceable
 from umtkit.training.adversary import Adversary, DiscriminatorSettings
 from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
 from umtkit.training.network_learner import NetworkLearner, networks_of

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from umtkit import stopping
 from umtkit.alignment.confirmation import confirmed_in_text
 from umtkit.alignment.contexts import Contexts
 from umtkit.alignment.folder import read_lexicons
@@ -14,12 +15,15 @@ from umtkit.alignment.lexicon import Lexicon, check_fit
 from umtkit.alignment.retrieval import mutual_choices
 from umtkit.alignment.verdict import VERDICT, Verdict
 from umtkit.config import setting
+from umtkit.data.corpus import Sentence
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
-from umtkit.decoding.systems import DEFAULT_BEAM
+from umtkit.decoding.systems import DEFAULT_BEAM, SIDES
 from umtkit.errors import SettingError
-from umtkit.files import check_replaceable, write_json
+from umtkit.files import read_lines, write_json, write_tokens
+from umtkit.progress import log
+from umtkit.staging import check_replaceable
 from umtkit.statistical.arpa import read_arpa
 from umtkit.statistical.decoder import Weights
 from umtkit.statistical.kneser_ney import estimate
@@ -30,8 +34,9 @@ from umtkit.statistical.word_table import lexicon_matrix, word_table
 from umtkit.threads import parallel_map
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
 from umtkit.training.rounds import Judge, train_rounds, unsupervised
-from umtkit.training.run_folder import describe_run, run_folder
+from umtkit.training.run_folder import describe_run, run_folder, within_round
 
+SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 ADVICE = "give more text, about the same things in both languages"
 FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the counts that confirm it
 
@@ -58,6 +63,7 @@ class PhraseLearner:
         seed: int,
     ) -> None:
         self._texts, self._settings, self._seed = texts, settings, seed
+        self._made: list[list[Sentence]] = []  # the current round's translations so far
         words = [corpus.vocabulary for corpus in texts.corpora]
         if not (texts.parallel.size or (lexicons and settings.round_tokens)):
             raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
@@ -85,15 +91,30 @@ class PhraseLearner:
         real = [corpus.sentences(corpus.sample(settings.round_tokens, rng)) for corpus in corpora]
 
         def translate(src: int) -> Pairs:
-            return real[src], self.system.translator(src, settings.beam).translate(real[src])
+            translator, made = self.system.translator(src, settings.beam), self._made[src]
+            while len(made) < len(real[src]) and not stopping.requested():
+                made += translator.translate(real[src][len(made) : len(made) + SENTENCES_AT_ONCE])
+            return real[src], made
 
         if settings.round_tokens:
-            pairs = parallel_map(translate, (0, 1))
+            self._made = [[], []]
+            if saved := within_round(folder, number).latest():
+                files = (read_lines(saved / side, allow_empty=True) for side in SIDES)
+                self._made = [list(map(str.split, lines)) for lines in files]
+                log.info("resuming after %d sentences", sum(map(len, self._made)))
+            with stopping.deferred():
+                pairs = parallel_map(translate, (0, 1))
             self.system = self._estimator.estimate(pairs, settings.weights)
+            self._made = []
         return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
 
     def save_progress(self, number: int, folder: Path) -> None:
-        """The system changes only at the end of a round, so there is nothing to save."""
+        def write(checkpoint: Path) -> None:
+            for side, sentences in zip(SIDES, self._made, strict=True):
+                write_tokens(checkpoint / side, sentences)
+
+        if self._made:
+            within_round(folder, number).add(sum(map(len, self._made)), write)
 
     def save_state(self, folder: Path) -> None:
         Model(self._texts.languages, self.system).write_files(folder)

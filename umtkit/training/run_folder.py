@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from umtkit import __version__, ranks
 from umtkit.decoding.model import MANIFEST
 from umtkit.errors import UmtError
-from umtkit.files import partial_name, read_json, remove, staged_folder, write_json
+from umtkit.files import read_json, write_json
 from umtkit.progress import log
+from umtkit.staging import partial_name, remove, staged_folder
 
 SELECTED = "selected.json"  # the manifest, until the model is finished
 _CHECKPOINTS = "checkpoints"

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol
 
-from umtkit.data.corpus import Sentence
+import numpy as np
+
+from umtkit.data.corpus import Sentence, lengths_of
 from umtkit.data.noise import NO_NOISE, Noise
 from umtkit.decoding.translator import Translator
 from umtkit.models.seq2seq import Direction
@@ -40,8 +42,10 @@ class NoisyPairs:
     noise: Noise = NO_NOISE
 
     def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
-        inputs = [self.noise.apply(sentence, rng) for sentence in self.inputs]
-        lengths = [max(len(a), len(b)) + 1 for a, b in zip(inputs, self.targets, strict=True)]
+        inputs = self.inputs  # real pairs may be very many, so they stay in their mapped files
+        if self.noise != NO_NOISE:
+            inputs = [self.noise.apply(sentence, rng) for sentence in inputs]
+        lengths = (np.maximum(lengths_of(inputs), lengths_of(self.targets)) + 1).tolist()
 
         def batch(chosen: list[int]) -> Batch:
             targets = [self.targets[n] for n in chosen]

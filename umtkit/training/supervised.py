@@ -1,6 +1,5 @@
 """Training a network on sentence pairs of any languages: real ones, and perhaps synthetic ones."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -18,9 +17,10 @@ from umtkit.decoding.neural import NeuralTranslator
 from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
-from umtkit.files import check_replaceable, read_tokens
+from umtkit.files import read_tokens
 from umtkit.models.networks import Networks
 from umtkit.models.seq2seq import Direction
+from umtkit.staging import check_replaceable
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.rounds import SELECTION_BEAM, Judge, train_rounds
@@ -114,10 +114,9 @@ def train_supervised(
         networks = Networks.new(network, corpora, None, seed)
     settings = replace(settings, network=networks.settings)
     learner = SupervisedLearner(networks.to(pick_device(device)), pairs, settings, seed)
-    digest = hashlib.sha256(repr(pairs).encode()).hexdigest()
     judge = Judge(lambda _: learner.held_out_bleu(), "bleu")
     inputs = [model, *(path for _, path in vocabulary)]
-    with run_folder(output, describe_run(digest, settings, seed, inputs)) as folder:
+    with run_folder(output, describe_run(pairs.digest(), settings, seed, inputs)) as folder:
         return train_rounds(
             learner, settings.rounds, judge, languages, folder, settings.keep_rounds
         )

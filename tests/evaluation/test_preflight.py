@@ -1,0 +1,30 @@
+from umtkit.evaluation.preflight import warnings_about
+from umtkit.files import read_lines
+
+
+def test_sound_texts_get_no_warning(world):
+    assert warnings_about(world.paths, [world.folder / "test.xa", world.folder / "test.xb"]) == []
+
+
+def test_too_little_text(world, write):
+    (warning,) = warnings_about([world.paths[0], write("few", "a b c\n" * 99)])
+    assert "few has only 297 tokens" in warning
+
+
+def test_words_that_never_repeat(world, write):
+    clauses = write("clauses", "".join(f"狗{n} 。\n" for n in range(60_000)))
+    (warning,) = warnings_about([world.paths[0], clauses])
+    assert warning.startswith("50% of the tokens")
+
+
+def test_one_language_twice(world, write):
+    lines = list(read_lines(world.paths[0]))
+    halves = [write(str(n), "\n".join(lines[n::2])) for n in (0, 1)]
+    assert "check that they are in two languages" in warnings_about(halves)[-1]
+
+
+def test_raw_test_sentences_are_found_among_tokens(world, write):
+    seen = sorted(read_lines(world.folder / "train.xb"), key=len)[-3:]
+    test = write("test", "\r\n".join([*seen, "a sentence that no text has, and a long one"]))
+    (warning,) = warnings_about(world.paths, [test])
+    assert warning.startswith(f"3 sentences of {test} are in the training text")

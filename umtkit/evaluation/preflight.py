@@ -1,0 +1,68 @@
+"""What can be seen, before any training, to doom a run or to spoil its scores."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from umtkit.files import read_lines
+from umtkit.processes import count_lines, map_lines
+from umtkit.text.sgml import read_text
+
+ENOUGH_TOKENS = 100_000
+FEWEST_USES = 20  # of a word on average. A smaller text will do if its words repeat that often
+MOST_SINGLETONS = 0.25  # of the tokens
+MOST_OVERLAP = 0.3  # unrelated English texts reach that, and English with French 0.1
+SHORTEST_LEAK = 25  # letters: any text may have "Thank you."
+
+
+def word_overlap(counts: Sequence[Counter[str]]) -> float:
+    """The share of running words that two texts have in common, from 0 to 1."""
+    first, second = (Counter({w: n for w, n in text.items() if w.isalpha()}) for text in counts)
+    totals = first.total(), second.total()
+    return sum(
+        min(first[w] / totals[0], second[w] / totals[1]) for w in first.keys() & second.keys()
+    )
+
+
+def _about_size(path: Path, counts: Counter[str]) -> Iterator[str]:
+    tokens, singletons = counts.total(), sum(count == 1 for count in counts.values())
+    if tokens < min(ENOUGH_TOKENS, max(FEWEST_USES * len(counts), ENOUGH_TOKENS // 10)):
+        yield f"{path} has only {tokens:,} tokens; give {ENOUGH_TOKENS:,} or more"
+    elif singletons > MOST_SINGLETONS * tokens:
+        yield (
+            f"{singletons / tokens:.0%} of the tokens of {path} occur only once; cut its words "
+            "with SUBWORDS=sentencepiece, or with SUBWORDS=auto if its script has no spaces"
+        )
+
+
+def _letters(line: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", line).casefold()))
+
+
+def _about_leaks(tests: Sequence[Path], training: Sequence[Path]) -> Iterator[str]:
+    sentences = {
+        path: [key for key in map(_letters, read_text(path)) if len(key) >= SHORTEST_LEAK]
+        for path in tests
+    }
+    wanted = set().union(*sentences.values())
+    lines = (line for path in training for line in read_lines(path))
+    seen = wanted.intersection(map_lines(_letters, lines)) if wanted else set()
+    for path, keys in sentences.items():
+        if leaked := sum(key in seen for key in keys):
+            remedy = "take them out of it, or the scores will be too high"
+            yield f"{leaked:,} sentences of {path} are in the training text; {remedy}"
+
+
+def warnings_about(
+    texts: Sequence[Path], tests: Sequence[Path] = (), training: Sequence[Path] = ()
+) -> list[str]:
+    """`texts` have the two languages' tokens. `tests` are sought in `training`, else in those."""
+    counts = [count_lines(str.split, read_lines(path)) for path in texts]
+    found = [line for pair in zip(texts, counts, strict=True) for line in _about_size(*pair)]
+    if (overlap := word_overlap(counts)) > MOST_OVERLAP:
+        found.append(
+            f"{texts[0]} and {texts[1]} share {overlap:.0%} of their words; "
+            "check that they are in two languages, with one in each"
+        )
+    return found + list(_about_leaks(tests, training or texts))

@@ -1,0 +1,50 @@
+"""Telling names from other words by their capitals, with no list of either."""
+
+from collections.abc import Sequence
+
+from umtkit.text.casing import Truecaser, sentence_starts
+from umtkit.text.compounds import CompoundSplitter
+from umtkit.text.preprocessing import Preprocessing
+
+RARE = 5  # occurrences, too few to learn a translation from
+NOUN_SHARE = 0.2  # of a text's words: if more have capitals, its common nouns do too
+TITLE_SHARE = 0.6  # of a line's words: if more have capitals, it is a heading
+
+
+class Names:
+    def __init__(self, source: Preprocessing, target: Preprocessing) -> None:
+        self._own, self._other = (side.truecaser or Truecaser({}) for side in (source, target))
+        self._splitter = source.segmenter
+        counts = self._own.counts
+        capitals = sum(count for form, count in counts.items() if form[0].isupper())
+        self._capital_nouns = capitals > NOUN_SHARE * sum(counts.values())
+
+    def among(self, words: Sequence[str]) -> set[str]:
+        if not self._own.counts:
+            return set()
+        cased = [word for word in words if word.lower() != word.upper()]
+        capitalised = [word for word in cased if word[0].isupper()]
+        heading = len(capitalised) > TITLE_SHARE * len(cased)
+        first = {word for word, starts in zip(words, sentence_starts(words), strict=True) if starts}
+        return {
+            w
+            for w in capitalised
+            if len(w) > 1 and self._is_name(w, not (heading or w in first or w.isupper()))
+        }
+
+    def _is_name(self, word: str, marked: bool) -> bool:
+        """A capital is `marked` if neither a sentence's start nor a heading explains it."""
+        usual = self._own.usual(word)
+        if usual is None:
+            return not (self._capital_nouns and self._is_compound(word))
+        if self._capital_nouns:
+            return False
+        if usual.islower():  # such as Bush
+            return marked and (word not in self._own.counts or word in self._other.counts)
+        # The other language has its own word for a name that it seldom spells so.
+        count = self._own.counts[usual]
+        return count < RARE or self._other.counts.get(usual, 0) > count / 2
+
+    def _is_compound(self, word: str) -> bool:
+        splitter = self._splitter
+        return not isinstance(splitter, CompoundSplitter) or len(splitter.apply([word.lower()])) > 1
