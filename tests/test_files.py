@@ -18,6 +18,7 @@ CLEAN = "un été\n\ndeux\n".encode()
     [
         ("plain", CLEAN),
         ("crlf", CLEAN.replace(b"\n", b"\r\n")),
+        ("cr", CLEAN.replace(b"\n", b"\r")),
         ("bom", b"\xef\xbb\xbf" + CLEAN),
         ("unended", CLEAN[:-1]),
         ("a.gz", gzip.compress(CLEAN)),
@@ -50,7 +51,6 @@ def test_a_named_pipe_loses_nothing(tmp_path):
         ("a", "un\n".encode("utf-16"), "a, line 1: byte 0xff is not UTF-8"),
         ("a", "un\n".encode("utf-16-le"), "a, line 1: holds NUL bytes"),
         pytest.param("a", b"a\n" + b"b" * 10_000_001, "line 2: is longer than", id="long"),
-        ("a", b"one\rtwo\r", "CR alone"),
         ("a.gz", gzip.compress(CLEAN * 50)[:-12], "cannot be read"),
         ("a.xz", lzma.compress(CLEAN * 50)[:-12], "cannot be read"),
     ],

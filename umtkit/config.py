@@ -12,6 +12,7 @@ from umtkit.errors import InputError, SettingError
 from umtkit.files import read_lines
 
 PRESETS = Path(__file__).parent / "presets"
+_LARGEST = 10**15
 Settings = TypeVar("Settings")
 
 
@@ -45,6 +46,8 @@ def updated(settings: Settings, values: Mapping[str, Any], prefix: str = "") -> 
 
 
 def _checked(name: str, value: Any, field: dataclasses.Field[Any]) -> Any:
+    if type(value) is int and abs(value) > _LARGEST:
+        raise SettingError(f"'{name}' must be at most {_LARGEST:.0e}")
     if field.type is float and type(value) is int:
         value = float(value)
     if type(value) is not field.type:
@@ -64,7 +67,7 @@ def _checked(name: str, value: Any, field: dataclasses.Field[Any]) -> Any:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads("\n".join(read_lines(path)))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"is not TOML ({error}); correct it there", path) from error
 
 

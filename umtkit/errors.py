@@ -1,10 +1,15 @@
 """Errors that users can act on. The command prints each as one line."""
 
+import re
 from os import PathLike
 
 
 class UmtError(Exception):
     exit_status = 1
+
+    def __str__(self) -> str:
+        """A message may quote a file, where a word can be as long as a line."""
+        return re.sub(r"(\S{500})\S+", r"\1...", super().__str__())
 
 
 class InputError(UmtError):

@@ -67,11 +67,14 @@ def decoded(stream: IO[bytes], path: Path, *, allow_empty: bool = False) -> Iter
     try:
         for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
             line.encode()
-            if number == 1:
-                line = _first_line(line, path)
             if len(line) > LONGEST_LINE:
                 cause = f"is longer than {LONGEST_LINE:,} characters"
-                raise InputError(f"{cause}; give a sentence or a paragraph a line", path, number)
+                remedy = "give a sentence or a paragraph a line, ended by LF or CRLF"
+                raise InputError(f"{cause}; {remedy}", path, number)
+            if number == 1:
+                *earlier, line = _first_lines(line, path)
+                blank = not "".join(earlier).strip()
+                yield from earlier
             blank = blank and not line.strip()
             yield line.rstrip("\r\n")
     except UnicodeEncodeError as error:
@@ -86,12 +89,12 @@ def decoded(stream: IO[bytes], path: Path, *, allow_empty: bool = False) -> Iter
         raise InputError("is empty; check the step that made it", path)
 
 
-def _first_line(line: str, path: Path) -> str:
+def _first_lines(line: str, path: Path) -> list[str]:
+    """Only in a file with no LF at all does CR end a line, as Excel saves it for a Mac."""
     if "\0" in line:
         raise InputError(f"holds NUL bytes, as UTF-16 and binary files do; {_REMEDY}", path, 1)
-    if "\r" in line.rstrip("\r") and not line.endswith("\n"):
-        raise InputError("lines end in CR alone; save the file with LF or CRLF line ends", path)
-    return line.removeprefix("\ufeff")
+    line = line.removeprefix("\ufeff")
+    return [line] if line.endswith("\n") else line.removesuffix("\r").split("\r")
 
 
 def read_tokens(path: Path) -> Iterator[list[str]]:
@@ -114,8 +117,8 @@ def rereader(read: Callable[[Path], Iterable[Item]], path: Path) -> Callable[[],
 def read_json(path: Path) -> Any:
     try:
         return json.loads("\n".join(read_lines(path)))
-    except json.JSONDecodeError as error:
-        raise InputError(f"is not JSON ({error.msg}); make it again", path, error.lineno) from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"is not JSON ({error}); make it again", path) from error
 
 
 @contextmanager

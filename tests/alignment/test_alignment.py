@@ -34,7 +34,8 @@ def named(*words):
         "sep=;\nMy words;;\n;;\nSource word;Target word;\ndog;chien;\ndog;cabot;\ncat;chat;\n",
         ",en,fr\n0,dog,chien\n1,dog,cabot\n2,cat,chat\n",
         ";dog;chien;\n;dog;cabot;\n;dog;;chat\n;cat;chat;\n",
-        '"dog","chien","a pet, often"\n"dog","cabot",""\n"cat","chat",""\n',
+        '"dog","chien","a pet,\n\noften"\n"dog","cabot",""\n"cat","chat",""\n',
+        "target,source\rchien,dog\rcabot,dog\rchat,cat\r",
         "dog chien 0,5\ndog cabot 0,5\ncat chat 0,25\n",
     ],
 )
@@ -59,7 +60,9 @@ def test_quotation_marks_are_words(write):
     assert read_lexicon(write("d", '"\t"\t0.5\n"\t,\t0.2\n')) == {'"': [('"', 0.5), (",", 0.2)]}
 
 
-@pytest.mark.parametrize("header", ["English,French\n", "en,fr\n", "WORD,TRANSLATION\n", ""])
+@pytest.mark.parametrize(
+    "header", ["Englisch,Französisch\n", "english,french\n", "en,fr\n", "WORD,TRANSLATION\n", ""]
+)
 def test_a_header_is_no_entry_and_a_first_pair_is_no_header(write, header):
     lexicon = read_lexicon(write("d", f"{header}it,il\ndog,chien\ncat,chat\n"))
     assert list(lexicon) == ["it", "dog", "cat"]

@@ -28,6 +28,8 @@ def steps(counts):
         (ENGLISH, "the Kowalski saw Barroso in London in the States", "Kowalski Barroso"),
         (ENGLISH, "The Black Bush in The Wood", ""),
         (GERMAN, "der Hundhaus der Zelt der Meier", "Meier"),
+        (GERMAN, "ฉันมีหมาและแมว Hund", "Hund"),
+        ({}, "Der Hund von McAdam", "McAdam"),
     ],
 )
 def test_names(counts, line, names):

@@ -79,4 +79,4 @@ def test_sgml_that_is_not_well_formed(write):
     content = '<doc a=b>\r\n<seg id="1">R&D &amp; <5 ?a&copy=1</seg>\r\n<SEG id=2></SEG><p>'
     assert list(read_text(write("test.sgm", content))) == ["R&D & <5 ?a&copy=1", ""]
     with pytest.raises(InputError, match="no <seg>"):
-        read_text(write("plain.sgm", "text"))
+        list(read_text(write("plain.sgm", "text")))

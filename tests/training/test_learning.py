@@ -193,9 +193,14 @@ def test_a_lexicon_or_vectors_for_the_other_direction_are_refused(world, induced
 
 def test_longer_lines_in_one_text_do_not_make_translations_longer(world):
     src, tgt = world.texts.corpora
-    assert length_ratio([src, tgt]) == pytest.approx(1, abs=0.03)
+    assert length_ratio(Texts("ab", [src, tgt], ())) == pytest.approx(1, abs=0.03)
     paragraphs = replace(tgt, packed=tgt.packed._replace(starts=tgt.packed.starts[::3]))
-    assert length_ratio([src, paragraphs]) < 1.3
+    assert length_ratio(Texts("ab", [src, paragraphs], ())) < 1.3
+
+
+def test_the_length_ratio_is_of_whole_lines(write):
+    paths = write("a", "a b c d e " * 11 + "\n\n"), write("b", "a b c d e " * 13)
+    assert length_ratio(Texts.read(("a", "b"), paths, paths)) == pytest.approx(13 / 11)
 
 
 def test_the_word_bonus_is_found_by_bisection():

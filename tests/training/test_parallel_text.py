@@ -1,6 +1,7 @@
 """Learning from sentence pairs and dictionaries, alone and beside monolingual text."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -68,7 +69,8 @@ def test_the_texts_take_in_the_pairs_sentences_once(write):
 
 
 def test_enough_pairs_give_the_length_ratio(world):
-    assert length_ratio(world.texts.corpora, Parallel([["a"]] * 100, [["x", "y"]] * 100)) == 2
+    pairs = Parallel([["a"]] * 100, [["x", "y"]] * 100)
+    assert length_ratio(replace(world.texts, parallel=pairs)) == 2
 
 
 def test_a_network_learns_from_pairs_and_goes_on_from_a_model(world, pairs, tmp_path):

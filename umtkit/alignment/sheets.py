@@ -4,6 +4,7 @@ import csv
 import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import dropwhile, islice
 from pathlib import Path
 
@@ -15,12 +16,15 @@ Row = tuple[int, list[str]]  # a line's number, and its cells
 
 _SAMPLE = 200  # lines that show the layout
 _MOST_TITLE_ROWS = 5
-_EXCEL_HINT = re.compile('"?sep=(.)"?', re.IGNORECASE)
+_EXCEL_HINT = re.compile('"?sep=([,;|\t])"?', re.IGNORECASE)
 _SPACED_WITH_DECIMAL_COMMA = re.compile(r"\S+ +\S+ +-?\d+,\d+ *")
-_COLUMN_TITLE = re.compile(r"(source|src|word|target|tgt|translation)s?([ _-]\w+)?")
-_LANGUAGE_CODES = (
-    "ar bg cs da de el en es et fi fr he hi hu id it ja ko lt lv nl pl pt ro ru sk sl sv sw th tr "
-    "uk vi zh"
+_FIRST_TITLE = re.compile(r"(source|src|word)s?([ _-]\w+)?")
+_SECOND_TITLE = re.compile(r"(target|tgt|translation)s?([ _-]\w+)?")
+# Only to know a header by. One with other names is known by its capitals, or is one wrong pair.
+_LANGUAGE = re.compile(
+    "ar|bg|cs|da|de|el|en|es|et|fi|fr|he|hi|hu|id|it|ja|ko|nl|pl|pt|ro|ru|sv|sw|th|tr|uk|vi|zh|"
+    "arabic|chinese|czech|dutch|english|french|german|greek|hindi|italian|japanese|korean|polish|"
+    "portuguese|russian|spanish|swahili|swedish|thai|turkish|ukrainian|vietnamese"
 )
 
 
@@ -42,13 +46,16 @@ def read_rows(path: Path) -> list[Row]:
     }
     hint = _EXCEL_HINT.fullmatch(next(iter(lines.values())))
     mark = hint[1] if hint else _separator(list(islice(lines.values(), _SAMPLE)))
-    rows = [(number, _cells(line, mark, path, number)) for number, line in lines.items()]
-    rows = [row for row in rows[bool(hint) :] if any(row[1])]
+    rows = [row for row in list(_parted(lines, mark, path))[bool(hint) :] if any(row[1])]
     titles = len(rows) - len(list(dropwhile(lambda row: _is_title(row[1]), rows)))
     rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
+    swapped = False
     if rows and _is_header(rows):
-        log.info("%s: line %d is taken as a header", path, rows.pop(0)[0])
-    return _filled(rows, mark, path)
+        (number, header), *rows = rows
+        log.info("%s: line %d is taken as a header", path, number)
+        swapped = bool(_SECOND_TITLE.fullmatch(next(filter(None, header)).lower()))
+    rows = _filled(rows, mark, path)
+    return [(n, [cells[1], cells[0], *cells[2:]]) for n, cells in rows] if swapped else rows
 
 
 def _separator(lines: list[str]) -> str:
@@ -64,20 +71,29 @@ def _separator(lines: list[str]) -> str:
     return " "
 
 
-def _cells(line: str, mark: str, path: Path, number: int) -> list[str]:
+def _parted(lines: dict[int, str], mark: str, path: Path) -> Iterator[Row]:
     if mark in " \t":
-        mark = "\t" if "\t" in line else " "
-        cells = line.split(mark)
-        # A quotation mark is a word too, so quotes count only around a whole cell.
-        cells = [
-            c[1:-1].replace('""', '"') if len(c) > 2 and c[0] == c[-1] == '"' else c for c in cells
-        ]
-        return [cell.strip(" ") for cell in cells if cell or mark == "\t"]
+        yield from ((number, _spaced_cells(line)) for number, line in lines.items())
+        return
+    numbers, first = list(lines), 0
+    ended = (f"{line}\n" for line in lines.values())  # a quoted cell may have several lines
+    reader = csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=True)
     try:
-        cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True, strict=True))
+        for cells in reader:
+            yield numbers[first], [cell.replace("\n", " ").strip(" \t\xa0") for cell in cells]
+            first = reader.line_num
     except csv.Error as error:
-        raise InputError(f"a cell is broken ({error}); correct its quotes", path, number) from error
-    return [cell.strip(" \t\xa0") for cell in cells]
+        cause = f"a cell is broken ({error})"
+        raise InputError(f"{cause}; correct its quotes", path, numbers[first]) from error
+
+
+def _spaced_cells(line: str) -> list[str]:
+    """A quotation mark is a word too, so quotes count only around a whole cell."""
+    cells = line.split("\t") if "\t" in line else filter(None, line.split(" "))
+    plain = (
+        c[1:-1].replace('""', '"') if len(c) > 2 and c[0] == c[-1] == '"' else c for c in cells
+    )
+    return [cell.strip(" ") for cell in plain]
 
 
 def _is_title(cells: list[str]) -> bool:
@@ -105,9 +121,9 @@ def _is_header(rows: list[Row]) -> bool:
         return len(cells) > 2 and number_in(cells[2]) is not None
 
     return (
-        all(map(_COLUMN_TITLE.fullmatch, titles))
+        all(_FIRST_TITLE.fullmatch(t) or _SECOND_TITLE.fullmatch(t) for t in titles)
         or first[2:3] in (["score"], ["Score"], ["SCORE"])
-        or (set(titles) <= set(_LANGUAGE_CODES.split()) and not scored(first))
+        or (all(map(_LANGUAGE.fullmatch, titles)) and not scored(first))
         or (
             len(others) > 1
             and capitalised(first)

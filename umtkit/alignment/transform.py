@@ -8,11 +8,11 @@ import numpy as np
 from umtkit.alignment.mappings import Mapping
 from umtkit.alignment.retrieval import unit_length
 from umtkit.arrays import read_arrays, write_arrays
+from umtkit.data.parallel import SIDES
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
 
 TRANSFORM = "transform.safetensors"
-SIDES = ("src", "tgt")
 
 
 def centre_of(vectors: Vectors) -> np.ndarray:

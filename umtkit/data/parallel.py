@@ -12,6 +12,7 @@ from umtkit.errors import InputError, SettingError
 from umtkit.files import read_lines, rereader
 from umtkit.progress import log
 
+SIDES = ("src", "tgt")  # of two languages, in the names of files
 LONGEST_IN_A_PAIR = 100  # a pair cannot be cut into pieces, as a line of one language can
 
 

@@ -1,6 +1,7 @@
 """Cutting corpora: halves that are not parallel, and sentences held out of training."""
 
 import random
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -46,6 +47,11 @@ def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
     return lines[middle:] if second else lines[:middle]
 
 
+def letters_alone(line: str) -> str:
+    """The same for a sentence however it is cased, spaced and punctuated."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", line).casefold()))
+
+
 def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int) -> list[str]:
     """Part `number`, from 1, of a side of a parallel corpus. With one seed, the parts are disjoint.
 
@@ -55,7 +61,7 @@ def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int)
     repeats = set()
     for lines in sides:
         first: dict[str, int] = {}
-        keys = ("".join(filter(str.isalnum, line.casefold())) for line in lines)
+        keys = map(letters_alone, lines)
         repeats |= {n for n, key in enumerate(keys) if first.setdefault(key, n) != n}
     kept = [line for n, line in enumerate(sides[0]) if n not in repeats]
     if len(kept) < parts:

@@ -5,16 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
-from umtkit.data.parallel import check_languages
+from umtkit.data.parallel import SIDES, check_languages
 from umtkit.decoding.raw_text import RawTranslator
-from umtkit.decoding.systems import (
-    DEFAULT_BEAM,
-    SIDES,
-    Multilingual,
-    Sampling,
-    System,
-    system_class,
-)
+from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System, system_class
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_json, write_json

@@ -14,7 +14,8 @@ from umtkit.alignment.lexicon import Lexicon
 from umtkit.arrays import read_arrays, write_arrays
 from umtkit.config import updated
 from umtkit.data.corpus import Sentence, pack, unpack
-from umtkit.decoding.systems import SIDES, WAYS
+from umtkit.data.parallel import SIDES
+from umtkit.decoding.systems import WAYS
 from umtkit.decoding.translator import in_pieces
 from umtkit.errors import InputError
 from umtkit.statistical.decoder import PhraseDecoder, Weights

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 from umtkit.alignment.lexicon import Lexicon
 from umtkit.decoding.translator import Translator
 
-SIDES = ("src", "tgt")
 WAYS = ("src-tgt", "tgt-src")
 DEFAULT_BEAM = 5
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 
 from umtkit.alignment.folder import read_lexicons, write_lexicons
 from umtkit.alignment.lexicon import Lexicon
+from umtkit.data.parallel import SIDES
 from umtkit.decoding.phrase import PhraseTranslator
-from umtkit.decoding.systems import SIDES
 from umtkit.decoding.translator import Translator, WordTranslator
 from umtkit.statistical.ngrams import NgramModel
 

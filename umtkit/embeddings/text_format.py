@@ -70,7 +70,8 @@ def _parse_row(text: str, dimension: int, path: Path, number: int) -> tuple[str,
             number,
         )
     try:
-        vector = np.array(values, np.float32)
+        with np.errstate(over="ignore"):
+            vector = np.array(values, np.float32)
     except ValueError as error:
         raise InputError(f"{error}; write numbers like -0.25", path, number) from error
     if not np.isfinite(vector).all():

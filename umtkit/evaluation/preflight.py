@@ -1,10 +1,10 @@
 """What can be seen, before any training, to doom a run or to spoil its scores."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from umtkit.data.splits import letters_alone
 from umtkit.files import read_lines
 from umtkit.processes import count_lines, map_lines
 from umtkit.text.sgml import read_text
@@ -36,18 +36,14 @@ def _about_size(path: Path, counts: Counter[str]) -> Iterator[str]:
         )
 
 
-def _letters(line: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", line).casefold()))
-
-
 def _about_leaks(tests: Sequence[Path], training: Sequence[Path]) -> Iterator[str]:
     sentences = {
-        path: [key for key in map(_letters, read_text(path)) if len(key) >= SHORTEST_LEAK]
+        path: [key for key in map(letters_alone, read_text(path)) if len(key) >= SHORTEST_LEAK]
         for path in tests
     }
     wanted = set().union(*sentences.values())
     lines = (line for path in training for line in read_lines(path))
-    seen = wanted.intersection(map_lines(_letters, lines)) if wanted else set()
+    seen = wanted.intersection(map_lines(letters_alone, lines)) if wanted else set()
     for path, keys in sentences.items():
         if leaked := sum(key in seen for key in keys):
             remedy = "take them out of it, or the scores will be too high"

@@ -28,7 +28,7 @@ def collect_scores(paths: Sequence[Path]) -> Scores:
                 for direction, found in directions.items():
                     names = (*MEASURES, *(name for name in OPTIONAL if name in found))
                     scores.setdefault(stage, {})[direction] = {m: float(found[m]) for m in names}
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
             remedy = "make it with 'umt evaluate --json --lang'"
             raise InputError(f"lacks a score; {remedy}", path) from error
     return scores

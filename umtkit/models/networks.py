@@ -58,6 +58,12 @@ def _offers(
     return words, probs
 
 
+def _each_way(
+    lexicons: Sequence[Lexicon], words: Sequence[Vocabulary], settings: NetworkSettings
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [_offers(lexicons[a], words[a], words[b], settings.candidates) for a, b in DIRECTIONS]
+
+
 def _projection(spaces: Sequence[Vectors], dim: int) -> np.ndarray:
     """Keeps all cosines if `dim` is wide enough, and else the axes on which words differ most."""
     axes = principal_axes([vectors.matrix for vectors in spaces], dim)
@@ -124,20 +130,15 @@ class Networks(nn.Module):
         factors = [
             shared_factors(v, c[: len(v)]) for v, c in zip(vocabularies, classes, strict=True)
         ]
-        offers = [
-            _offers(lexicons[src], vocabularies[src], vocabularies[tgt], settings.candidates)
-            for src, tgt in DIRECTIONS
-        ]
-        return cls(settings, vocabularies, factors, offers)
+        return cls(settings, vocabularies, factors, _each_way(lexicons, vocabularies, settings))
 
     def offer(self, lexicons: Sequence[Lexicon]) -> None:
         """Give networks with a lexicon output new candidates."""
-        for network, (src, tgt) in zip(self.distinct, DIRECTIONS, strict=False):
-            if isinstance(network, LexicalSeq2Seq):
-                words = self.vocabularies[src], self.vocabularies[tgt]
-                offered, probs = _offers(lexicons[src], *words, self.settings.candidates)
-                network.offered.copy_(torch.from_numpy(offered))
-                network.offered_probs.copy_(torch.from_numpy(probs))
+        if self.settings.output == "lexicon":
+            offers = _each_way(lexicons, self.vocabularies, self.settings)
+            for network, (offered, probs) in zip(self.distinct, offers, strict=True):
+                network.get_buffer("offered").copy_(torch.from_numpy(offered))
+                network.get_buffer("offered_probs").copy_(torch.from_numpy(probs))
 
     def serving(self, direction: Direction) -> Seq2Seq:
         return self.distinct[direction[0] % len(self.distinct)]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from umtkit.text.casing import Truecaser, sentence_starts
-from umtkit.text.compounds import CompoundSplitter
 from umtkit.text.preprocessing import Preprocessing
 
 RARE = 5  # occurrences, too few to learn a translation from
@@ -20,10 +19,12 @@ class Names:
         self._capital_nouns = capitals > NOUN_SHARE * sum(counts.values())
 
     def among(self, words: Sequence[str]) -> set[str]:
-        if not self._own.counts:
-            return set()
         cased = [word for word in words if word.lower() != word.upper()]
-        capitalised = [word for word in cased if word[0].isupper()]
+        capitalised = [word for word in cased if not word.islower()]
+        if len("".join(cased)) < len("".join(filter(str.isalpha, words))) / 2:
+            return set(capitalised)  # in a script that has no capitals of its own
+        if not self._own.counts:
+            return {word for word in capitalised if not (word.istitle() or word.isupper())}
         heading = len(capitalised) > TITLE_SHARE * len(cased)
         first = {word for word, starts in zip(words, sentence_starts(words), strict=True) if starts}
         return {
@@ -46,5 +47,4 @@ class Names:
         return count < RARE or self._other.counts.get(usual, 0) > count / 2
 
     def _is_compound(self, word: str) -> bool:
-        splitter = self._splitter
-        return not isinstance(splitter, CompoundSplitter) or len(splitter.apply([word.lower()])) > 1
+        return self._splitter is not None and len(self._splitter.apply([word.lower()])) > 1

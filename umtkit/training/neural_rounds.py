@@ -15,11 +15,12 @@ from umtkit.alignment.lexicon import check_fit
 from umtkit.config import choice, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.noise import Noise
+from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.pivot import Pivot
-from umtkit.decoding.systems import DEFAULT_BEAM, SIDES, TwoWay
+from umtkit.decoding.systems import DEFAULT_BEAM, TwoWay
 from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.files import write_tokens
@@ -98,7 +99,7 @@ class NeuralLearner(NetworkLearner):
         made = self._back_translate(number, real) if settings.translation else {}
         if made and ranks.is_first():
             _write_pairs(folder / "pairs", number, {"real": real} | made)
-        if self._teacher and ranks.is_first():
+        if self._teacher and ranks.is_first() and (number == 1 or settings.teacher == "learning"):
             self._teacher.save(folder)
         for epoch in range(settings.epochs):
             writing = [list(self._updates(side, real[side], made, rng)) for side in (0, 1)]
@@ -167,12 +168,12 @@ class NeuralLearner(NetworkLearner):
 
     def save_state(self, folder: Path) -> None:
         super().save_state(folder)
-        if self._teacher:
+        if self._teacher and self._settings.teacher == "learning":
             self._teacher.save(folder)
 
     def load_state(self, folder: Path) -> None:
         super().load_state(folder)
-        if self._teacher:
+        if self._teacher and self._settings.teacher == "learning":
             self._teacher.load(folder)
 
 

@@ -107,7 +107,7 @@ class PhraseEstimator:
     ) -> PhraseSystem:
         """The system whose translations are as long as the two corpora suggest."""
         texts = self._texts
-        ratio = self._settings.length_ratio or length_ratio(texts.corpora, texts.parallel)
+        ratio = self._settings.length_ratio or length_ratio(texts)
 
         def fit(src: int) -> Weights:
             text, copies = (

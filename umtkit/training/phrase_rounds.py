@@ -16,10 +16,11 @@ from umtkit.alignment.retrieval import mutual_choices
 from umtkit.alignment.verdict import VERDICT, Verdict
 from umtkit.config import setting
 from umtkit.data.corpus import Sentence
+from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
-from umtkit.decoding.systems import DEFAULT_BEAM, SIDES
+from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
 from umtkit.progress import log
@@ -33,6 +34,7 @@ from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.word_table import lexicon_matrix, word_table
 from umtkit.threads import parallel_map
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.training.plan import PHRASE_ROUND_TOKENS, PHRASE_ROUNDS
 from umtkit.training.rounds import Judge, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder, within_round
 
@@ -43,8 +45,8 @@ FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the count
 
 @dataclass(frozen=True)
 class PhraseSettings(EstimationSettings):
-    rounds: int = setting(5, low=1)
-    round_tokens: int = 1_500_000  # of each language, translated in a round; 0 uses pairs alone
+    rounds: int = setting(PHRASE_ROUNDS, low=1)
+    round_tokens: int = PHRASE_ROUND_TOKENS  # of each language; 0 uses the real pairs alone
     beam: int = setting(DEFAULT_BEAM, low=1)
     order: int = setting(4, low=1)  # of the word model, unless one is given
     classes: int = setting(100, low=2, high=1000)
