@@ -8,7 +8,7 @@ from torch import Tensor
 from umtkit.models.layers import IMPOSSIBLE
 from umtkit.models.words import BOS, EOS
 
-DROPPED_AT_ONCE = 0.25  # of a batch: to drop finished sentences, all others must be copied
+DROPPED_AT_ONCE = 0.1  # of a batch: to drop finished sentences, all others must be copied
 
 
 class Stepper(Protocol):
@@ -48,9 +48,11 @@ def beam_search(
         # An ended hypothesis stays in the beam, and repeats its end at no cost.
         ended = ids[:, :, -1] == EOS
         end_scores = log_probs[:, :, EOS].masked_fill(ended, 0)
-        log_probs[ended | (limits[active] <= written)[:, None]] = IMPOSSIBLE
+        log_probs[(ended | (limits[active] <= written)[:, None]).nonzero(as_tuple=True)] = (
+            IMPOSSIBLE
+        )
         log_probs[:, :, EOS] = end_scores if written else IMPOSSIBLE
-        totals = (scores[:, :, None] + log_probs).flatten(1)
+        totals = log_probs.add_(scores[:, :, None]).flatten(1)
         if sampler:
             best = _drawn(totals.softmax(1), sampler)
             scores = totals.gather(1, best)
@@ -69,9 +71,10 @@ def beam_search(
         finished = active[done].tolist(), ids[done].tolist(), scores[done].tolist()
         for sentence, rows, row_scores in zip(*finished, strict=True):
             results[sentence] = _ranked(rows, row_scores)
-        going = (~done).nonzero()[:, 0]
-        active, ids, scores = active[going], ids[going], scores[going]
-        stepper.keep(going, parents[going])
+        if beam > 1 or finished[0]:
+            going = (~done).nonzero()[:, 0]
+            active, ids, scores = active[going], ids[going], scores[going]
+            stepper.keep(going, parents[going])
     return results
 
 

@@ -26,6 +26,11 @@ def with_positions(x: Tensor, first: int = 0) -> Tensor:
     return x + torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
+def _weights(query: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
+    scores = query @ keys.mT / keys.shape[3] ** 0.5
+    return scores.masked_fill(~visible, IMPOSSIBLE).softmax(3)
+
+
 class _Attention(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
@@ -44,13 +49,15 @@ class _Attention(nn.Module):
     def weights(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
         """The mean of the heads. Fused attention does not give them."""
         query, keys = self._split(self.query(x)), remembered.chunk(2, dim=3)[0]
-        scores = query @ keys.mT / keys.shape[3] ** 0.5
-        return scores.masked_fill(~visible, IMPOSSIBLE).softmax(3).mean(1)
+        return _weights(query, keys, visible).mean(1)
 
     def forward(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
         query = self._split(by_sentence(self.query(x), len(remembered)))
         keys, values = remembered.chunk(2, dim=3)
-        attended = scaled_dot_product_attention(query, keys, values, visible)
+        if x.shape[1] == 1 and x.is_cpu:  # the fused kernel is slower for a step of a search
+            attended = _weights(query, keys, visible) @ values
+        else:
+            attended = scaled_dot_product_attention(query, keys, values, visible)
         return self.output(attended.transpose(1, 2).reshape(x.shape))
 
 
@@ -120,7 +127,7 @@ class TransformerDecoder(nn.Module):
         return source.register_forward_pre_hook(lambda _, inputs: record(source.weights(*inputs)))
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
-        sources = tuple(layer.source.remember(memory) for layer in self._layers)
+        sources = tuple(layer.source.remember(memory).contiguous() for layer in self._layers)
         return (mask[:, None, None], *sources), tuple(source[:, :, :0] for source in sources)
 
     def forward(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:

@@ -28,10 +28,7 @@ def summary(work: Work) -> Iterator[Markup]:
     if folder := work.first_with(VERDICT, ("trained/phrase",)) or work.first_with(
         REPORT, ("induced",)
     ):
-        verdict = Verdict.read(folder)
-        facts[f"Verdict on {folder.name}"] = (
-            f"{verdict.verdict} ({verdict.confirmed:.0%} confirmed)"
-        )
+        facts[f"Verdict on {folder.name}"] = Verdict.read(folder).verdict
     if work.journal:
         facts["Time of all commands"] = duration(sum(e.get("seconds", 0) for e in work.journal))
     yield tag("dl", *(tag("div", tag("dt", name), tag("dd", fact)) for name, fact in facts.items()))

@@ -48,7 +48,7 @@ class WordFinder:
 
     @classmethod
     def learn(cls, counts: Counter[str], size: int) -> "WordFinder":
-        """Up to `size` words beyond the letters, by a unigram model (Kudo 2018)."""
+        """Up to `size` words beyond the letters, by SentencePiece's unigram model."""
         from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
         runs = [
