@@ -48,6 +48,12 @@ def test_words_are_found_with_no_dictionary_and_a_space_is_kept(tmp_path):
     assert parts == ["ฉัน", "กิน", "น้ำ", SPACE, "แมว", "มี", "3", "หมา", "。"]
 
 
+def test_a_frequent_article_is_not_glued_to_its_nouns():
+    nouns = [chr(0x5000 + n) + chr(0x6000 + n) for n in range(40)]
+    text = ["".join(f"的{noun}" for noun in _rng.choices(nouns, k=3)) for _ in range(500)]
+    assert learn_segmenter(text, "auto", 1).apply([f"的{nouns[0]}的"]) == ["的", nouns[0], "的"]
+
+
 def test_an_unknown_letter_keeps_its_marks():
     assert FINDER.apply(["ที่นี่"]) == ["ที่", "นี่"]
 

@@ -25,7 +25,9 @@ def command() -> None:
 @command.command()
 @click.argument("texts", type=options.PATH, nargs=-1, default=["-"], metavar="[FILE]...")
 @click.option("--method", type=click.Choice(METHODS), default=METHODS[0])
-@click.option("--size", type=options.POSITIVE, default=8000, help="Merges, pieces or words.")
+@click.option(
+    "--size", type=options.POSITIVE, default=8000, help="Merges, or SentencePiece's pieces."
+)
 @encoding_of("all the texts", "texts")
 @options.threads
 @options.file_output

@@ -10,6 +10,7 @@ UNSPACED = rf"{IDEOGRAPHIC}\p{{Line_Break=Complex_Context}}"
 UNSPACED_RUN = regex.compile(rf"[{UNSPACED}][{UNSPACED}\p{{Mark}}]*")
 _SHORTEST_MEAN_RUN = 5  # letters. Text that is already cut into words has shorter runs
 
+has_ideographs = regex.compile(f"[{IDEOGRAPHIC}]").search
 letters_of = regex.compile(r"\X").findall  # each with its marks
 
 

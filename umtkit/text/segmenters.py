@@ -28,7 +28,7 @@ _LINES_TO_JUDGE_BY = 10_000
 
 
 def learn_segmenter(lines: Iterable[str], method: str, size: int) -> Segmenter:
-    """`size` counts subword-nmt's merges, SentencePiece's pieces, or the words of unspaced text."""
+    """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece."""
     if method == "auto":
         lines = iter(lines)
         first = list(islice(lines, _LINES_TO_JUDGE_BY))
@@ -37,7 +37,7 @@ def learn_segmenter(lines: Iterable[str], method: str, size: int) -> Segmenter:
         return CompoundSplitter.learn(count_lines(compounds.counted_in, lines))
     counts = count_lines(str.split, lines)
     if method == "unspaced":
-        return WordFinder.learn(counts, size)
+        return WordFinder.learn(counts)
     return (BytePairs if method == "subword-nmt" else SentencePieces).learn(counts, size)
 
 

@@ -7,11 +7,10 @@ from functools import cached_property
 import regex
 from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
-from umtkit.text.scripts import IDEOGRAPHIC
+from umtkit.text.scripts import has_ideographs
 from umtkit.text.verbatim import around_verbatim
 
 _UNSEEN = re.compile("[\ufeff\xad]")  # a BOM or a soft hyphen would split its word
-_has_ideographs = regex.compile(f"[{IDEOGRAPHIC}]").search
 _FOREIGN_STOP = regex.compile(r" ([\p{Terminal_Punctuation}--\p{ASCII}])", regex.V1)
 _FOREIGN_MARK = regex.compile(r" ?([\p{Punctuation}--\p{ASCII}]) ?", regex.V1)
 _SYLLABLE_MARK = "་"
@@ -48,7 +47,7 @@ class Tokenizer:
     def normalize(self, line: str) -> str:
         # Moses deletes a CR, which would join the words around it.
         line = unicodedata.normalize("NFC", _UNSEEN.sub("", line)).replace("\r", " ")
-        if line.isascii() or not _has_ideographs(line):  # which have punctuation of their own
+        if line.isascii() or not has_ideographs(line):  # which have punctuation of their own
             for pattern, replacement in self._substitutions:
                 line = pattern.sub(replacement, line)
         return " ".join(line.split())
@@ -70,4 +69,4 @@ class Tokenizer:
             for token in tokens
         ]
         line = MosesDetokenizer(self._code).detokenize(guarded, unescape=False).replace("\0", "")
-        return (_FOREIGN_MARK if _has_ideographs(line) else _FOREIGN_STOP).sub(r"\1", line)
+        return (_FOREIGN_MARK if has_ideographs(line) else _FOREIGN_STOP).sub(r"\1", line)

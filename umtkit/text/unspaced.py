@@ -3,7 +3,7 @@
 Words carry no marker, so each has one form. A space of the text is a token of its own.
 """
 
-import io
+import math
 from collections import Counter
 from pathlib import Path
 
@@ -16,10 +16,8 @@ from umtkit.text.verbatim import is_verbatim
 
 HEADER = "#umtkit unspaced 1"
 SPACE = "<space>"  # no token of Moses', which splits off the brackets
-LONGEST_WORD = 12  # characters
-CHARACTERS_PER_WORD = 400  # of text, for each word that is learned: more would be whole phrases
+LONGEST_WORD = 16  # letters
 UNKNOWN_LOG_PROB = -30.0
-_LONGEST_LEARNED_RUN = 256
 _OTHER_SCRIPT = regex.compile(rf"([[\p{{L}}\p{{N}}]--[{UNSPACED}]][^{UNSPACED}]*)", regex.V1)
 
 
@@ -47,31 +45,14 @@ class WordFinder:
         self._log_probs = log_probs
 
     @classmethod
-    def learn(cls, counts: Counter[str], size: int) -> "WordFinder":
-        """Up to `size` words beyond the letters, by SentencePiece's unigram model."""
-        from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+    def learn(cls, counts: Counter[str]) -> "WordFinder":
+        from umtkit.text.cohesion import cohesive_words  # NumPy is slow to load
 
-        runs = [
-            r[:_LONGEST_LEARNED_RUN] for t in counts.elements() for r in UNSPACED_RUN.findall(t)
-        ]
-        if not runs:
+        runs = (run for token in counts.elements() for run in UNSPACED_RUN.findall(token))
+        if not (words := cohesive_words(map(letters_of, runs))):
             raise InputError("no word is in a script without spaces; use another --method")
-        words = min(size, sum(map(len, runs)) // CHARACTERS_PER_WORD)
-        model = io.BytesIO()
-        SentencePieceTrainer.train(
-            sentence_iterator=iter(runs),
-            model_writer=model,
-            vocab_size=words + len({character for run in runs for character in run}) + 4,
-            hard_vocab_limit=False,
-            character_coverage=1.0,
-            max_sentencepiece_length=LONGEST_WORD,
-            add_dummy_prefix=False,
-            normalization_rule_name="identity",
-            minloglevel=2,
-        )
-        found = SentencePieceProcessor(model_proto=model.getvalue())
-        scores = {found.id_to_piece(n): round(found.get_score(n), 3) for n in range(len(found))}
-        return cls({word: score for word, score in scores.items() if UNSPACED_RUN.fullmatch(word)})
+        total = words.total()
+        return cls({word: round(math.log(n / total), 3) for word, n in words.most_common()})
 
     @classmethod
     def parse(cls, lines: list[str], path: Path) -> "WordFinder":
