@@ -29,6 +29,7 @@ def steps(counts):
         (ENGLISH, "The Black Bush in The Wood", ""),
         (GERMAN, "der Hundhaus der Zelt der Meier", "Meier"),
         (GERMAN, "ฉันมีหมาและแมว Hund", "Hund"),
+        ({"и": 99, "Иванов": 2}, "и Иванов и Петров", "Петров"),
         ({}, "Der Hund von McAdam", "McAdam"),
     ],
 )

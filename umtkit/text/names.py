@@ -1,5 +1,6 @@
 """Telling names from other words by their capitals, with no list of either."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from umtkit.text.casing import Truecaser, sentence_starts
@@ -10,6 +11,11 @@ NOUN_SHARE = 0.2  # of a text's words: if more have capitals, its common nouns d
 TITLE_SHARE = 0.6  # of a line's words: if more have capitals, it is a heading
 
 
+def _script(truecaser: Truecaser) -> str:
+    commonest = max(truecaser.counts, key=truecaser.counts.__getitem__, default="a")
+    return unicodedata.name(next(filter(str.isalpha, commonest), "a"), "").partition(" ")[0]
+
+
 class Names:
     def __init__(self, source: Preprocessing, target: Preprocessing) -> None:
         self._own, self._other = (side.truecaser or Truecaser({}) for side in (source, target))
@@ -17,6 +23,7 @@ class Names:
         counts = self._own.counts
         capitals = sum(count for form, count in counts.items() if form[0].isupper())
         self._capital_nouns = capitals > NOUN_SHARE * sum(counts.values())
+        self._one_script = _script(self._own) == _script(self._other)
 
     def among(self, words: Sequence[str]) -> set[str]:
         cased = [word for word in words if word.lower() != word.upper()]
@@ -38,7 +45,7 @@ class Names:
         usual = self._own.usual(word)
         if usual is None:
             return not (self._capital_nouns and self._is_compound(word))
-        if self._capital_nouns:
+        if self._capital_nouns or not self._one_script:  # the lexicon may know its other spelling
             return False
         if usual.islower():  # such as Bush
             return marked and (word not in self._own.counts or word in self._other.counts)

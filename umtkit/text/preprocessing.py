@@ -86,7 +86,7 @@ class Preprocessing:
         if self.lowercase:
             words = (self.truecaser or Truecaser({})).recase(words, source)
         spelled = {word.lower(): word for word in exact}
-        words = [spelled.get(word, word) for word in words]
+        words = [spelled.get(word.lower(), word) for word in words]
         if self.lowercase or self.truecaser:
             words = capitalize_sentences(words)
         return self.tokenizer.detokenize(words)

@@ -48,11 +48,8 @@ class DualLearner(NetworkLearner):
         self._texts, self._settings, self._seed = texts, settings, seed
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
-        texts, settings, rng = (
-            self._texts,
-            self._settings,
-            np.random.default_rng([self._seed, number]),
-        )
+        texts, settings = self._texts, self._settings
+        rng = np.random.default_rng([self._seed, number])
         real = round_text(texts, settings, rng)
         for epoch in range(settings.epochs):
             writing = []
