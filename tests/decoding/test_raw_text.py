@@ -70,5 +70,5 @@ def test_a_long_line_is_translated_to_its_end(world, trained, request):
     model = bundle(request.getfixturevalue(trained), ("xa", "xb"), lowercase=True)
     lines = list(read_lines(world.folder / "test.xa"))
     (whole,) = model.translate([" ".join([*lines, "McAdam 42"])], "xa", "xb")
-    assert len(whole.split()) > 0.8 * len(" ".join(model.translate(lines, "xa", "xb")).split())
-    assert {"McAdam", "42"} <= set(whole.replace(".", " ").split()[-60:])
+    assert whole.lower() == " ".join(model.translate([*lines, "McAdam 42"], "xa", "xb")).lower()
+    assert {"McAdam", "42"} <= set(whole.replace(".", " ").split()[-9:])

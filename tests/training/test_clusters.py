@@ -122,7 +122,7 @@ def test_bfloat16_learns_as_float32_does(run, tmp_path):
         run(tmp_path / name, *shape, f"optimizer.precision={name}")
         for name in ("float32", "bfloat16")
     )
-    assert halved["loss xa-xb"] != whole["loss xa-xb"]
+    assert weights(tmp_path / "bfloat16") != weights(tmp_path / "float32")
     assert halved["loss xa-xb"] == pytest.approx(whole["loss xa-xb"], rel=0.03)
 
 

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import chain, groupby, repeat
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby, islice, repeat
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.translator import Translator
@@ -28,7 +28,7 @@ def _lost(source: Sentence, exact: set[str], output: Sentence) -> set[str]:
 
 
 class RawTranslator:
-    """A line that loses such a word is translated again with an unknown word in its place, which
+    """A sentence that loses one is translated again with an unknown word in its place, which
     most systems copy. If that is lost too, the stretches around it are translated on their own.
     """
 
@@ -39,11 +39,18 @@ class RawTranslator:
         self._names = Names(reader, writer)
 
     def __call__(self, lines: list[str]) -> list[str]:
-        words = list(map(self._reader.words, lines))
+        """A sentence at a time: a network leaves out parts of a paragraph."""
+        paragraphs = list(map(self._reader.sentences, lines))
+        done = iter(self._carried([words for sentences in paragraphs for words in sentences]))
+        wholes = (zip(*islice(done, len(sentences)), strict=True) for sentences in paragraphs)
+        return [self._writer.written(*(list(chain(*part)) for part in whole)) for whole in wholes]
+
+    def _carried(self, words: list[Sentence]) -> Iterable[tuple[Sentence, Sentence, set[str]]]:
+        """Each sentence's translation, its own words, and those that must stay as they are."""
         outputs = self._translated(words)
         sources = list(map(by_script, words))
         exact = [self._names.among(source) | set(filter(is_verbatim, source)) for source in sources]
-        held: dict[int, set[str]] = {n: set() for n in range(len(lines))}  # by line
+        held: dict[int, set[str]] = {n: set() for n in range(len(words))}  # by sentence
         # A word that is held cannot be lost by the second way, so this ends.
         for attempt in chain([self._with_stand_ins], repeat(self._around)):
             lost = {n: _lost(sources[n], exact[n], outputs[n]) for n in held}
@@ -52,7 +59,7 @@ class RawTranslator:
             again = attempt([sources[n] for n in held], list(held.values()))
             for n, output in zip(held, again, strict=True):
                 outputs[n] = output
-        return list(map(self._writer.written, outputs, sources, exact))
+        return zip(outputs, sources, exact, strict=True)
 
     def _translated(self, sources: list[Sentence]) -> list[Sentence]:
         outputs = self._translator.translate(list(map(self._reader.encode, sources)))

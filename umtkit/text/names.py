@@ -28,7 +28,7 @@ class Names:
     def among(self, words: Sequence[str]) -> set[str]:
         cased = [word for word in words if word.lower() != word.upper()]
         capitalised = [word for word in cased if not word.islower()]
-        if len("".join(cased)) < len("".join(filter(str.isalpha, words))) / 2:
+        if len("".join(cased)) < sum(map(str.isalpha, "".join(words))) / 2:
             return set(capitalised)  # in a script that has no capitals of its own
         if not self._own.counts:
             return {word for word in capitalised if not (word.istitle() or word.isupper())}

@@ -66,12 +66,14 @@ class Preprocessing:
         tokens = self.truecaser.truecase(line.split()) if self.truecaser else line.split()
         return " ".join(self.encode(tokens))
 
+    def sentences(self, paragraph: str) -> list[list[str]]:
+        """The `words` of each sentence. An empty line is one sentence."""
+        sentences = map(list, split_sentences(self.tokenizer.tokenize(paragraph)))
+        return list(map(self.truecaser.truecase, sentences) if self.truecaser else sentences)
+
     def sentence_lines(self, paragraph: str) -> str:
         """Tokens, with a line for each sentence."""
-        sentences = map(list, split_sentences(self.tokenizer.tokenize(paragraph)))
-        if self.truecaser:
-            sentences = map(self.truecaser.truecase, sentences)
-        return "\n".join(" ".join(self.encode(words)) for words in sentences)
+        return "\n".join(" ".join(self.encode(words)) for words in self.sentences(paragraph))
 
     def raw_line(self, tokens: str) -> str:
         return self.written(self.joined(tokens.split()))
