@@ -39,13 +39,15 @@ report: | $(INSTALL)
 
 # $(call plain,NAMES): stop if a variable holds what make or the shell would take apart.
 SPECIAL := ' " ` $$ & | ; < > ( ) * ? [ ] { } \ \# % : = ! ,
-plain = $(foreach name,$1,$(if $(or $(word 2,$($(name))),$(findstring $$,$(if \
-  $(filter file,$(origin $(name))),,$(value $(name)))),$(strip $(foreach mark,$(SPECIAL),$(findstring \
-  $(mark),$($(name)))))),$(error $(name) holds a space or a shell character, which make cannot \
-  pass on; use a plainer name, or a link)))
+UNPLAIN := holds a space or a shell character, which make cannot pass on; use a plainer name, or a link
+unplain = $(or $(word 2,$1),$(strip $(foreach mark,$(SPECIAL),$(findstring $(mark),$1))))
+plain = $(foreach name,$1,$(if $(or $(call unplain,$($(name))),$(findstring $$,$(if \
+  $(filter file,$(origin $(name))),,$(value $(name))))),$(error $(name) $(UNPLAIN))))
 
 # $(call located,PATH): an input's path. With make -C, it may be relative to where make was run.
-located = $(if $1,$(or $(firstword $(wildcard $1 $(PWD)/$1)),$(error $1 does not exist; check the path)))
+located = $(if $1,$(or $(wildcard $1),$(if $(filter /%,$1),,$(if $(call unplain,$(value PWD)),$(error \
+  $1 is not in the recipe's folder, and the path of the folder that you are in $(UNPLAIN)),$(wildcard \
+  $(PWD)/$1))),$(error $1 does not exist; check the path)))
 
 # $(call source,NAME): a file of a corpus. In DATA it may be plain or compressed.
 DOWNLOAD = $(WORK)/download
@@ -56,8 +58,9 @@ held = $(firstword $(wildcard $1 $(addprefix $(1:.gz=),.gz .xz .bz2 .zst) $(1:.g
 unpack = tar -xzOf $< $1$(@F) > $@.partial && mv $@.partial $@
 
 # $(call settings,STAGE,TEXT): a prerequisite that is rewritten only when TEXT changes.
+HASH := \#
 settings = $(WORK)/settings/$1$(eval $(call settings_rule,$(WORK)/settings/$1,$(strip \
-  $(subst ',,$(subst ",,$2)))))
+  $(subst $(HASH),,$(subst $$,,$(subst ',,$(subst ",,$2)))))))
 define settings_rule
 ifneq "$(shell cat $1 2>/dev/null)" "[$2]"
 $1: FORCE

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -19,11 +20,11 @@ from umtkit.files import read_lines
 RECIPES = Path(__file__).parents[1] / "recipes"
 
 
-def make(recipe, *arguments):
+def make(recipe, *arguments, **more):
     umt = Path(sys.executable).with_name("umt")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))}
     command = ["make", "--no-print-directory", "-C", RECIPES / recipe, f"UMT={umt}", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, env=environment)
+    return subprocess.run(command, capture_output=True, text=True, env=environment | more)
 
 
 def commands(done):
@@ -262,6 +263,16 @@ def test_wrong_variables_are_refused_before_any_work(custom, variable, message):
     done = make("custom", "-n", *custom[1], variable)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_a_folder_with_an_awkward_name_is_refused_only_if_make_must_pass_it_on(tmp_path):
+    checkout = tmp_path / "it's (a) #1"
+    recipe = shutil.copytree(RECIPES, checkout / "recipes") / "custom"
+    (checkout / "text").touch()
+    variables = "-n", "SRC_LANG=a", "TGT_LANG=b", "TGT_TEXT=../../text"
+    assert "report" in commands(make(recipe, *variables, "SRC_TEXT=../../text"))
+    refused = make(recipe, *variables, "SRC_TEXT=text", PWD=str(checkout))
+    assert "the folder that you are in holds a space" in refused.stderr
 
 
 def test_a_recipe_goes_past_a_failed_first_lexicon_and_stops_at_the_phrase_system(world, tmp_path):
