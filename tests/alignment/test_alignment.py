@@ -69,6 +69,8 @@ def test_a_header_is_no_entry_and_a_first_pair_is_no_header(write, header):
 
 
 def test_bad_dictionaries(write):
+    with pytest.raises(InputError, match="second column has only numbers"):
+        read_lexicon(write("d", "a\t\t0.5\nb\t\t0.25\n"))
     with pytest.raises(InputError, match="line 2: has no score"):
         read_lexicon(write("d", "a x 0.5\na y NaN\nb z 1\n"))
     with pytest.raises(InputError, match="line 2: expected a word and its translation"):

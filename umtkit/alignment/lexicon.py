@@ -42,6 +42,9 @@ def read_lexicon(path: Path) -> Lexicon:
     scores = [number_in(cells[2]) if len(cells) > 2 else None for _, cells in rows]
     # If few rows have a number there, the third field is a remark, as in MUSE's dictionaries.
     scored = 2 * scores.count(None) < len(rows)
+    numbers = (number_in(cells[1]) is not None for _, cells in rows)
+    if not scored and rows and all(numbers) and any(cells[0].isalpha() for _, cells in rows):
+        raise InputError("its second column has only numbers; put translations there", path)
     lexicon: dict[str, dict[str, float]] = {}
     for (number, cells), score in zip(rows, scores, strict=True):
         if scored and score is None:
