@@ -1,10 +1,14 @@
 """Giving a stream of lines to a function that works best on many at once."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from pathlib import Path
 from queue import Queue
 from threading import Thread
 
+from umtkit.files import is_stream
+from umtkit.progress import progress
 from umtkit.threads import Item, Result
 
 LINES_AT_ONCE = 2000
@@ -44,3 +48,18 @@ def as_they_come(
             return
         if isinstance(items[-1], Exception):
             raise items[-1]
+
+
+def answered(
+    function: Callable[[list[Item]], Iterable[Result]],
+    lines: Iterable[Item],
+    source: Path,
+    repeatable: bool = False,
+) -> Iterator[Result]:
+    """For the lines of `source`. If `repeatable`, the chunks do not depend on when lines arrive."""
+    if not is_stream(source):
+        results = in_chunks(function, lines)
+    else:
+        results = in_chunks(function, lines, 1) if repeatable else as_they_come(function, lines)
+    # A bar would be drawn over a prompt.
+    return results if is_stream(source) and sys.stderr.isatty() else progress(results, "lines")

@@ -27,4 +27,4 @@ def test_raw_test_sentences_are_found_among_tokens(world, write):
     seen = sorted(read_lines(world.folder / "train.xb"), key=len)[-3:]
     test = write("test", "\r\n".join([*seen, "a sentence that no text has, and a long one"]))
     (warning,) = warnings_about(world.paths, [test])
-    assert warning.startswith(f"3 sentences of {test} are in the training text")
+    assert warning.startswith(f"the training text has 3 of the sentences of {test}")

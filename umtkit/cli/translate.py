@@ -53,9 +53,9 @@ def command(
     from umtkit.decoding.model import Model
     from umtkit.decoding.pivot import route, translator_along
     from umtkit.errors import SettingError
-    from umtkit.files import is_stream, rereader, write_lines
-    from umtkit.progress import log, progress
-    from umtkit.streams import as_they_come, in_chunks
+    from umtkit.files import rereader, write_lines
+    from umtkit.progress import log
+    from umtkit.streams import answered
     from umtkit.text.sgml import read_text
 
     if sample and beam:
@@ -66,12 +66,6 @@ def command(
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
     translate = translator_along(hops, beam, seed if sample else None)
-    if not is_stream(text):
-        translated = progress(in_chunks(translate, lines), "lines")
-    elif sample:  # the draws must not depend on when lines arrive
-        translated = in_chunks(translate, lines, size=1)
-    else:
-        translated = as_they_come(translate, lines)
-    write_lines(output, translated, promptly=True)
+    write_lines(output, answered(translate, lines, text, repeatable=sample), promptly=True)
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

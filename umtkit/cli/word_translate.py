@@ -40,10 +40,10 @@ def command(
     from umtkit.decoding.phrase import PhraseTranslator
     from umtkit.decoding.translator import Translator
     from umtkit.decoding.word import word_translator
-    from umtkit.files import is_stream, read_tokens, write_lines
+    from umtkit.files import read_tokens, write_lines
     from umtkit.statistical.arpa import read_arpa
     from umtkit.statistical.moses import read_moses
-    from umtkit.streams import as_they_come, in_chunks
+    from umtkit.streams import answered
 
     if sum(map(bool, (lexicon, vectors, phrases))) != 1 or (phrases and not lm):
         raise click.UsageError("give one of --lexicon, --vectors, and --phrases with --lm")
@@ -57,6 +57,5 @@ def command(
         translator = word_translator(lexicon_from_vectors(*vectors, retrieval), model, beam)
     elif lexicon:
         translator = word_translator(read_lexicon(lexicon), model, beam)
-    chunked = as_they_come if is_stream(text) else in_chunks
-    outputs = chunked(translator.translate, read_tokens(text))
+    outputs = answered(translator.translate, read_tokens(text), text)
     write_lines(output, map(" ".join, outputs), promptly=True)

@@ -47,7 +47,7 @@ def _about_leaks(tests: Sequence[Path], training: Sequence[Path]) -> Iterator[st
     for path, keys in sentences.items():
         if leaked := sum(key in seen for key in keys):
             remedy = "take them out of it, or the scores will be too high"
-            yield f"{leaked:,} sentences of {path} are in the training text; {remedy}"
+            yield f"the training text has {leaked:,} of the sentences of {path}; {remedy}"
 
 
 def warnings_about(

@@ -12,7 +12,7 @@ from umtkit.data.corpus import Corpus
 from umtkit.errors import InputError
 from umtkit.statistical.beam import Fluency
 from umtkit.statistical.classes import class_model
-from umtkit.statistical.ngrams import SPECIALS, UNK, Lookup, NgramModel
+from umtkit.statistical.ngrams import SPECIALS, UNK, NgramModel
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
@@ -42,12 +42,9 @@ class Language:
         unknown = np.bincount(self.classes[len(self.classes) // 2 :]).argmax()
         return words, (np.append(self.classes, unknown) + SPECIALS).astype(np.int32)
 
-    @cached_property
-    def _lookups(self) -> list[Lookup]:
-        return parallel_map(attrgetter("lookup"), [self.word_model, self.class_model])
-
     def fluency(self, word_weight: float, class_weight: float) -> Fluency:
-        words, classes = self._lookups
+        parallel_map(attrgetter("lookup"), {self.word_model, self.class_model})  # built at once
+        words, classes = self.word_model.lookup, self.class_model.lookup
         return Fluency(words, self._ids[0], word_weight, classes, self._ids[1], class_weight)
 
     def save(self, folder: Path, side: str) -> None:
