@@ -61,6 +61,12 @@ def test_names_numbers_and_urls_arrive_whatever_the_system_does(system):
     ]
 
 
+def test_quotes_and_brackets_arrive_in_pairs_of_any_kind():
+    lexicon = {"wood": [("le", 1)], "(": [("le", 1)], "[": [("(", 1)], "]": [(")", 1)]}
+    translate = RawTranslator(WordTranslator(lexicon), steps(ENGLISH), steps(FRENCH))
+    assert translate(["wood (wood)", "wood [wood]"]) == ["Le (le)", "Le (le)"]
+
+
 def test_a_number_may_change_its_punctuation():
     assert RawTranslator(WRONG, steps(ENGLISH), steps(FRENCH))(["the 1.5"]) == ["Le 1,5"]
 

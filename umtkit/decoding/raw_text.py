@@ -1,9 +1,11 @@
-"""Translating raw text, so that its names, numbers and URLs arrive whatever the system does."""
+"""Translating raw text, so that its names, numbers, URLs and quotes arrive whatever happens."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain, groupby, islice, repeat
+
+import regex
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.translator import Translator
@@ -13,6 +15,7 @@ from umtkit.text.unspaced import by_script
 from umtkit.text.verbatim import is_verbatim
 
 _DIGITS = re.compile(r"\d+")
+_PAIRED = regex.compile(r"[[\p{Quotation_Mark}\p{Ps}\p{Pe}]--['’]]", regex.V1)
 
 
 def _numbers(words: Sequence[str]) -> set[str]:
@@ -24,6 +27,10 @@ def _numbers(words: Sequence[str]) -> set[str]:
 def _lost(source: Sentence, exact: set[str], output: Sentence) -> set[str]:
     written, numbers = {part.lower() for part in [*output, *by_script(output)]}, _numbers(output)
     missing = {word for word in exact if word.lower() not in written}
+    # Any quote or bracket may stand for another. One of a pair must not go alone.
+    marks = list(filter(_PAIRED.fullmatch, source))
+    if len(_PAIRED.findall("".join(output))) < len(marks):
+        missing.update(marks)
     return missing | {word for word in source if not word.isalpha() and _numbers([word]) - numbers}
 
 
