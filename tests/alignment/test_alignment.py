@@ -91,7 +91,7 @@ def test_similarities_become_probabilities_and_probabilities_stay():
 @pytest.mark.parametrize("part", [1, 100])
 def test_cooccurrences_stay_within_window_and_sentence(part, monkeypatch):
     monkeypatch.setattr(cooccurrence, "TOKENS_IN_PART", part)
-    counts = cooccurrences(pack([[0, 1, 2, 0], [2, 2]]), window=2, shape=(3, 3))
+    counts = cooccurrences(pack([[0, 1, 2, 0], [2, 2]]), window=(2, 2), shape=(3, 3))
     assert counts.toarray().tolist() == [[0, 2, 2], [2, 0, 1], [2, 1, 2]]
 
 

@@ -16,6 +16,7 @@ from umtkit.statistical.language import Language
 from umtkit.statistical.links import Links, link_words
 from umtkit.statistical.moses import read_moses, write_moses
 from umtkit.statistical.phrases import NO_WORD, PhraseTable, phrase_rows
+from umtkit.statistical.stiffness import UNKNOWN, word_stiffness
 
 
 def words_of(row):
@@ -70,6 +71,26 @@ def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer)
     assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
 
 
+@pytest.mark.parametrize(("count", "dropping"), [(10, 1 / 2), (10_000, 1 / 21)])
+def test_a_pair_that_drops_a_frequent_sure_word_counts_less(count, dropping):
+    # "0 1" is "0 1" once, and once "0" alone.
+    src, tgt = pack([[0, 1], [0, 1]]), pack([[0, 1], [0]])
+    links = Links(np.array([0, 1, 2, -1]), np.arange(3))
+    lexicon, settings = sparse.csr_array(np.eye(2)), TableSettings(discount=0)
+    table = extract_table(src, tgt, links, np.ones(2), lexicon, np.full(2, count), settings)
+    pairs = list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
+    assert np.exp(table.features[pairs.index(((0, 1), (0,))), 2]) == pytest.approx(dropping)
+
+
+def test_words_whose_links_cross_are_cheaper_to_jump_over():
+    # 1 and 2 change places. 0 and 3 stay, and 4 has no link. 5 and 6 are known by their class.
+    text = pack([[0, 1, 2, 4, 3]] * 50)
+    links = np.concatenate([[4 * n, 4 * n + 2, 4 * n + 1, -1, 4 * n + 3] for n in range(50)])
+    stiffness = word_stiffness(text, links, classes=np.array([0, 1, 1, 0, 2, 1, 0]))
+    assert stiffness[1] == stiffness[2] < stiffness[5] < 1 < stiffness[6] < stiffness[0]
+    assert stiffness[[3, 4, 7]].tolist() == [stiffness[0], 1, UNKNOWN]
+
+
 def test_balancing_takes_a_word_away_from_a_hub():
     affinities = sparse.csr_array(np.array([[9.0, 1.0], [3.0, 2.0]]))
     shares = np.array([0.5, 0.5])
@@ -89,11 +110,13 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
     rows = [np.vstack([phrase_rows(*np.array([p]).T) for p in side]) for side in (sources, targets)]
     table = PhraseTable(*rows, -rng.random((len(sources), 5)).astype(np.float32))
     weights = Weights(0.2, 0.2, 0.2, 0.4, 0.2, phrase_bonus=0.1, word_bonus=0.7, distortion=0.05)
+    stiffness = 3 * rng.random(5)
 
     def score(derivation):
         output = [word for row in derivation for word in targets[row]]
         ends = [0, *(sources[row][-1] + 1 for row in derivation)]
-        jumps = sum(abs(sources[row][0] - end) for row, end in zip(derivation, ends, strict=False))
+        starts = [sources[row][0] for row in derivation]
+        jumps = sum(stiffness[slice(*sorted(j))].sum() for j in zip(starts, ends, strict=False))
         words = word_model.score([[corpus.vocabulary.words[word] for word in output]])[0]
         classes = language.class_model.score([list(map(str, language.classes[output]))])[0]
         own = 0.2 * table.features[list(derivation)].sum() + 0.1 * len(derivation)
@@ -101,7 +124,7 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
 
     covers = [*product((0, 1), (2, 3), (5,), (6, 7)), *product((0, 1), (4,), (6, 7))]
     best = max(score(order) for cover in covers for order in permutations(cover))
-    decoder = PhraseDecoder(table, language, weights, pack([[0, 1, 2, 3]]))
+    decoder = PhraseDecoder(table, stiffness, language, weights, pack([[0, 1, 2, 3]]))
     found = decoder.decode(np.full(4, -1), beam=200)
     assert found.scores[0] == pytest.approx(best[0], abs=1e-4)
     assert unpack(found.text) == [best[1]]

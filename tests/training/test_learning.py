@@ -22,6 +22,7 @@ from umtkit.evaluation.precision import word_precision
 from umtkit.files import read_lines, read_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
+from umtkit.statistical import count_vectors
 from umtkit.training.length import fit_word_bonus, length_ratio
 from umtkit.training.neural_rounds import (
     DENOISING_ALONE,
@@ -88,7 +89,9 @@ def test_the_phrase_system_learns_word_order(world, induced, phrase_model):
     assert world.bleu(Model.load(phrase_model).system) > 70
 
 
-def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path):
+@pytest.mark.parametrize("vectors_from", [10_000, 50], ids=["links", "vectors"])
+def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, monkeypatch, vectors_from):
+    monkeypatch.setattr(count_vectors, "WORDS_FOR_A_DIMENSION", 5)
     gold = read_lexicon(world.folder / "dictionary.tsv")
     words = [word for word in world.texts.corpora[0].vocabulary.words if word in gold]
     translations = [gold[word][0][0] for word in words]
@@ -96,9 +99,16 @@ def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path):
     pairs = [*zip(words, translations, strict=True), (".", ".")]
     lexicons = {a: [(b, 1.0)] for a, b in pairs}, {b: [(a, 1.0)] for a, b in pairs}
     write_lexicons(tmp_path / "wrong", lexicons)
-    train_phrase(world.texts, tmp_path / "wrong", PhraseSettings(rounds=2), tmp_path / "out")
+    settings = with_overrides(PhraseSettings(rounds=2), [f"induction.vectors_from={vectors_from}"])
+    train_phrase(world.texts, tmp_path / "wrong", settings, tmp_path / "out")
     assert word_precision(lexicons[0], gold)["p@1"] < 75
     assert word_precision(read_lexicon(tmp_path / "out/src-tgt.tsv"), gold)["p@1"] > 95
+
+
+def test_early_rounds_may_translate_less(world, induced, tmp_path):
+    train_phrase(world.texts, induced, PhraseSettings(rounds=2, early_tokens=500), tmp_path / "out")
+    early, last = metrics(tmp_path / "out")
+    assert 4 * early["phrase_pairs"] < last["phrase_pairs"]
 
 
 def test_the_lexical_network_and_the_reranker_learn(world, phrase_model, lexical_model, tmp_path):

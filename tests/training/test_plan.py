@@ -43,6 +43,17 @@ def test_the_trainers_read_a_written_plan(world, tmp_path, minutes):
     assert network.rounds == (planning.MOST_NETWORK_ROUNDS if minutes else planning.NETWORK_ROUNDS)
 
 
+def test_a_text_with_vectors_gets_its_own_weights_and_rounds(world, tmp_path, monkeypatch):
+    def planned():
+        write_plan(tmp_path / "plan.toml", make_plan(world.texts, False, None))
+        chosen = with_plan(PhraseSettings(), tmp_path / "plan.toml", "train-phrase")
+        return chosen.weights.distortion, chosen.rounds, chosen.early_tokens
+
+    assert planned() == (0.27, 5, 0)
+    monkeypatch.setattr(planning, "VECTORS_FROM", 50)
+    assert planned() == (0.4, 8, 500_000)
+
+
 @pytest.mark.parametrize(
     ("round_tokens", "device", "expected"),
     [

@@ -21,7 +21,7 @@ class Contexts:
     ) -> None:
         def count(corpus: Corpus) -> sparse.csr_array:
             size = min(len(corpus.vocabulary), max_words)
-            return cooccurrences(corpus.packed, window, (size, min(size, ANCHOR_WORDS)))
+            return cooccurrences(corpus.packed, (window, window), (size, min(size, ANCHOR_WORDS)))
 
         self._counts = parallel_map(count, corpora)
 

@@ -69,13 +69,16 @@ def count_contexts(
     return sparse.csr_array(rows, shape=shape)
 
 
-def cooccurrences(text: Packed, window: int, shape: tuple[int, int]) -> sparse.csr_array:
-    """Counted in parts, as a part needs 15 times the memory of its tokens."""
+def cooccurrences(
+    text: Packed, window: tuple[int, int], shape: tuple[int, int], labels: np.ndarray | None = None
+) -> sparse.csr_array:
+    """A context is a word, or its label. Counted in parts, each in 15 times its tokens' memory."""
 
     def count(sentences: slice) -> sparse.csr_array:
         starts = text.starts[sentences.start : sentences.stop + 1]
-        part = Packed(text.ids[starts[0] : starts[-1]], starts - starts[0])
-        return count_contexts(part.ids, np.arange(len(part.ids)), part, (window, window), shape)
+        words = text.ids[starts[0] : starts[-1]]
+        contexts = Packed(words if labels is None else labels[words], starts - starts[0])
+        return count_contexts(words, np.arange(len(words)), contexts, window, shape)
 
     sentences_in_part = max(1, TOKENS_IN_PART * text.size // len(text.ids))
     return reduce(operator.add, map(count, slices(text.size, sentences_in_part)))

@@ -23,6 +23,7 @@ from umtkit.statistical.language import Language
 from umtkit.statistical.moses import write_moses
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.phrases import PhraseTable
+from umtkit.statistical.stiffness import even_stiffness
 from umtkit.statistical.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.text.vocabulary import Vocabulary
 
@@ -36,9 +37,16 @@ TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
 
 class PhraseTranslator:
     def __init__(
-        self, table: PhraseTable, src: Vocabulary, tgt: Language, weights: Weights, beam: int
+        self,
+        table: PhraseTable,
+        src: Vocabulary,
+        tgt: Language,
+        weights: Weights,
+        beam: int,
+        stiffness: np.ndarray | None = None,
     ) -> None:
-        self._decoder_for = partial(PhraseDecoder, table, tgt, weights)
+        stiffness = even_stiffness(len(src)) if stiffness is None else stiffness
+        self._decoder_for = partial(PhraseDecoder, table, stiffness, tgt, weights)
         self._src, self._tgt = src, tgt.vocabulary
         self._beam = beam
 
@@ -92,6 +100,7 @@ class PhraseSystem:
     kind: ClassVar[str] = "phrase"
     languages: Sequence[Language]
     tables: Sequence[PhraseTable]
+    stiffness: Sequence[np.ndarray]  # of each source word
     weights: Sequence[Weights]
     word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
     estimation: dict[str, Any]  # the settings that made the tables
@@ -99,7 +108,8 @@ class PhraseSystem:
 
     def translator(self, src: int, beam: int) -> PhraseTranslator:
         source, target = self.languages[src].vocabulary, self.languages[1 - src]
-        return PhraseTranslator(self.tables[src], source, target, self.weights[src], beam)
+        table, weights = self.tables[src], self.weights[src]
+        return PhraseTranslator(table, source, target, weights, beam, self.stiffness[src])
 
     @cached_property
     def lexicons(self) -> tuple[Lexicon, Lexicon]:
@@ -110,10 +120,11 @@ class PhraseSystem:
     def save(self, folder: Path) -> dict[str, Any]:
         for side, language in zip(SIDES, self.languages, strict=True):
             language.save(folder, side)
-        for way, table, probs in zip(WAYS, self.tables, self.word_probs, strict=True):
-            entries = probs.tocoo()
-            lexicon = {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
-            write_arrays(folder / f"{way}.phrases.safetensors", table._asdict() | lexicon)
+        for src, way in enumerate(WAYS):
+            entries = self.word_probs[src].tocoo()
+            arrays = self.tables[src]._asdict() | {"stiffness": self.stiffness[src]}
+            arrays |= {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
+            write_arrays(folder / f"{way}.phrases.safetensors", arrays)
         write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
         weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
         return weights | {"estimation": self.estimation}
@@ -121,18 +132,20 @@ class PhraseSystem:
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
         languages = [Language.load(folder, side) for side in SIDES]
-        tables, word_probs = [], []
+        tables, stiffness, word_probs = [], [], []
         for src, way in enumerate(WAYS):
             arrays = read_arrays(folder / f"{way}.phrases.safetensors")
             shape = len(languages[src].vocabulary), len(languages[1 - src].vocabulary)
             tables.append(PhraseTable(*(arrays[name] for name in PhraseTable._fields)))
-            if not tables[-1].fits(*shape):
+            stiffness.append(arrays["stiffness"])
+            if not tables[-1].fits(*shape) or stiffness[-1].shape != (shape[0] + 1,):
                 raise InputError("a phrase table does not fit its words; copy it again", folder)
             entries = arrays["word_probs"], tuple(arrays["word_pairs"])
             word_probs.append(sparse.csr_array(entries, shape=shape))
         weights = [updated(Weights(), settings[way]) for way in WAYS]
         dictionary = read_arrays(folder / DICTIONARY)["pairs"]
-        return cls(languages, tables, weights, word_probs, settings["estimation"], dictionary)
+        estimation = settings["estimation"]
+        return cls(languages, tables, stiffness, weights, word_probs, estimation, dictionary)
 
     def export(self, folder: Path) -> None:
         """Write the lexicons and the phrase tables as text, for people and for other tools."""

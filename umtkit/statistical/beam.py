@@ -61,7 +61,7 @@ class Search(NamedTuple):
     beam: int
     outputs: int
     distortion_limit: int
-    distortion_weight: float
+    jump_costs: np.ndarray  # of passing over each source word, and last over an unknown one
 
 
 @inner_kernel
@@ -231,15 +231,16 @@ def _try_options(
 
 
 @inner_kernel
-def _cover(moved: np.void, start: int, end: int, spans: np.ndarray, distortion: float) -> None:
+def _cover(moved: np.void, start: int, end: int, spans: np.ndarray, places: np.ndarray) -> None:
+    """A jump costs the difference between the `places` of its ends."""
     gap = moved["gap"]
     covered = moved["covered"] | ((1 << end - start) - 1) << start - gap
     while covered & 1:
         gap, covered = gap + 1, covered >> 1
-    moved["score"] -= distortion * abs(start - moved["end"])
+    moved["score"] -= abs(places[start] - places[moved["end"]])
     moved["outlook"] = moved["score"] + _uncovered_estimate(spans, gap, covered)
     if covered:  # the jump back is yet to be paid for
-        moved["outlook"] -= distortion * abs(end - gap)
+        moved["outlook"] -= abs(places[end] - places[gap])
     moved["gap"], moved["covered"] = gap, covered
     moved["start"], moved["size"] = start, end - start
     moved["end"] = FINISHED if gap == len(spans) - 1 else end
@@ -254,6 +255,9 @@ def _search(
     ranges = _find_options(options.sources, sentence)
     copy_estimate = COPY_SCORE + _continue(fluency, len(fluency.word_ids) - 1, ROOT, ROOT)[0]
     spans = _span_estimates(ranges, options.estimates, copy_estimate)
+    places = np.zeros(length + 1)
+    for position, word in enumerate(sentence):
+        places[position + 1] = places[position] + search.jump_costs[word]
     stacks = np.zeros((length + 1, search.beam), _HYPOTHESIS)
     stacks["outlook"][:] = -np.inf
     first = stacks[0, 0]
@@ -279,7 +283,7 @@ def _search(
                     if rows[0] < rows[1]:
                         scratch[0] = old
                         scratch[0]["parent"] = slot
-                        _cover(scratch[0], start, end, spans, search.distortion_weight)
+                        _cover(scratch[0], start, end, spans, places)
                         floors[stack] = _try_options(
                             options,
                             fluency,

@@ -41,9 +41,15 @@ class PhraseDecoder:
     """For one text. Only the phrases in it are scored, so a large table costs no time to open."""
 
     def __init__(
-        self, table: PhraseTable, language: Language, weights: Weights, text: Packed
+        self,
+        table: PhraseTable,
+        stiffness: np.ndarray,
+        language: Language,
+        weights: Weights,
+        text: Packed,
     ) -> None:
         self._weights, self._text = weights, text
+        self._jump_costs = weights.distortion * stiffness.astype(np.float64)
         table = table.take(rows_for(table.sources, text))
         self._fluency = language.fluency(weights.language_model, weights.class_model)
         self._unknown = len(language.vocabulary)
@@ -71,7 +77,7 @@ class PhraseDecoder:
     def decode(self, copies: np.ndarray, beam: int, outputs: int = 1) -> Outputs:
         """`copies` has each source token's id in the target vocabulary, or a negative one."""
         text = self._text
-        search = Search(beam, outputs, self._weights.distortion_limit, self._weights.distortion)
+        search = Search(beam, outputs, self._weights.distortion_limit, self._jump_costs)
         copies = np.where(copies < 0, self._unknown, copies).astype(np.int32)
         parts = parallel_map(
             lambda part: decode(self._options, self._fluency, search, text, copies, part),

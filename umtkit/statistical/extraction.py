@@ -14,6 +14,8 @@ from umtkit.statistical.links import Links
 from umtkit.statistical.phrases import LONGEST_PHRASE, NO_WORD, PhraseTable, best_rows
 
 PAIRS_PER_PHRASE = 20
+# A word that is this frequent, and whose best translation is this likely, is no mere grammar.
+SURE_COUNT, SURE_PROB = 3000, 0.93
 _MIN_LEXICAL_PROB = 1e-5
 
 
@@ -22,6 +24,7 @@ class TableSettings:
     discount: float = setting(0.85, high=0.99)
     synthetic_weight: float = setting(0.2, low=0.01)  # of a pair whose target is machine output
     parallel_weight: float = setting(3.0, low=0.01)  # of a real pair, beside synthetic ones
+    omission_weight: float = setting(0.05, low=0.001, high=1)  # of one that drops a sure word
     lexicon_count: float = 2.0  # pseudo-counts for each occurrence of a word, up to the cap
     lexicon_cap: int = 20
     max_pairs: int = setting(2_000_000, low=1)  # past this, the rarest longer phrases go
@@ -120,10 +123,13 @@ def extract_table(
     src_spans, tgt_spans = np.hsplit(_consistent_spans(src, tgt, links), 2)
     partners = src.ids[links.tgt]
     agreements = np.where(links.tgt >= 0, agreement(partners, lexicon[partners, tgt.ids]), 0)
+    # A language model likes a sentence better without its "not", and rounds would learn that.
+    sure = (src_counts >= SURE_COUNT) & (best > SURE_PROB)
+    omits = _span_sums((links.src < 0) & sure[src.ids], src_spans) > 0
     found = [
         src_phrases.at[src_spans[:, 1] - src_spans[:, 0] - 1, src_spans[:, 0]],
         tgt_phrases.at[tgt_spans[:, 1] - tgt_spans[:, 0] - 1, tgt_spans[:, 0]],
-        src_weights[src_spans[:, 0]],
+        src_weights[src_spans[:, 0]] * np.where(omits, settings.omission_weight, 1),
         _span_sums(_token_scores(src, tgt, links.src, src_weights), src_spans),
         _span_sums(_token_scores(tgt, src, links.tgt, tgt_weights), tgt_spans),
         _span_sums(agreements, tgt_spans),

@@ -8,16 +8,19 @@ from scipy import sparse
 
 from umtkit.data.corpus import Packed, Sentence, join, pack
 from umtkit.data.texts import Texts
-from umtkit.decoding.phrase import PhraseSystem
+from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import MethodFailed
 from umtkit.statistical.decoder import PhraseDecoder, Weights
 from umtkit.statistical.extraction import TableSettings, extract_table
-from umtkit.statistical.induction import Inducer, InductionSettings, Translated, conditional
+from umtkit.statistical.induction import Inducer, InductionSettings, Lexicons, conditional
 from umtkit.statistical.known_pairs import linked_words, packed_pairs, pair_counts
 from umtkit.statistical.language import Language
+from umtkit.statistical.linked_contexts import Translated
 from umtkit.statistical.links import Links, link_words
 from umtkit.statistical.phrases import PhraseTable
+from umtkit.statistical.stiffness import even_stiffness, word_stiffness
+from umtkit.statistical.word_table import word_table
 from umtkit.threads import parallel_map
 from umtkit.training.length import SHORTFALL, fit_word_bonus, length_ratio
 
@@ -46,7 +49,12 @@ class PhraseEstimator:
         self._parallel = packed_pairs(texts.parallel, self._words)
         classes = [language.classes for language in languages]
         listed = pair_counts(dictionary, self._words)
-        self._inducer = Inducer(self._words, classes, listed, settings.induction)
+        self._inducer = Inducer(texts.corpora, classes, listed, settings.induction)
+
+    def word_by_word(self, lexicons: Lexicons) -> PhraseSystem:
+        probs = self._inducer.improved(lexicons)
+        stiffness = [even_stiffness(len(words)) for words in self._words]
+        return self._fitted(list(map(word_table, probs)), stiffness, WORD_BY_WORD_WEIGHTS, probs)
 
     def estimate(self, pairs: Sequence[Pairs], weights: Weights) -> PhraseSystem:
         """`pairs` has real text of each language, translated by any system."""
@@ -63,7 +71,7 @@ class PhraseEstimator:
             Translated(src_real, tgt_made, links.src[:src_cut]),
             Translated(tgt_real, src_made, tgt_links),
         ]
-        probs: Sequence[sparse.csr_array] = self._inducer.induce(translated)
+        probs = self._inducer.induce(translated)
         if src_paired.size:
             counts = self._link_counts(sides, links, first=src_cut + len(src_made.ids))
             prior = self._settings.induction.link_prior
@@ -90,7 +98,7 @@ class PhraseEstimator:
         sides: tuple[Packed, Packed],
         links: Links,
         worth: Sequence[np.ndarray],
-        probs: Sequence[sparse.csr_array],
+        probs: Lexicons,
         weights: Weights,
     ) -> PhraseSystem:
         """`worth` says, for each direction, how much each sentence pair counts."""
@@ -100,10 +108,16 @@ class PhraseEstimator:
             linked = sides[src], sides[tgt], Links(links[src], links[tgt])
             return extract_table(*linked, worth[src], probs[src], counts, settings)
 
-        return self.fitted(parallel_map(extract, (0, 1)), weights, probs)
+        classes = (language.classes for language in self._languages)
+        stiffness = list(map(word_stiffness, sides, links, classes))
+        return self._fitted(parallel_map(extract, (0, 1)), stiffness, weights, probs)
 
-    def fitted(
-        self, tables: Sequence[PhraseTable], weights: Weights, probs: Sequence[sparse.csr_array]
+    def _fitted(
+        self,
+        tables: Sequence[PhraseTable],
+        stiffness: Sequence[np.ndarray],
+        weights: Weights,
+        probs: Lexicons,
     ) -> PhraseSystem:
         """The system whose translations are as long as the two corpora suggest."""
         texts = self._texts
@@ -114,7 +128,8 @@ class PhraseEstimator:
                 pack([self._words[side].encode(line) for line in texts.held_out[src]])
                 for side in (src, 1 - src)
             )
-            decoder = PhraseDecoder(tables[src], self._languages[1 - src], weights, text)
+            target = self._languages[1 - src]
+            decoder = PhraseDecoder(tables[src], stiffness[src], target, weights, text)
 
             def output_tokens(bonus: float) -> int:
                 trial = decoder.with_word_bonus(bonus)
@@ -127,4 +142,6 @@ class PhraseEstimator:
         settings = asdict(self._settings)
         estimation = {field.name: settings[field.name] for field in fields(EstimationSettings)}
         fitted = parallel_map(fit, (0, 1))
-        return PhraseSystem(self._languages, tables, fitted, probs, estimation, self._dictionary)
+        return PhraseSystem(
+            self._languages, tables, stiffness, fitted, probs, estimation, self._dictionary
+        )

@@ -19,7 +19,7 @@ from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
+from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
@@ -31,7 +31,7 @@ from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.known_pairs import read_dictionary
 from umtkit.statistical.language import Language
 from umtkit.statistical.ngrams import NgramModel
-from umtkit.statistical.word_table import lexicon_matrix, word_table
+from umtkit.statistical.word_table import lexicon_matrix
 from umtkit.threads import parallel_map
 from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
 from umtkit.training.plan import PHRASE_ROUND_TOKENS, PHRASE_ROUNDS
@@ -47,6 +47,7 @@ FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the count
 class PhraseSettings(EstimationSettings):
     rounds: int = setting(PHRASE_ROUNDS, low=1)
     round_tokens: int = PHRASE_ROUND_TOKENS  # of each language; 0 uses the real pairs alone
+    early_tokens: int = 0  # if above 0, the most for each round but the last
     beam: int = setting(DEFAULT_BEAM, low=1)
     order: int = setting(4, low=1)  # of the word model, unless one is given
     classes: int = setting(100, low=2, high=1000)
@@ -82,15 +83,17 @@ class PhraseLearner:
         self._estimator = PhraseEstimator(texts, languages, known, settings)
         if lexicons and settings.round_tokens:
             probs = [lexicon_matrix(lexicons[src], words[src], words[1 - src]) for src in (0, 1)]
-            tables = list(map(word_table, probs))
-            self.system = self._estimator.fitted(tables, WORD_BY_WORD_WEIGHTS, probs)
+            self.system = self._estimator.word_by_word(probs)
         else:
             self.system = self._estimator.estimate_supervised(settings.weights)
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         rng = np.random.default_rng([self._seed, number])
         settings, corpora = self._settings, self._texts.corpora
-        real = [corpus.sentences(corpus.sample(settings.round_tokens, rng)) for corpus in corpora]
+        tokens = settings.round_tokens
+        if settings.early_tokens and number < settings.rounds:
+            tokens = min(tokens, settings.early_tokens)
+        real = [corpus.sentences(corpus.sample(tokens, rng)) for corpus in corpora]
 
         def translate(src: int) -> Pairs:
             translator, made = self.system.translator(src, settings.beam), self._made[src]
