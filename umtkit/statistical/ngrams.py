@@ -16,7 +16,6 @@ from umtkit.errors import InputError
 UNK, BOS, EOS = range(3)
 SPECIALS = 3
 ROOT = 0
-_AHEAD = 128
 _SLOT = np.dtype([("key", np.int64), ("log_prob", np.float32), ("state", np.int32)])
 
 
@@ -30,15 +29,10 @@ class Lookup(NamedTuple):
 
 
 @inner_kernel
-def _home(slots: np.ndarray, key: int) -> int:
-    mixed = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32))
-    return int(mixed & (len(slots) - 1))
-
-
-@inner_kernel
 def _slot(slots: np.ndarray, key: int) -> int:
     """Where `key` is, or would be put."""
-    mask, slot = len(slots) - 1, _home(slots, key)
+    mask = len(slots) - 1
+    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
     while slots[slot]["key"] != key and slots[slot]["key"] != -1:
         slot = (slot + 1) & mask
     return int(slot)
@@ -64,23 +58,16 @@ def advance(model: Lookup, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
-def _fill(model: Lookup, parents: np.ndarray, words: np.ndarray, log_probs: np.ndarray) -> int:
-    """The result means nothing. It keeps the compiler from dropping the reading ahead."""
+def _fill(model: Lookup, parents: np.ndarray, words: np.ndarray, log_probs: np.ndarray) -> None:
     matters = model.backoffs != 0
     matters[parents] = True
-    fetched = 0
     for node in range(1, len(parents)):  # shorter n-grams come first
-        if node % _AHEAD == 0:  # many cache misses at once cost little more than one
-            for later in range(node, min(node + _AHEAD, len(parents))):
-                for context in (parents[later], model.shorter[parents[later]]):
-                    fetched += model.slots[_home(model.slots, _key(context, words[later]))]["key"]
         if parents[node] != ROOT:
             model.shorter[node] = advance(model, model.shorter[parents[node]], words[node])[1]
         key = _key(parents[node], words[node])
         slot = model.slots[_slot(model.slots, key)]
         slot["key"], slot["log_prob"] = key, log_probs[node]
         slot["state"] = node if matters[node] else model.shorter[node]
-    return fetched
 
 
 @kernel
