@@ -71,13 +71,16 @@ def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer)
     assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
 
 
-@pytest.mark.parametrize(("count", "dropping"), [(10, 1 / 2), (10_000, 1 / 21)])
-def test_a_pair_that_drops_a_frequent_sure_word_counts_less(count, dropping):
+@pytest.mark.parametrize(
+    ("counts", "dropping"),
+    [([10**6, 10_000], 1 / 21), ([10**6, 10], 1 / 2), ([10**5, 10_000], 1 / 2)],
+)
+def test_a_pair_that_drops_a_frequent_sure_word_of_a_large_text_counts_less(counts, dropping):
     # "0 1" is "0 1" once, and once "0" alone.
     src, tgt = pack([[0, 1], [0, 1]]), pack([[0, 1], [0]])
     links = Links(np.array([0, 1, 2, -1]), np.arange(3))
     lexicon, settings = sparse.csr_array(np.eye(2)), TableSettings(discount=0)
-    table = extract_table(src, tgt, links, np.ones(2), lexicon, np.full(2, count), settings)
+    table = extract_table(src, tgt, links, np.ones(2), lexicon, np.array(counts), settings)
     pairs = list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
     assert np.exp(table.features[pairs.index(((0, 1), (0,))), 2]) == pytest.approx(dropping)
 

@@ -16,6 +16,7 @@ from umtkit.statistical.phrases import LONGEST_PHRASE, NO_WORD, PhraseTable, bes
 PAIRS_PER_PHRASE = 20
 # A word that is this frequent, and whose best translation is this likely, is no mere grammar.
 SURE_COUNT, SURE_PROB = 3000, 0.93
+SURE_FROM_TOKENS = 400_000  # in a smaller text, the words that frequent are articles and the like
 _MIN_LEXICAL_PROB = 1e-5
 
 
@@ -124,7 +125,7 @@ def extract_table(
     partners = src.ids[links.tgt]
     agreements = np.where(links.tgt >= 0, agreement(partners, lexicon[partners, tgt.ids]), 0)
     # A language model likes a sentence better without its "not", and rounds would learn that.
-    sure = (src_counts >= SURE_COUNT) & (best > SURE_PROB)
+    sure = (src_counts >= SURE_COUNT) & (best > SURE_PROB) & (src_counts.sum() >= SURE_FROM_TOKENS)
     omits = _span_sums((links.src < 0) & sure[src.ids], src_spans) > 0
     found = [
         src_phrases.at[src_spans[:, 1] - src_spans[:, 0] - 1, src_spans[:, 0]],
