@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,11 @@ def translating(induced, tmp_path):
     command = [UMT, "translate", "--model", tmp_path / "model", "--from=xa", "--to=xb"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     buffered = os.environ | {"PYTHONUNBUFFERED": ""}
-    with subprocess.Popen(command, text=True, bufsize=1, env=buffered, **pipes) as process:
+    # Under `make test &` the shell has SIGINT ignored, and a child would inherit that.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, text=True, bufsize=1, env=buffered, preexec_fn=interruptible, **pipes
+    ) as process:
         try:
             for line in ("McAdam\n", "\n", "42\n"):
                 process.stdin.write(line)
