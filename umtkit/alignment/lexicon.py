@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from umtkit.alignment.sheets import number_in, read_rows
+from umtkit.alignment.sheets import as_cell, number_in, read_rows
 from umtkit.errors import InputError
 from umtkit.files import write_lines
 
@@ -29,7 +29,7 @@ def write_lexicon(path: Path, entries: Iterable[Entry]) -> None:
     write_lines(
         path,
         (
-            f"{word}\t{translation}\t{score:.5g}"
+            f"{as_cell(word)}\t{as_cell(translation)}\t{score:.5g}"
             for word, candidates in entries
             for translation, score in candidates
         ),

@@ -1,13 +1,14 @@
-"""The rows of a word list, as a text editor or a spreadsheet saves it."""
+"""The rows of a word list, as a text editor or a spreadsheet saves and opens it."""
 
 import csv
 import math
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile
 from pathlib import Path
 
+from umtkit.alignment.headers import are_titles, names_the_target
 from umtkit.errors import InputError
 from umtkit.files import read_lines
 from umtkit.progress import log
@@ -18,14 +19,21 @@ _SAMPLE = 200  # lines that show the layout
 _MOST_TITLE_ROWS = 5
 _EXCEL_HINT = re.compile('"?sep=([,;|\t])"?', re.IGNORECASE)
 _SPACED_WITH_DECIMAL_COMMA = re.compile(r"\S+ +\S+ +-?\d+,\d+ *")
-_FIRST_TITLE = re.compile(r"(source|src|word)s?([ _-]\w+)?")
-_SECOND_TITLE = re.compile(r"(target|tgt|translation)s?([ _-]\w+)?")
-# Only to know a header by. One with other names is known by its capitals, or is one wrong pair.
-_LANGUAGE = re.compile(
-    "ar|bg|cs|da|de|el|en|es|et|fi|fr|he|hi|hu|id|it|ja|ko|nl|pl|pt|ro|ru|sv|sw|th|tr|uk|vi|zh|"
-    "arabic|chinese|czech|dutch|english|french|german|greek|hindi|italian|japanese|korean|polish|"
-    "portuguese|russian|spanish|swahili|swedish|thai|turkish|ukrainian|vietnamese"
-)
+_FORMULA = re.compile("[=+@＝＋－＠-]")
+_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+_NEEDS_QUOTES = re.compile('["\r\ufeff]|^ +$')
+_COMMENT = re.compile(r' *"?(#|//|%|;(?= ))')
+
+
+def as_cell(word: str) -> str:
+    """A word as `csv` and spreadsheets take it for text, in a row that is parted by tabs.
+
+    An apostrophe guards what would be a formula. The quotes tell it from a word's own.
+    """
+    guard = "'" if _FORMULA.match(word) else ""
+    if not guard and not _NEEDS_QUOTES.search(word):
+        return word
+    return '"' + guard + word.replace('"', '""') + '"'
 
 
 def number_in(cell: str) -> float | None:
@@ -38,28 +46,32 @@ def number_in(cell: str) -> float | None:
 
 
 def read_rows(path: Path) -> list[Row]:
-    """Rows of two cells or more, without titles, a header, empty columns or row numbers."""
+    """Rows of two cells or more, without comments, titles, empty columns or row numbers."""
     lines = {
         number: unicodedata.normalize("NFC", line)
         for number, line in enumerate(read_lines(path), 1)
         if line.strip(" \t")
     }
     hint = _EXCEL_HINT.fullmatch(next(iter(lines.values())))
-    mark = hint[1] if hint else _separator(list(islice(lines.values(), _SAMPLE)))
+    mark = hint[1] if hint else _separator(list(lines.values()))
     rows = [row for row in list(_parted(lines, mark, path))[bool(hint) :] if any(row[1])]
+    if mark == "\t" and all(len(c) == 3 and all(c) and _is_scored(c) for _, c in rows):
+        return rows  # as umtkit writes them, so that no word may be taken for anything else
     titles = len(rows) - len(list(dropwhile(lambda row: _is_title(row[1]), rows)))
     rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
     swapped = False
     if rows and _is_header(rows):
         (number, header), *rows = rows
         log.info("%s: line %d is taken as a header", path, number)
-        swapped = bool(_SECOND_TITLE.fullmatch(next(filter(None, header)).lower()))
+        swapped = names_the_target(next(filter(None, header)))
     rows = _filled(rows, mark, path)
     return [(n, [cells[1], cells[0], *cells[2:]]) for n, cells in rows] if swapped else rows
 
 
 def _separator(lines: list[str]) -> str:
     """The one that most lines have. Tabs and spaces may be mixed, as in MUSE's dictionaries."""
+    lines = [line for line in lines if not _COMMENT.match(line)] or lines
+    del lines[_SAMPLE:]
 
     def usual(found: list[bool]) -> bool:
         return 2 * sum(found) > len(found)
@@ -72,33 +84,67 @@ def _separator(lines: list[str]) -> str:
 
 
 def _parted(lines: dict[int, str], mark: str, path: Path) -> Iterator[Row]:
-    if mark in " \t":
-        yield from ((number, _spaced_cells(line)) for number, line in lines.items())
-        return
-    numbers, first = list(lines), 0
-    ended = (f"{line}\n" for line in lines.values())  # a quoted cell may have several lines
-    reader = csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=True)
-    try:
-        for cells in reader:
-            yield numbers[first], [cell.replace("\n", " ").strip(" \t\xa0") for cell in cells]
-            first = reader.line_num
-    except csv.Error as error:
-        cause = f"a cell is broken ({error})"
-        raise InputError(f"{cause}; correct its quotes", path, numbers[first]) from error
+    rest, comments, begun = iter(lines.items()), [], False
+    for number, line in rest:
+        if _is_comment(line, mark, begun):
+            comments.append(number)
+            continue
+        begun = True
+        if mark in " \t":
+            yield number, _spaced_cells(line)
+            continue
+        # A quoted cell may have several lines, which the reader then takes from the rest.
+        ended = (f"{text}\n" for _, text in chain([(number, line)], rest))
+        try:
+            cells = next(csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            cause = f"a cell is broken ({error})"
+            raise InputError(f"{cause}; correct its quotes", path, number) from error
+        yield number, [_GUARD.sub("", c.replace("\n", " ").strip(" \t\xa0")) for c in cells]
+    if comments:
+        log.info("%s: took %d line(s) as comments, from line %d", path, len(comments), comments[0])
+
+
+def _is_comment(line: str, mark: str, begun: bool) -> bool:
+    """`#` and `#hashtag` are words too, so a line that is shaped like an entry is one."""
+    if not _COMMENT.match(line) or (mark == ";" and line.lstrip(" ").startswith(mark)):
+        return False
+    own_mark = mark if mark not in " \t" else "\t" if "\t" in line else " "
+    cells = [cell for part in line.split(own_mark) if (cell := part.strip(" "))]
+    spaced = own_mark == " "
+    if len(cells) < 2:
+        return True
+    if (len(cells) == 3 and _is_scored(cells) and not spaced) or cells[0] == cells[1]:
+        return False
+    if re.search(r" |\w:", cells[0]) or (len(cells[1]) > 1 and cells[1].endswith(":")):
+        return True
+    if not spaced:
+        return False
+    if len(cells) > 2 + _is_scored(cells):
+        return True
+    # `# dièse` is an entry, and `# Animals` is none.
+    return not cells[0].strip("#") and (mark != " " or not begun or cells[1][0].isupper())
 
 
 def _spaced_cells(line: str) -> list[str]:
-    """A quotation mark is a word too, so quotes count only around a whole cell."""
     cells = line.split("\t") if "\t" in line else filter(None, line.split(" "))
-    plain = (
-        c[1:-1].replace('""', '"') if len(c) > 2 and c[0] == c[-1] == '"' else c for c in cells
-    )
-    return [cell.strip(" ") for cell in plain]
+    return list(map(_word_in, cells))
+
+
+def _word_in(cell: str) -> str:
+    """A quotation mark is a word too, so quotes count only around a whole cell."""
+    if not (len(cell) > 2 and cell[0] == cell[-1] == '"'):
+        return cell.strip(" ")
+    word = _GUARD.sub("", cell[1:-1].replace('""', '"'))
+    return word.strip(" ") or word
+
+
+def _is_scored(cells: list[str]) -> bool:
+    return len(cells) > 2 and number_in(cells[2]) is not None
 
 
 def _is_title(cells: list[str]) -> bool:
-    words = list(filter(None, cells))
-    return len(words) < 2 or (words[0].startswith("#") and len(words) > 3)
+    return len(list(filter(None, cells))) < 2
 
 
 def _without_row_numbers(rows: list[Row]) -> list[Row]:
@@ -110,27 +156,11 @@ def _without_row_numbers(rows: list[Row]) -> list[Row]:
 
 def _is_header(rows: list[Row]) -> bool:
     first, *others = (list(filter(None, cells)) for _, cells in rows[:_SAMPLE])
-    titles = [cell.lower() for cell in first[:2]]
-    if len(set(titles)) < 2:
+    if len(first) < 2 or _is_scored(first):
         return False
-
-    def capitalised(cells: list[str]) -> bool:
-        return all(cell[0].isupper() for cell in cells[:2])
-
-    def scored(cells: list[str]) -> bool:
-        return len(cells) > 2 and number_in(cells[2]) is not None
-
-    return (
-        all(_FIRST_TITLE.fullmatch(t) or _SECOND_TITLE.fullmatch(t) for t in titles)
-        or first[2:3] in (["score"], ["Score"], ["SCORE"])
-        or (all(map(_LANGUAGE.fullmatch, titles)) and not scored(first))
-        or (
-            len(others) > 1
-            and capitalised(first)
-            and not any(map(capitalised, others))
-            and not scored(first)
-        )
-    )
+    third = "".join(first[2:3]).lower()
+    above_scores = third.isalpha() and third != "nan" and others and all(map(_is_scored, others))
+    return bool(above_scores) or third == "score" or are_titles(first, others)
 
 
 def _filled(rows: list[Row], mark: str, path: Path) -> list[Row]:

@@ -1,0 +1,99 @@
+"""Lexicons as other programs read them, and dictionaries as people write them."""
+
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from umtkit.alignment.lexicon import read_lexicon, write_lexicon
+
+WORDS = st.text("\"'=+-@#/%;,|:a1", min_size=1, max_size=4) | st.sampled_from(
+    ["source", "target", "en", "fr", "sep=", " ", "\xa0", "# a", "\ufeff", "a\rb", "=SUM(A1)"]
+)
+PAIRS = [("dog", "chien"), ("cat", "chat"), ("horse", "cheval")]
+MARKS = [" ", "\t", ",", ";", "|"]
+
+
+def pairs_in(path):
+    return [(word, other) for word, found in read_lexicon(path).items() for other, _ in found]
+
+
+def lines_of(pairs, mark):
+    return [mark.join(pair) for pair in pairs]
+
+
+@given(st.dictionaries(WORDS, WORDS, min_size=1))
+def test_csv_reads_a_lexicon_whole_with_no_formula_and_umtkit_exactly(tmp_path_factory, pairs):
+    path = tmp_path_factory.getbasetemp() / "lexicon.tsv"
+    lexicon = {word: [(translation, -0.5)] for word, translation in pairs.items()}
+    write_lexicon(path, lexicon.items())
+    assert read_lexicon(path) == lexicon
+    with path.open(newline="", encoding="utf-8") as stream:
+        rows = list(csv.reader(stream, delimiter="\t", strict=True))
+    guarded = [["'" * (word[0] in "=+-@") + word for word in pair] for pair in pairs.items()]
+    assert rows == [[*pair, "-0.5"] for pair in guarded]
+
+
+def test_a_lexicon_without_quotes_or_guards_keeps_its_words(write):
+    words = ["#tag", "#", '"', '""', "'s", "'", "'=", "'-", "=", "-", "@@", "//", "%", ";", "#a:"]
+    pairs = list(zip(words, reversed(words), strict=True))
+    assert pairs_in(write("d", "".join(f"{a}\t{b}\t0.5\n" for a, b in pairs))) == pairs
+
+
+def test_a_guard_is_dropped_from_a_sheet_saved_as_csv(write):
+    assert pairs_in(write("d", "'-,'=,0.5\n's,',0.5\n")) == [("-", "="), ("'s", "'")]
+
+
+@pytest.mark.parametrize("mark", MARKS)
+@pytest.mark.parametrize(
+    "first",
+    [
+        *("Paris Parigi", "Monday Montag", "UN ONU", "Москва Moscow", "England Angleterre"),
+        *("English Englisch", "French français", "word mot", "source source", "term terme"),
+    ],
+)
+def test_a_first_pair_is_no_header(write, first, mark):
+    pairs = [tuple(first.split()), *PAIRS]
+    assert pairs_in(write("d", "\n".join(lines_of(pairs, mark)))) == pairs
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("English,Sorbian", "Deutsch,Italiano", "Wort,Übersetzung", "Front,Back", "en-GB,fr-CA"),
+        *("word_en,word_fr", "Column1,Column2", "English,Translation", "English (UK),French"),
+    ],
+)
+def test_a_header_is_known_by_its_words(write, header):
+    assert pairs_in(write("d", "\n".join([header, *lines_of(PAIRS, ",")]))) == PAIRS
+
+
+def test_any_titles_above_scores_are_a_header(write):
+    assert pairs_in(write("d", "Kiingereza,Kisukuma,Alama\na,b,1\n")) == [("a", "b")]
+
+
+@pytest.mark.parametrize("mark", MARKS)
+@pytest.mark.parametrize(
+    "comment",
+    [
+        *("# Exported: 2024-05-01", "#Exported: today", "# Animals", "#", "#separator:tab"),
+        *('# by "me, you; us | them', "## Part 2", "// my own words", "#my own words"),
+        *("#-----", "% two more words", "; two more words", "# source\ttarget"),
+    ],
+)
+def test_comments_are_no_entries_wherever_they_stand(write, comment, mark):
+    lines = [line for pair in lines_of(PAIRS, mark) for line in (comment, comment, pair)]
+    assert pairs_in(write("d", "\n".join([*lines, comment]))) == PAIRS
+
+
+@pytest.mark.parametrize("mark", MARKS)
+@pytest.mark.parametrize("pair", ["#hashtag #motdièse", "#tag mot", "# #", "# dièse", "% %"])
+def test_a_word_may_start_as_a_comment_does(write, pair, mark):
+    pairs = [PAIRS[0], tuple(pair.split()), *PAIRS[1:]]
+    assert pairs_in(write("d", "\n".join(lines_of(pairs, mark)))) == pairs
+
+
+def test_comments_in_a_sheet(write):
+    content = '"# Exported: May, 2024",,\ndog,chien,"notes\n# 1 pet"\ncat,chat,\n'
+    assert pairs_in(write("d", content)) == PAIRS[:2]

@@ -1,0 +1,64 @@
+"""Whether a word list's first row names its columns. Capitals alone prove nothing: Paris,Parigi."""
+
+import re
+
+_SOURCE = (
+    "source|src|word|term|headword|lemma|original|front|"
+    "wort|quelle|begriff|mot|terme|palabra|origen|parola|palavra|слово"
+)
+_TARGET = (
+    "target|tgt|trg|translation|meaning|definition|gloss|back|"
+    "übersetzung|ziel|traduction|cible|traducción|destino|traduzione|tradução|перевод"
+)
+_TITLE = re.compile(rf"(?:(?P<source>{_SOURCE})|(?P<target>{_TARGET}))s?(?P<more>[ _-]\w+|\d)?")
+_NUMBERED = re.compile(r"(column|col|field|language|lang|l)[ _-]?[\dab]")
+_CODE = re.compile(
+    "(ar|bg|cs|da|de|el|en|es|et|fi|fr|he|hi|hu|id|it|ja|ko|nl|pl|pt|ro|ru|sv|sw|th|tr|uk|vi|zh|"
+    "ara|deu|eng|fra|hin|ita|jpn|kor|nld|pol|por|rus|spa|swa|tur|ukr|zho)([_-][a-z]{2,4})?"
+)
+# Each language's names. Two names of one language are a word and its translation.
+_NAMES = (
+    "english englisch anglais inglés inglês inglese engels kiingereza английский 英语 英語",
+    "french französisch français francés francês francese frans kifaransa французский 法语",
+    "german deutsch allemand alemán alemão tedesco duits kijerumani немецкий 德语",
+    "spanish spanisch espagnol español espanhol spagnolo spaans испанский",
+    "italian italienisch italien italiano итальянский",
+    "portuguese portugiesisch portugais portugués português portoghese",
+    "russian russisch russe ruso russo русский",
+    "chinese chinesisch chinois chino cinese 中文 汉语",
+    "japanese japanisch japonais japonés 日本語",
+    "dutch niederländisch néerlandais nederlands",
+    "polish polnisch polonais polski",
+    "arabic arabisch arabe العربية",
+    *("czech čeština", "greek ελληνικά", "hindi हिन्दी", "korean 한국어", "swahili kiswahili"),
+    *("swedish svenska", "thai ไทย", "turkish türkçe", "ukrainian українська", "vietnamese"),
+)
+_LANGUAGES = {name: names for names in _NAMES for name in names.split()}
+
+
+def names_the_target(cell: str) -> bool:
+    title = _TITLE.fullmatch(cell.lower())
+    return bool(title and title["target"])
+
+
+def _role(cell: str) -> str | None:
+    """What a title says of its column. A word and its translation say the same: word,mot."""
+    if title := _TITLE.fullmatch(cell):
+        return f"{bool(title['target'])}{title['more']}"
+    if _CODE.fullmatch(cell) or _NUMBERED.fullmatch(cell):
+        return cell
+    return _LANGUAGES.get(cell.partition(" (")[0])
+
+
+def _capitalised(cells: list[str]) -> bool:
+    return all(cell[0].isupper() for cell in cells[:2])
+
+
+def are_titles(first: list[str], others: list[list[str]]) -> bool:
+    titles = [cell.lower() for cell in first[:2]]
+    roles = set(map(_role, titles))
+    if None not in roles:
+        return len(roles) == 2
+    # No list has every language: English,Sorbian.
+    named = any(title in _LANGUAGES for title in titles)
+    return named and _capitalised(first) and not any(map(_capitalised, others))
