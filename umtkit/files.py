@@ -1,13 +1,11 @@
 """Reading and writing lines of text."""
 
 import json
-import lzma
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from io import TextIOWrapper
+from io import BufferedReader, RawIOBase, TextIOWrapper
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,8 +17,25 @@ from umtkit.threads import Item
 
 STANDARD_STREAM = Path("-")
 LONGEST_LINE = 10_000_000  # characters: several novels
+_BLOCK = 1 << 16  # bytes
 _REMEDY = "save the file as UTF-8 text, or name its encoding with --encoding FILE=NAME"
 _encodings: dict[Path, str] = {}
+
+
+class _Content(RawIOBase):
+    """Each library that decompresses has errors of its own, with no base class but Exception."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, into: Any) -> int:
+        try:
+            return self._stream.readinto1(into)
+        except Exception as error:
+            raise OSError(getattr(error, "strerror", None) or str(error)) from error
 
 
 @contextmanager
@@ -30,12 +45,19 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         if path == STANDARD_STREAM:
             # Python aborts if it exits while a thread waits for input within the buffer's lock.
             yield getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
-        else:
-            with xopen(path, "rb", threads=0) as stream:
-                yield stream
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot be read ({cause}); check the path and the file", path) from error
+            return
+        with xopen(path, "rb", threads=0) as stream:
+            content = BufferedReader(_Content(stream), _BLOCK)
+            try:
+                yield content
+            except InputError:
+                # Damage first shows as nonsense. The checksum at the end names the real cause.
+                while path.is_file() and content.read(_BLOCK):
+                    pass
+                raise
+    except OSError as error:
+        remedy = "check the path and the file" if error.filename else "copy or download it again"
+        raise InputError(f"cannot be read ({error.strerror or error}); {remedy}", path) from error
 
 
 @contextmanager
@@ -60,13 +82,24 @@ def read_lines(path: Path, *, allow_empty: bool = False) -> Iterator[str]:
 
 
 def decoded(stream: IO[bytes], path: Path, *, allow_empty: bool = False) -> Iterator[str]:
+    return mended_lines(stream, path, str, allow_empty=allow_empty)
+
+
+def mended_lines(
+    stream: IO[bytes], path: Path, mend: Callable[[str], str], *, allow_empty: bool = False
+) -> Iterator[str]:
+    """`mend` gets each line that holds bad bytes, as surrogates. Any that it leaves are refused."""
     encoding = _encodings.get(path.absolute(), "UTF-8")
     # A bad byte is let through as a surrogate, so that its line can be named.
     text = TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
     number, blank = 0, True
     try:
         for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
-            line.encode()
+            try:
+                line.encode()
+            except UnicodeEncodeError:
+                line = mend(line)
+                line.encode()
             if len(line) > LONGEST_LINE:
                 cause = f"is longer than {LONGEST_LINE:,} characters"
                 remedy = "give a sentence or a paragraph a line, ended by LF or CRLF"
