@@ -1,22 +1,23 @@
 import gzip
 import pickle
+import struct
+import sys
 from io import BytesIO
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
 from umtkit.alignment.retrieval import normalized
-from umtkit.embeddings import binary_formats
+from umtkit.embeddings import binary_formats, fasttext
 from umtkit.embeddings.decimals import format_row, parse_rows
 from umtkit.embeddings.skipgram import SkipGramSettings, train_vectors
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, read_vectors, write_vectors
-from umtkit.errors import InputError
+from umtkit.errors import InputError, UmtError
+from umtkit.files import encoded
 
 ROWS = "# 1 2 3\n\u00a0 4 5 6\n10\u00a0000 -7 8e-1 9\n"
 
@@ -48,6 +49,10 @@ def test_a_word_with_spaces_and_a_word_limit(write):
     [
         ("a 1 2\nb 1 2 3\n", "line 2: has 3 numbers, not 2"),
         ("2 3\na 1 2 3\nb 1\n", "line 3: has 1 numbers, not 3"),
+        ("a 0.1 0.2\nb 1.5 2.5 3.5\n", "line 2: has 3 numbers, not 2"),
+        ("a 0.1 0.2\nb 0.1 0.2 c 0.3 0.4\n", "line 2: has 5 numbers, not 2"),
+        ("1 2\na -0.1234 0.2345 0.3456\n", "line 2: has 3 numbers, not 2"),
+        ("a 1 2\nété 1 2\n".encode("cp1252"), "line 2: byte 0xe9 is not UTF-8"),
         ("a 1 2\nb\n", "line 2: has 0 numbers"),
         ("a 1 2\nb nan 2\n", "line 2: holds NaN"),
         ("a 1,5 2\n", "line 1: .*'1,5'"),
@@ -76,6 +81,12 @@ def test_writing_and_reading_back(tmp_path):
     np.testing.assert_allclose(read_vectors(tmp_path / "v").matrix, vectors.matrix, atol=1e-5)
 
 
+@pytest.fixture
+def gensim():
+    return pytest.importorskip("gensim", reason="it has no wheel for this Python")
+
+
+@pytest.mark.usefixtures("gensim")
 def test_skip_gram_learns_topics_even_late_in_a_huge_line(write):
     rng = np.random.default_rng(0)
     words = [f"{topic}{n}" for topic in "ab" * 100 for n in rng.integers(20, size=30)]
@@ -89,6 +100,7 @@ def test_skip_gram_learns_topics_even_late_in_a_huge_line(write):
     np.testing.assert_array_equal(train_vectors(path, settings).matrix, vectors.matrix)
 
 
+@pytest.mark.usefixtures("gensim")
 def test_subwords_bring_like_spellings_together(write):
     path = write("tokens", "walking a\nwalkingly b\nzebra c c\n" * 2)
     vectors = train_vectors(path, SkipGramSettings(dim=50, epochs=1, subwords=True))
@@ -100,8 +112,8 @@ def test_subwords_bring_like_spellings_together(write):
 
 
 @pytest.fixture
-def gensim_vectors():
-    vectors = KeyedVectors(3)
+def gensim_vectors(gensim):
+    vectors = gensim.models.KeyedVectors(3)
     matrix = np.random.default_rng(0).normal(size=(4, 3))
     matrix[1, 0] = np.frombuffer(b"\n \n ", "<f4")[0]  # bytes that also end words and rows
     vectors.add_vectors(["the", "été", "10\u00a0000", "7"], matrix)
@@ -126,11 +138,14 @@ def test_word2vec_binary_with_and_without_row_ends(gensim_vectors, write, tmp_pa
         read_vectors(cut)
 
 
-def test_a_fasttext_model_gives_the_mean_of_word_and_ngrams(write, tmp_path, monkeypatch):
+def test_a_fasttext_model_gives_the_mean_of_word_and_ngrams(gensim, write, tmp_path, monkeypatch):
     sentences = [["the", "été", "слон", "the", "walking"]]
-    model = FastText(sentences, vector_size=4, min_count=1, bucket=50, workers=1)
-    save_facebook_model(model, str(tmp_path / "model.bin"))
+    model = gensim.models.FastText(
+        sentences, vector_size=4, min_count=1, min_n=1, bucket=50, workers=1
+    )
+    gensim.models.fasttext.save_facebook_model(model, str(tmp_path / "model.bin"))
     monkeypatch.setattr(binary_formats, "_CHUNK", 160)
+    monkeypatch.setattr(fasttext, "_BYTES_AT_ONCE", 160)
     for limit in (None, 2):
         vectors = read_vectors(tmp_path / "model.bin", limit)
         assert vectors.words == model.wv.index_to_key[:limit]
@@ -168,3 +183,55 @@ def test_other_rows_are_left_to_the_slow_reader(row):
 
 def test_rare_spellings_of_numbers(write):
     assert read_vectors(write("v", "a +1 .5 2E1\n")).matrix.tolist() == [[1, 0.5, 20]]
+
+
+@pytest.mark.parametrize("header", [b"", b"3 2\n"])
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize(
+    ("written", "word"),
+    [
+        *((w.encode(), w) for w in (" ", "\xa0", "\x85", "route 66", "web 2.0", "1 000", "a 1 b")),
+        (b"", " "),
+        ("café".encode()[:-1], "caf\ufffd"),
+        ("狗😀".encode()[:-1], "狗\ufffd"),
+    ],
+)
+def test_one_odd_word_costs_no_file(write, tmp_path, header, place, written, word):
+    rows, words = [b"a 0.5 0.25 \n", b"b 0.5 0.25 \n"], ["a", "b"]
+    rows.insert(place, written + b" 0.5 0.25 \n")
+    words.insert(place, word)
+    vectors = read_vectors(write("v", header + b"".join(rows)))
+    assert (vectors.words, vectors.matrix.tolist()) == (words, [[0.5, 0.25]] * 3)
+    write_vectors(tmp_path / "again", vectors)
+    assert read_vectors(tmp_path / "again").words == words
+
+
+def test_what_looks_like_a_cut_word_may_be_another_encoding(write, caplog):
+    path = write("v", "café 1 2\n".encode("cp1252"))
+    read_vectors(path)
+    assert "--encoding" in caplog.text
+    with encoded({path: "cp1252"}):
+        assert read_vectors(path).words == ["café"]
+
+
+@pytest.mark.parametrize("dimension", [2, 128])
+def test_a_fasttext_model_with_no_signature_and_no_gensim(write, monkeypatch, dimension):
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    settings = struct.pack("<12id", dimension, 5, 5, 1, 5, 1, 2, 2, 1, 3, 3, 100, 1e-4)
+    words = struct.pack("<3iq", 2, 2, 0, 9) + b"</s>\0" + bytes(9) + b"ab\0" + bytes(9)
+    rows = struct.pack("<2q", 3, dimension) + np.float32([1, 3, 6]).repeat(dimension).tobytes()
+    vectors = read_vectors(write("old.bin", settings + words + rows))
+    assert vectors.words == ["</s>", "ab"]
+    np.testing.assert_allclose(vectors.matrix[:, -1], [1, (3 + 6 + 6) / 3])  # <ab and ab>
+    with pytest.raises(UmtError, match="needs gensim"):
+        train_vectors(write("tokens", "a b"), SkipGramSettings())
+
+
+@pytest.mark.parametrize("name", ["lee_fasttext", "lee_fasttext_new", "non_ascii_fasttext"])
+def test_models_from_fasttext_itself_read_as_in_gensim(gensim, name):
+    path = Path(gensim.__file__).parent / f"test/test_data/{name}.bin"
+    vectors, peer = read_vectors(path), gensim.models.fasttext.load_facebook_vectors(str(path))
+    words = [word for word in peer.index_to_key if word != "</s>"]
+    assert vectors.words == peer.index_to_key
+    ours = vectors.matrix[[vectors.index[word] for word in words]]
+    np.testing.assert_allclose(ours, peer[words], atol=1e-5)

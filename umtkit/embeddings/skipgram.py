@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from umtkit.errors import InputError
+from umtkit.errors import InputError, UmtError
 from umtkit.files import is_stream, read_tokens
 from umtkit.progress import progress
 
@@ -44,7 +44,13 @@ def train_vectors(
     path: Path, settings: SkipGramSettings, seed: int = 1, workers: int = 1
 ) -> "Vectors":
     """The result is reproducible with one worker only."""
-    from gensim.models import FastText, Word2Vec
+    try:
+        from gensim.models import FastText, Word2Vec
+    except ModuleNotFoundError as error:
+        raise UmtError(
+            "training vectors needs gensim, which comes with umtkit on Python 3.11 to 3.13 only; "
+            "use one of those, or bring vectors from fastText or word2vec"
+        ) from error
 
     from umtkit.embeddings.vectors import Vectors
 

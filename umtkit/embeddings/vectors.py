@@ -10,9 +10,10 @@ import numpy as np
 
 from umtkit.embeddings import binary_formats
 from umtkit.embeddings.decimals import LARGEST, format_row
+from umtkit.embeddings.fasttext import is_fasttext, read_fasttext
 from umtkit.embeddings.text_format import read_text
 from umtkit.errors import InputError, MethodFailed
-from umtkit.files import LONGEST_LINE, decoded, opened, write_lines
+from umtkit.files import LONGEST_LINE, opened, write_lines
 from umtkit.progress import log
 
 _HEAD = 4096  # bytes that tell the formats apart
@@ -44,16 +45,16 @@ def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
     """The content decides the format, whatever the name."""
     with opened(path) as stream:
         head = stream.read(_HEAD) + stream.readline(LONGEST_LINE)
+        binary = binary_formats.Bytes(head, stream, path)
+        if is_fasttext(head):  # first, as an old model of 128 dimensions starts like a pickle
+            return _usable(*read_fasttext(binary, max_words), path)
         for magic, message in _OTHER_FORMATS.items():
             if head.startswith(magic):
                 raise InputError(message, path)
-        binary = binary_formats.Bytes(head, stream, path)
-        if head.startswith(binary_formats.FASTTEXT_MAGIC):
-            words, matrix = binary_formats.read_fasttext(binary, max_words)
-        elif binary_formats.is_word2vec_binary(head):
+        if binary_formats.is_word2vec_binary(head):
             words, matrix = binary_formats.read_word2vec_binary(binary, max_words)
         else:
-            words, matrix = read_text(decoded(BufferedReader(binary), path), path, max_words)
+            words, matrix = read_text(BufferedReader(binary), path, max_words)
     return _usable(words, matrix, path)
 
 
