@@ -12,6 +12,7 @@ from umtkit.staging import staged_file
 
 CONTINUES = "@@"
 WORD_START = "▁"
+_BYTE = re.compile("<0x[0-9A-F]{2}>")  # of a character that a model with byte fallback lacks
 
 
 class BytePairs:
@@ -42,10 +43,17 @@ class BytePairs:
                 "is not a model from 'umt bpe learn'; subword-nmt codes start with '#version: 0.2'",
                 path,
             )
+        codes = []
         for number, line in enumerate(lines, 1):
-            if len(line.split()) not in (0, 2):
+            # To subword-nmt any other white space is a letter, even a tab.
+            parts = re.findall("[^ ]+", line)
+            if len(parts) != 2:
+                parts = re.findall("[^ \t]+", line)
+            if len(parts) == 2:
+                codes.append(" ".join(parts))
+            elif line.strip():
                 raise InputError("a merge is two parts; correct or delete the line", path, number)
-        return cls([" ".join(line.split()) for line in lines if line.strip()])
+        return cls(codes)
 
     def write(self, path: Path) -> None:
         write_lines(path, self._codes)
@@ -119,7 +127,14 @@ class SentencePieces:
     def apply(self, tokens: list[str]) -> list[str]:
         line = " ".join(tokens).replace(WORD_START, self._LITERAL_MARK)
         parts = self._processor.encode(line, out_type=str)
-        return [kept for part in parts for kept in self._within_vocabulary(part)]
+        return [kept for part in parts for kept in self._cut(part)]
+
+    def _cut(self, part: str) -> list[str]:
+        if _BYTE.fullmatch(part) and self._processor.is_byte(self._processor.piece_to_id(part)):
+            return [part]
+        # A literal <0xC3> must not read as a byte.
+        kept = self._within_vocabulary(part)
+        return [p for piece in kept for p in (piece if _BYTE.fullmatch(piece) else [piece])]
 
     def _within_vocabulary(self, part: str) -> list[str]:
         if self._vocabulary is None:
@@ -133,7 +148,8 @@ class SentencePieces:
 
     @classmethod
     def undo(cls, parts: list[str]) -> list[str]:
-        line = "".join(parts).replace(WORD_START, " ")
+        encoded = (bytes.fromhex(p[3:5]) if _BYTE.fullmatch(p) else p.encode() for p in parts)
+        line = b"".join(encoded).decode(errors="replace").replace(WORD_START, " ")
         return line.replace(cls._LITERAL_MARK, WORD_START).split()
 
 
