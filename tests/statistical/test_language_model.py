@@ -11,7 +11,9 @@ from umtkit.statistical.kneser_ney import discounts, estimate
 from umtkit.statistical.ngrams import BOS, SPECIALS, advance
 
 SENTENCES = st.lists(
-    st.sampled_from(["a", "b", "c", "<s>", "<unk>", "\\<s>"]), min_size=1, max_size=7
+    st.sampled_from(["a", "b", "c", "<s>", "<unk>", "\\<s>", "<UNK>", "\\<UNK>"]),
+    min_size=1,
+    max_size=7,
 )
 TEXTS = st.lists(SENTENCES, min_size=1, max_size=25)
 ARPA = """
@@ -110,3 +112,18 @@ def test_classes_find_the_parts_of_speech():
     kinds = [word[0] for word in corpus.vocabulary.words]
     classes = learn_classes(corpus, 3).tolist()
     assert len(set(zip(kinds, classes, strict=True))) == len(set(classes)) == 3
+
+
+def test_no_word_is_written_as_another_tool_spells_the_unknown_one(tmp_path):
+    write_arpa(tmp_path / "m", model_of([["<UNK>", "<Unk>", "<unk>"]], 1))
+    rows = [line.split("\t") for line in (tmp_path / "m").read_text().splitlines()]
+    written = {row[1] for row in rows if len(row) > 1}
+    assert written == {"<unk>", "<s>", "</s>", "\\<UNK>", "\\<Unk>", "\\<unk>"}
+
+
+def test_a_bare_capital_unk_is_the_unknown_word_unless_the_model_has_that_already(write):
+    alone = read_arpa(write("m", ARPA.replace("-1\t</s>", "-2\t<UNK>\n-1\t</s>")))
+    both = read_arpa(write("m", ARPA.replace("-1\t</s>", "-3\t<unk>\n-2\t<UNK>\n-1\t</s>")))
+    assert (alone.words, both.words) == (["a", "b"], ["<UNK>", "a", "b"])
+    scores = [*alone.score([["new"]]), *both.score([["new"], ["<UNK>"]])]
+    np.testing.assert_allclose(scores / np.log(10), [-3.5, -4.5, -3.5], rtol=1e-6)

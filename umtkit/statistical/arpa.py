@@ -3,6 +3,7 @@
 import math
 import re
 from array import array
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +12,13 @@ import numpy as np
 
 from umtkit.errors import InputError
 from umtkit.files import read_lines, write_lines
-from umtkit.statistical.ngrams import ROOT, SPECIALS, NgramModel
+from umtkit.statistical.ngrams import ROOT, SPECIALS, UNK, NgramModel
 
 SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 LN_10 = math.log(10)
 MISSING_LOG10_PROB = -100.0  # KenLM's score for <unk> in a model that lacks it
-# A literal <s> in the text is written \<s>, and \<s> is written \\<s>.
-_RESERVED = re.compile(r"\\*<(unk|/?s)>")
+# A literal <s> in the text is written \<s>, and \<s> is written \\<s>. KenLM reserves <UNK> too.
+_RESERVED = re.compile(r"\\*<((?i:unk)|/?s)>")
 _LACKS_A_PART = "a part of this n-gram has no entry; make it again"
 
 
@@ -60,7 +61,8 @@ def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
     """The 1-grams add their words to `ids`."""
     sections: list[_Section] = []
     order = 0
-    for number, line in enumerate(read_lines(path), 1):
+    lines = read_lines(path)
+    for number, line in enumerate(lines, 1):
         # Not any white space: a word may hold a no-break space.
         fields = line.replace("\t", " ").split(" ")
         if "" in fields and not (fields := list(filter(None, fields))):
@@ -69,6 +71,7 @@ def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
             order += 1
             sections.append(section := _Section(array("i"), array("f"), array("q")))
         elif order and fields[0] == "\\end\\":
+            deque(lines, maxlen=0)  # a compressed file's checksum comes last
             return sections
         elif order:
             try:
@@ -80,6 +83,9 @@ def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
                 cause = f"expected a score, {order} word(s) and perhaps a back-off"
                 raise InputError(f"{cause}; correct the line", path, number)
             if order == 1:
+                # Some tools spell it <UNK>. After an <unk>, that is a word of the text.
+                if fields[1].lower() == "<unk>" and UNK not in section.words:
+                    ids[fields[1]] = ids.pop("<unk>")
                 ids.setdefault(fields[1], len(ids))
             try:
                 section.words.extend(map(ids.__getitem__, fields[1:]))
@@ -110,8 +116,9 @@ def read_arpa(path: Path) -> NgramModel:
         scores.append(np.reshape(section.scores, (-1, 2))[rows])
     keys[0] = scores[0][0] = 0
     log_probs, backoffs = np.concatenate(scores).clip(MISSING_LOG10_PROB, -MISSING_LOG10_PROB).T
+    names = (word for word, number in ids.items() if number >= SPECIALS)
     return NgramModel(
-        [word[1:] if _RESERVED.fullmatch(word) else word for word in list(ids)[SPECIALS:]],
+        [word.removeprefix("\\") if _RESERVED.fullmatch(word) else word for word in names],
         (keys >> 32).astype(np.int32),
         keys.astype(np.int32),
         (log_probs * LN_10).astype(np.float32),

@@ -16,8 +16,10 @@ from umtkit.files import read_lines, write_lines
 from umtkit.progress import log
 from umtkit.statistical.phrases import FEATURES, LONGEST_PHRASE, NO_WORD, PhraseTable
 
-_ESCAPES = str.maketrans({"&": "&amp;", "|": "&#124;", "[": "&#91;", "]": "&#93;"})
-_ESCAPED = re.compile("&(?:amp|lt|gt|apos|quot|#124|#91|#93);")
+# As Moses' escape-special-chars.perl has them.
+_ENTITIES = ("&amp;", "&#124;", "&lt;", "&gt;", "&apos;", "&quot;", "&#91;", "&#93;")
+_ESCAPES = str.maketrans({html.unescape(entity): entity for entity in _ENTITIES})
+_ESCAPED = re.compile("|".join(_ENTITIES))
 _LEAST_PROB = 1e-30
 
 
