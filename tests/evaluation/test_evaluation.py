@@ -1,8 +1,13 @@
+import json
 import math
 import random
+import unicodedata
 
 import pytest
+from click.testing import CliRunner
+from sacrebleu import corpus_bleu, corpus_chrf
 
+from umtkit.cli.main import umt
 from umtkit.decoding.model import Model, load_system
 from umtkit.decoding.translator import WordTranslator
 from umtkit.errors import InputError
@@ -90,3 +95,41 @@ def test_the_wrong_language_is_told_from_short_samples():
     lines = ["Ein Mann steht auf der Wiese.", "THE MAN IS STANDING.", "", "12 !"]
     assert wrong_language(lines, german, [english]) == 25
     assert wrong_language(english, german, [["Un chien."], english]) == 100
+
+
+def test_every_reference_counts(write):
+    hyp = ["a b c d e f", "g h i j k x"]
+    references = [["a b c d e f", "m n o p"], ["q r s t u", "g h i j k l m"]]
+    paths = [write(str(n), "\n".join(lines)) for n, lines in enumerate([hyp, *references])]
+    options = ["--hyp", paths[0], "--ref", paths[1], "--ref", paths[2], "--baseline", paths[0]]
+    done = CliRunner().invoke(umt, ["evaluate", *map(str, options), "--lang", "en", "--json"])
+    scores = json.loads(done.stdout)
+    expected = pytest.approx(corpus_bleu(hyp, references).score, abs=1e-4)
+    assert scores["bleu"] == scores["tokenized_bleu"] == scores["baseline_bleu"] == expected
+    assert scores["chrf"] == pytest.approx(corpus_chrf(hyp, references).score, abs=1e-4)
+    assert all("nrefs:2" in scores[f"{name}signature"] for name in ("", "chrf_", "tokenized_"))
+    with pytest.raises(InputError, match="has 2 lines but .*short has 1"):
+        score_files(paths[0], [paths[1], write("short", "a\n")], None)
+
+
+def test_the_bootstrap_sees_every_reference(write):
+    first, second = (
+        write(name, "".join(f"{name} {n} {name} {n}\n" for n in range(30))) for name in "ab"
+    )
+    assert score_files(first, first, None, baseline=second)["bleu_p_value"] < 0.01
+    assert score_files(first, [first, second], None, baseline=second)["bleu_p_value"] == 1
+
+
+@pytest.mark.parametrize("line", ["L'été a été très agréable.", "나는 오늘 학교에 간다 ."])
+def test_decomposed_letters_score_as_composed_ones(write, line):
+    nfc, nfd = (write(form, unicodedata.normalize(form, line)) for form in ("NFC", "NFD"))
+    for hyp, ref in ((nfc, nfd), (nfd, nfc)):
+        scores = score_files(hyp, ref, "fr", baseline=hyp)
+        assert {scores[m] for m in ("bleu", "chrf", "tokenized_bleu", "baseline_bleu")} == {100}
+
+
+@pytest.mark.parametrize("name", "hyp baseline lang lexicon dictionary seed output".split())
+def test_a_second_value_is_refused_where_one_is_taken(name):
+    done = CliRunner().invoke(umt, ["evaluate", f"--{name}", "1", f"--{name}=2"])
+    assert done.exit_code == 2
+    assert f"--{name} is given 2 times" in done.stderr

@@ -6,13 +6,16 @@ import click
 
 from umtkit.cli import options
 from umtkit.cli.encoding import encoding_of
+from umtkit.cli.repeats import RefusingRepeats
 from umtkit.evaluation.table import shown
 from umtkit.files import write_json, write_lines
 
 
-@click.command("evaluate")
+@click.command("evaluate", cls=RefusingRepeats)
 @options.path_option("--hyp", help="Translations, as raw text.")
-@options.path_option("--ref", help="References, as raw text or SGML.")
+@options.path_option(
+    "--ref", multiple=True, help="References, as raw text or SGML. Repeat for several."
+)
 @options.path_option("--baseline", help="Other translations, to compare by paired bootstrap.")
 @options.path_option(
     "--other-language",
@@ -30,7 +33,7 @@ from umtkit.files import write_json, write_lines
 @options.text_output
 def command(
     hyp: Path | None,
-    ref: Path | None,
+    ref: tuple[Path, ...],
     baseline: Path | None,
     others: tuple[Path, ...],
     lang: str | None,

@@ -1,6 +1,8 @@
 """BLEU and chrF, through sacreBLEU."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +26,14 @@ def tokenized_bleu(hypotheses: Sequence[Sentence], references: Sequence[Sentence
     return _multi_bleu().corpus_score([h for h, _ in pairs], [[r for _, r in pairs]]).score
 
 
+def _composed(path: Path) -> Iterator[str]:
+    """An accent is the same whether it is stored with its letter or after it."""
+    return (unicodedata.normalize("NFC", line) for line in read_text(path))
+
+
 def score_files(
     hyp: Path,
-    ref: Path,
+    ref: Path | Sequence[Path],
     language: str | None,
     cased: bool = False,
     baseline: Path | None = None,
@@ -35,38 +42,42 @@ def score_files(
 ) -> dict[str, Any]:
     """Scores of raw text. With a language, also the papers' BLEU on its Moses tokens.
 
+    With several references, a line may match any of them.
     With another system's output as `baseline`, each BLEU is compared with that one's.
     With text of `others` languages, also the percentage of lines that are in one of those.
     """
     paths = [hyp, baseline] if baseline else [hyp]
-    *systems, references = read_in_step([*paths, ref], read_text)
+    texts = read_in_step([*paths, *([ref] if isinstance(ref, Path) else ref)], _composed)
+    hypotheses, references = texts[0], texts[len(paths) :]
 
-    def bleu_of(name: str, metric: BLEU, right: list[str], *outputs: list[str]) -> dict[str, Any]:
-        found = [round(metric.corpus_score(lines, [right]).score, 4) for lines in outputs]
+    def bleu_of(name: str, metric: BLEU, texts: list[list[str]]) -> dict[str, Any]:
+        outputs, right = texts[: len(paths)], texts[len(paths) :]
+        found = [round(metric.corpus_score(lines, right).score, 4) for lines in outputs]
         if not baseline:
             return {name: found[0]}
         p_value = round(paired_bootstrap(metric, outputs, right, seed), 4)
         return {name: found[0], f"baseline_{name}": found[1], f"{name}_p_value": p_value}
 
     # With no spaces a whole clause would be one word, so characters count in their place.
-    by_character = lacks_spaces(references)
+    by_character = lacks_spaces(list(chain(*references)))
     bleu, chrf = BLEU(tokenize="char" if by_character else "13a"), CHRF()
-    scores = bleu_of("bleu", bleu, references, *systems)
+    scores = bleu_of("bleu", bleu, texts)
     scores["signature"] = str(bleu.get_signature())
-    scores["chrf"] = round(chrf.corpus_score(systems[0], [references]).score, 4)
+    scores["chrf"] = round(chrf.corpus_score(hypotheses, references).score, 4)
     scores["chrf_signature"] = str(chrf.get_signature())
     if language is not None:
         from umtkit.text.tokenizer import Tokenizer
 
         split = letters_of if by_character else Tokenizer(language).moses_tokens
-        lines = ([" ".join(split(line)) for line in text] for text in (references, *systems))
-        tokens = (text if cased else list(map(str.lower, text)) for text in lines)
-        scores |= bleu_of("tokenized_bleu", _multi_bleu(), *tokens)
+        lines = ([" ".join(split(line)) for line in text] for text in texts)
+        tokens = [text if cased else list(map(str.lower, text)) for text in lines]
+        scores |= bleu_of("tokenized_bleu", _multi_bleu(), tokens)
         case = "mixed" if cased else "lc"
         unit = "letters" if by_character else f"moses-{language}"
-        scores["tokenized_signature"] = f"case:{case}|tok:{unit}|smooth:none"
+        several = f"|nrefs:{len(references)}" if len(references) > 1 else ""
+        scores["tokenized_signature"] = f"case:{case}|tok:{unit}|smooth:none{several}"
     if others:
-        wrong = wrong_language(systems[0], references, list(map(read_text, others)))
+        wrong = wrong_language(hypotheses, chain(*references), list(map(_composed, others)))
         scores["wrong_language"] = round(wrong, 4)
     if baseline:
         scores["bootstrap_signature"] = f"paired|two-sided|resamples:{RESAMPLES}|seed:{seed}"
