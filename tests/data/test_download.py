@@ -55,3 +55,81 @@ def test_a_wrong_file_leaves_nothing(server, tmp_path, served, sha256, message):
     with pytest.raises(InputError, match=message):
         download(f"{server.url}/a.gz", sha256, tmp_path / "a.gz")
     assert not list(tmp_path.iterdir())
+
+
+PAGE = b"\xef\xbb\xbf\n<!-- proxy -->\n<!DOCTYPE html>\n<html><body>Log in first</body></html>"
+
+
+@pytest.mark.parametrize("name", ["x.tgz", "x.gz", "x.zip", "x.tar", "x.txt", "train.en"])
+@pytest.mark.parametrize(
+    ("served", "sent"),
+    [(b"", "nothing"), (PAGE, "a web page"), (b'<?xml version="1.0"?><Error>', "a web page")],
+)
+def test_no_page_and_no_empty_body_is_kept(server, tmp_path, name, served, sent):
+    server.files["a"] = served
+    with pytest.raises(InputError, match=f"the server sent {sent}.*check the address"):
+        download(f"{server.url}/a", None, tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["x.tgz", "x.zip"])
+def test_a_message_is_no_archive(server, tmp_path, name):
+    server.files["a"] = b'{"error": "quota"}'
+    with pytest.raises(InputError, match="archive"):
+        download(f"{server.url}/a", None, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "served", "summed"),
+    [("a.html", PAGE, False), ("a", PAGE, True), ("a", b"", True), ("a", b"<srcset>", False)],
+)
+def test_markup_that_was_asked_for_is_kept(server, tmp_path, name, served, summed):
+    server.files["a"] = served
+    sha256 = hashlib.sha256(served).hexdigest() if summed else None
+    download(f"{server.url}/a", sha256, tmp_path / name)
+    assert (tmp_path / name).read_bytes() == served
+
+
+@pytest.fixture
+def failing(server, monkeypatch):
+    """The server first answers with each of `failures`: a status and Retry-After, or a hang-up."""
+
+    class Failing(server.RequestHandlerClass):
+        def do_GET(self):
+            if not server.failures:
+                return super().do_GET()
+            if failure := server.failures.pop(0):
+                self.send_response(failure[0])
+                self.send_header("Retry-After", failure[1])
+                self.end_headers()
+
+    server.RequestHandlerClass, server.files["a"], server.waits = Failing, CONTENT, []
+    monkeypatch.setattr("time.sleep", server.waits.append)
+    return server
+
+
+def test_a_busy_server_is_asked_again(failing, tmp_path):
+    failing.failures = [(503, "soon"), (429, 30), None, (502, 9999)]
+    download(f"{failing.url}/a", None, tmp_path / "a")
+    assert (tmp_path / "a").read_bytes() == CONTENT
+    assert failing.waits == [1, 30, 4, 120]
+
+
+@pytest.mark.parametrize(
+    ("status", "retries", "advice"),
+    [(503, 4, "again later"), (404, 0, "check the address"), (403, 0, "login")],
+)
+def test_the_advice_fits_the_status(failing, tmp_path, status, retries, advice):
+    failing.failures = [(status, "")] * 9
+    with pytest.raises(InputError, match=f"{status}.*{advice}") as raised:
+        download(f"{failing.url}/a", None, tmp_path / "a")
+    assert len(failing.waits) == retries
+    assert ("again" in str(raised.value)) == bool(retries)
+
+
+def test_other_files_in_a_folder_of_the_partial_name_stay(server, tmp_path):
+    (tmp_path / "a.partial").mkdir()
+    (tmp_path / "a.partial/notes").touch()
+    server.files["a"] = CONTENT
+    download(f"{server.url}/a", None, tmp_path / "a")
+    assert [path.name for path in (tmp_path / "a.partial").iterdir()] == ["notes"]

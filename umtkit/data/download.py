@@ -1,55 +1,102 @@
 """Fetching a file whole. A download that breaks off goes on from where it was."""
 
-import hashlib
 import shutil
+import time
+from contextlib import suppress
 from http import HTTPStatus
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse, InvalidURL
 from pathlib import Path
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
+from umtkit.data.download_checks import check_download
 from umtkit.errors import InputError
-from umtkit.files import opened
-from umtkit.staging import locked, partial_name, remove
+from umtkit.progress import log
+from umtkit.staging import locked, partial_name
 
 TIMEOUT_SECONDS = 60
-_BLOCK = 1 << 20
+WAITS = (1, 2, 4, 8)  # seconds before each further try
+LONGEST_WAIT = 120  # that a server may ask for
+_BUSY = {408, 425, 429, 500, 502, 503, 504, *range(520, 525)}  # the last are Cloudflare's
+_FORBIDDEN = {401, 403, 407, 451}
 
 
 def download(url: str, sha256: str | None, path: Path) -> None:
     """The file must have the length that the server states, and must decompress to its end."""
     if path.exists() and not path.is_file():
         raise InputError("is not a plain file; name a file to write", path)
-    folder = partial_name(path)
+    copy = partial_name(path) / path.name
+    record = copy.with_name(f"{copy.name}.version")
     with locked(path.resolve()):
-        copy = folder / path.name
         try:
-            _fetch(url, copy)
+            _fetch(url, copy, record)
         except (OSError, HTTPException, ValueError) as error:
-            remedy = "run this again to go on, or give the recipe a folder of the files as DATA="
+            remedy = f"{_remedy(error)}, or give the recipe a folder of the files as DATA="
             raise InputError(f"cannot be fetched ({error}); {remedy}", url) from error
         try:
-            _check(url, sha256, copy)
+            check_download(url, sha256, copy)
+            copy.replace(path.resolve())
         except InputError:
-            remove(folder)
+            _discard(copy, record)
             raise
-        copy.replace(path.resolve())
-        remove(folder)
+        _discard(copy, record)
 
 
-def _fetch(url: str, copy: Path) -> None:
+def _discard(copy: Path, record: Path) -> None:
+    copy.unlink(missing_ok=True)
+    record.unlink(missing_ok=True)
+    with suppress(OSError):  # the folder holds files of someone else's
+        copy.parent.rmdir()
+
+
+def _remedy(error: Exception) -> str:
+    if isinstance(error, HTTPError):
+        if error.code in _BUSY:
+            return "the server is busy or down, so run this again later"
+        if error.code in _FORBIDDEN:
+            return "it needs a login or a permission, so fetch it in a browser"
+        return "check the address, as the file may have moved"
+    if isinstance(error, ValueError | InvalidURL):
+        return "check the address"
+    if isinstance(error, URLError):
+        return "check the address and the network"
+    return "run this again to go on"
+
+
+def _answer(request: Request) -> HTTPResponse:
+    """A server that is busy, or hangs up with no answer, is asked again."""
+    waits = iter(WAITS)
+    while True:
+        wait = next(waits, None)
+        try:
+            return urlopen(request, timeout=TIMEOUT_SECONDS)
+        except ConnectionError as error:
+            if wait is None:
+                raise
+            cause = str(error)
+        except HTTPError as error:
+            error.close()
+            if wait is None or error.code not in _BUSY:
+                raise
+            cause, asked = str(error), error.headers.get("Retry-After", "")
+            wait = min(int(asked), LONGEST_WAIT) if asked.isdecimal() else wait
+        log.info("%s: %s; trying again in %d s", request.full_url, cause, wait)
+        time.sleep(wait)
+
+
+def _fetch(url: str, copy: Path, record: Path) -> None:
     # With If-Range, a server sends the whole file again if it has changed meanwhile.
-    record, headers = copy.with_name(f"{copy.name}.version"), {}
+    headers = {}
     if copy.exists() and record.exists():
         source, _, version = record.read_text().partition("\n")
         if source == url and version:
             headers = {"Range": f"bytes={copy.stat().st_size}-", "If-Range": version}
     try:
-        response = urlopen(Request(url, headers=headers), timeout=TIMEOUT_SECONDS)
+        response = _answer(Request(url, headers=headers))
     except HTTPError as error:
         if not (headers and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
             raise
-        response = urlopen(url, timeout=TIMEOUT_SECONDS)
+        response = _answer(Request(url))
     copy.parent.mkdir(exist_ok=True)
     resumed = response.status == HTTPStatus.PARTIAL_CONTENT
     with response, copy.open("ab" if resumed else "wb") as stream:
@@ -61,17 +108,3 @@ def _fetch(url: str, copy: Path) -> None:
         # A connection that closes early reads as the end of the file.
         if (missing := int(response.headers["Content-Length"] or 0) - (stream.tell() - start)) > 0:
             raise HTTPException(f"it broke off {missing} bytes before its end")
-
-
-def _check(url: str, sha256: str | None, copy: Path) -> None:
-    if sha256:
-        with copy.open("rb") as stream:
-            found = hashlib.file_digest(stream, "sha256").hexdigest()
-        if found != sha256.lower():
-            raise InputError(f"has the SHA-256 {found}, not {sha256}; try again", url)
-    try:
-        with opened(copy) as content:
-            while content.read(_BLOCK):
-                pass
-    except InputError as error:
-        raise InputError(f"is damaged ({error.__cause__}); try again", url) from error
