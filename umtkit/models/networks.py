@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -32,6 +32,16 @@ WEIGHTS = "weights.safetensors"
 VOCABULARIES = {"separate": ("src.vocab", "tgt.vocab"), "joint": ("joint.vocab",)}
 WORD_CLASSES = 100
 MIN_OFFERED_PROB = 0.002
+Network = TypeVar("Network", bound=nn.Module)
+
+
+def copied(network: Network) -> Network:
+    """A deep copy scatters a recurrent layer's weights, which cuDNN would gather at each call."""
+    twin = copy.deepcopy(network)
+    for module in twin.modules():
+        if isinstance(module, nn.RNNBase):
+            module.flatten_parameters()
+    return twin
 
 
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -145,7 +155,7 @@ class Networks(nn.Module):
 
     def renumbered(self, order: list[int]) -> "Networks":
         """A copy of a multilingual network, whose language n is this one's `order[n]`."""
-        networks = copy.deepcopy(self)
+        networks = copied(self)
         for network in networks.distinct:
             if not isinstance(network, TaggedSeq2Seq) or len(network.tags) <= max(order):
                 raise InputError("the model's languages do not fit its weights; copy it again")

@@ -34,6 +34,9 @@ def _weights(query: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
 class _Attention(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
+        # cuDNN compiles anew for each shape, and nearly every batch has another. The switch is
+        # the whole process's, so setting it around each call would race between threads.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self.heads = settings.heads
         self.query = nn.Linear(settings.dim, settings.dim)
         self.key_value = nn.Linear(settings.dim, 2 * settings.dim)

@@ -1,6 +1,5 @@
 """What all neural stages share: a first network, its trainers, their epochs and their state."""
 
-import copy
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ from umtkit.decoding.neural import NeuralSystem
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_json, write_json
 from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import Networks, side_by_side
+from umtkit.models.networks import Networks, copied, side_by_side
 from umtkit.progress import log, progress
 from umtkit.training.checkpoint import Part, load_parts, save_parts
 from umtkit.training.run_folder import within_round
@@ -56,7 +55,7 @@ def _asked_to_stop() -> bool:
 class NetworkLearner:
     def __init__(self, networks: Networks, settings: LearnerSettings) -> None:
         ranks.join()
-        averaged = copy.deepcopy(networks) if settings.optimizer.averaging else networks
+        averaged = copied(networks) if settings.optimizer.averaging else networks
         self.networks, self.system = networks, NeuralSystem(averaged)
         pairs = zip(networks.distinct, averaged.distinct, strict=True)
         self._trainers = [Trainer(*pair, settings.optimizer) for pair in pairs]

@@ -1,6 +1,5 @@
 """Timing this machine, for a plan within a time budget."""
 
-import copy
 import time
 
 import numpy as np
@@ -9,7 +8,7 @@ from umtkit.config import with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.data.texts import Texts
 from umtkit.devices import pick_device
-from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
+from umtkit.models.networks import DIRECTIONS, Networks, copied, side_by_side
 from umtkit.threads import thread_count
 from umtkit.training.neural_rounds import NeuralSettings
 from umtkit.training.objectives import cross_entropy
@@ -38,7 +37,7 @@ def _seconds_per_token(texts: Texts, device: str) -> float:
 
     def timed(src: int) -> float:
         network = networks.distinct[src]
-        trainer = Trainer(network, copy.deepcopy(network), settings.optimizer)
+        trainer = Trainer(network, copied(network), settings.optimizer)
         pairs = NoisyPairs(sample, sample, DIRECTIONS[src], settings.translation_noise)
         steps = trainer.train([Update("probe", pairs, cross_entropy, 1)], (0, 1), seed=0)
         return float(np.median(np.diff([time.perf_counter() for _ in steps])))
