@@ -1,6 +1,7 @@
 """The one way in which hot loops are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -16,6 +17,14 @@ def sparse_rows(matrix: sparse.csr_array) -> SparseRows:
     return matrix.data, matrix.indices, matrix.indptr
 
 
+def _compiled(function: Function, **options: Any) -> Function:
+    compile_ = partial(numba.njit, error_model="numpy", **options)
+    try:
+        return cast(Function, compile_(cache=True)(function))
+    except RuntimeError:  # no folder can be written, as in many containers: compile on each run
+        return cast(Function, compile_()(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Without the GIL, `parallel_map` uses all cores.
 
@@ -23,8 +32,7 @@ def kernel(function: Function) -> Function:
     another file calls, delete the `__pycache__` folders.
     """
     # Sums may be reordered, which lets them vectorise; infinities keep their meaning.
-    compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
-    return cast(Function, compile_(function))
+    return _compiled(function, nogil=True, fastmath={"reassoc", "nsz"})
 
 
 def inner_kernel(function: Function) -> Function:
@@ -33,5 +41,5 @@ def inner_kernel(function: Function) -> Function:
     In return numba counts no references to its arrays. Those counts are atomic, and cost more
     than the work itself when threads share a table.
     """
-    options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": False}
-    return cast(Function, numba.njit(cache=True, **options)(function))
+    # No public option does this, so setup.cfg admits only releases that are known to have `_nrt`.
+    return _compiled(function, forceinline=True, _nrt=False)
