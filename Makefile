@@ -8,7 +8,7 @@ INSTALLED := $(VENV)/.installed
 install: $(INSTALLED)
 
 $(INSTALLED): setup.cfg constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "umtkit needs Python 3.11 or later; name one, as in: make install PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "umtkit needs Python 3.11 to 3.14; name one, as in: make install PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --only-binary :all: -c constraints.txt torch
 	$(VENV)/bin/python -m pip install --quiet --only-binary :all: -c constraints.txt -e '.[dev]'
