@@ -222,7 +222,9 @@ def test_a_fasttext_model_with_no_signature_and_no_gensim(write, monkeypatch, di
     rows = struct.pack("<2q", 3, dimension) + np.float32([1, 3, 6]).repeat(dimension).tobytes()
     vectors = read_vectors(write("old.bin", settings + words + rows))
     assert vectors.words == ["</s>", "ab"]
-    np.testing.assert_allclose(vectors.matrix[:, -1], [1, (3 + 6 + 6) / 3])  # <ab and ab>
+    np.testing.assert_allclose(
+        vectors.matrix[:, -1], [(1 + 4 * 6) / 5, (3 + 2 * 6) / 3]
+    )  # trigrams
     with pytest.raises(UmtError, match="needs gensim"):
         train_vectors(write("tokens", "a b"), SkipGramSettings())
 
@@ -231,7 +233,7 @@ def test_a_fasttext_model_with_no_signature_and_no_gensim(write, monkeypatch, di
 def test_models_from_fasttext_itself_read_as_in_gensim(gensim, name):
     path = Path(gensim.__file__).parent / f"test/test_data/{name}.bin"
     vectors, peer = read_vectors(path), gensim.models.fasttext.load_facebook_vectors(str(path))
-    words = [word for word in peer.index_to_key if word != "</s>"]
+    words = [word for word in peer.index_to_key if word != "</s>" or "new" not in name]
     assert vectors.words == peer.index_to_key
     ours = vectors.matrix[[vectors.index[word] for word in words]]
     np.testing.assert_allclose(ours, peer[words], atol=1e-5)

@@ -12,7 +12,7 @@ from umtkit.threads import slices
 _MAGIC = 793712314
 _LAST_OLD_VERSION = 11  # up to which a classifier has no n-grams, whatever its settings say
 _CLASSIFIER = 3
-_END_OF_SENTENCE = b"</s>"  # the one word for which fastText has no n-grams
+_END_OF_SENTENCE = b"</s>"  # the one word that has no n-grams in the later versions
 _BYTES_AT_ONCE = 1 << 24
 _FNV_START, _FNV_PRIME = 2166136261, 16777619
 
@@ -61,7 +61,7 @@ def read_fasttext(source: Bytes, max_words: int | None) -> tuple[list[str], np.n
     words = words[: min(size, max_words or size)]
 
     def rows_of(number: int, word: bytes) -> np.ndarray:
-        if not buckets or word == _END_OF_SENTENCE:
+        if not buckets or (signed and word == _END_OF_SENTENCE):
             return np.array([number])
         hashes = _ngram_hashes(np.frombuffer(b"<%s>" % word, np.int8), shortest, longest)
         return np.append(number, size + hashes % buckets)
