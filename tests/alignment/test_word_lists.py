@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from umtkit.alignment.lexicon import read_lexicon, write_lexicon
+from umtkit.errors import InputError
 
 WORDS = st.text("\"'=+-@#/%;,|:a1", min_size=1, max_size=4) | st.sampled_from(
     ["source", "target", "en", "fr", "sep=", " ", "\xa0", "# a", "\ufeff", "a\rb", "=SUM(A1)"]
@@ -79,7 +80,15 @@ def test_any_titles_above_scores_are_a_header(write):
     [
         *("# Exported: 2024-05-01", "#Exported: today", "# Animals", "#", "#separator:tab"),
         *('# by "me, you; us | them', "## Part 2", "// my own words", "#my own words"),
-        *("#-----", "% two more words", "; two more words", "# source\ttarget"),
+        *(
+            "#-----",
+            "# ----",
+            "## animals",
+            "// animals",
+            "% two more words",
+            "; two more words",
+            "# source\ttarget",
+        ),
     ],
 )
 def test_comments_are_no_entries_wherever_they_stand(write, comment, mark):
@@ -97,3 +106,30 @@ def test_a_word_may_start_as_a_comment_does(write, pair, mark):
 def test_comments_in_a_sheet(write):
     content = '"# Exported: May, 2024",,\ndog,chien,"notes\n# 1 pet"\ncat,chat,\n'
     assert pairs_in(write("d", content)) == PAIRS[:2]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "score,target,source\n0.5,chien,dog\n",
+        "Probability,English,French\n0.5,dog,chien\n",
+        "id;word;class;translation;score\nA7;dog;noun;chien;0,5\n",
+        "target,source,\nchien,dog,0.5\n",
+        "Translation\tEnglish\nchien\tdog\t0.5\n",
+    ],
+)
+def test_titles_say_where_the_columns_are(write, content):
+    assert read_lexicon(write("d", content)) == {"dog": [("chien", 0.5)]}
+
+
+def test_identifiers_before_the_words_are_no_scores(write):
+    assert read_lexicon(write("d", "id,source,target\n17,dog,chien\n")) == {"dog": [("chien", 0)]}
+
+
+def test_a_bad_first_score_makes_no_header(write):
+    with pytest.raises(InputError, match="line 1: has no score"):
+        read_lexicon(write("d", "a x inf\nb y 1\nc z 1\n"))
+
+
+def test_words_that_could_be_titles(write):
+    assert pairs_in(write("d", "score score\nweight poids\n"))[0] == ("score", "score")

@@ -11,6 +11,7 @@ _TARGET = (
     "übersetzung|ziel|traduction|cible|traducción|destino|traduzione|tradução|перевод"
 )
 _TITLE = re.compile(rf"(?:(?P<source>{_SOURCE})|(?P<target>{_TARGET}))s?(?P<more>[ _-]\w+|\d)?")
+_SCORES = ("score", "probability", "prob", "similarity", "weight", "confidence")
 _NUMBERED = re.compile(r"(column|col|field|language|lang|l)[ _-]?[\dab]")
 _CODE = re.compile(
     "(ar|bg|cs|da|de|el|en|es|et|fi|fr|he|hi|hu|id|it|ja|ko|nl|pl|pt|ro|ru|sv|sw|th|tr|uk|vi|zh|"
@@ -36,9 +37,18 @@ _NAMES = (
 _LANGUAGES = {name: names for names in _NAMES for name in names.split()}
 
 
-def names_the_target(cell: str) -> bool:
-    title = _TITLE.fullmatch(cell.lower())
-    return bool(title and title["target"])
+def columns_of(header: list[str]) -> list[int]:
+    """The header's columns in this order: source, target, score, and any after the words."""
+    titles = {n: cell.lower() for n, cell in enumerate(header) if cell}
+    found = {n: title for n, cell in titles.items() if (title := _TITLE.fullmatch(cell))}
+    sources, targets = ([n for n in found if found[n][side]] for side in ("source", "target"))
+    scores = [n for n in titles if titles[n] in _SCORES]
+    words = [n for n in titles if n not in scores][:2]
+    if sources and targets:
+        words = [sources[0], targets[0]]
+    elif words[:1] == targets:
+        words.reverse()
+    return [*words, *scores, *(n for n in titles if n > max(words, default=0) and n not in scores)]
 
 
 def _role(cell: str) -> str | None:
@@ -55,7 +65,8 @@ def _capitalised(cells: list[str]) -> bool:
 
 
 def are_titles(first: list[str], others: list[list[str]]) -> bool:
-    titles = [cell.lower() for cell in first[:2]]
+    source, target, *_ = columns_of(first)
+    titles = [first[source].lower(), first[target].lower()]
     roles = set(map(_role, titles))
     if None not in roles:
         return len(roles) == 2

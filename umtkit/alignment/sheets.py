@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, dropwhile
 from pathlib import Path
 
-from umtkit.alignment.headers import are_titles, names_the_target
+from umtkit.alignment.headers import are_titles, columns_of
 from umtkit.errors import InputError
 from umtkit.files import read_lines
 from umtkit.progress import log
@@ -59,13 +59,14 @@ def read_rows(path: Path) -> list[Row]:
         return rows  # as umtkit writes them, so that no word may be taken for anything else
     titles = len(rows) - len(list(dropwhile(lambda row: _is_title(row[1]), rows)))
     rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
-    swapped = False
     if rows and _is_header(rows):
         (number, header), *rows = rows
         log.info("%s: line %d is taken as a header", path, number)
-        swapped = names_the_target(next(filter(None, header)))
-    rows = _filled(rows, mark, path)
-    return [(n, [cells[1], cells[0], *cells[2:]]) for n, cells in rows] if swapped else rows
+        order = columns_of(header)
+        if order != [n for n, title in enumerate(header) if title]:
+            order += range(max(order) + 1, max((len(cells) for _, cells in rows), default=0))
+            rows = [(n, ["".join(cells[c : c + 1]) for c in order]) for n, cells in rows]
+    return _filled(rows, mark, path)
 
 
 def _separator(lines: list[str]) -> str:
@@ -120,10 +121,11 @@ def _is_comment(line: str, mark: str, begun: bool) -> bool:
         return True
     if not spaced:
         return False
-    if len(cells) > 2 + _is_scored(cells):
+    if len(cells) > 2 + _is_scored(cells) or cells[0].startswith(("##", "//")):
         return True
-    # `# dièse` is an entry, and `# Animals` is none.
-    return not cells[0].strip("#") and (mark != " " or not begun or cells[1][0].isupper())
+    # `# dièse` is an entry. `# Animals` and `# ----` are none.
+    heading = cells[1][0].isupper() or not any(map(str.isalpha, cells[1]))
+    return cells[0] == "#" and (mark != " " or not begun or heading)
 
 
 def _spaced_cells(line: str) -> list[str]:
@@ -159,8 +161,9 @@ def _is_header(rows: list[Row]) -> bool:
     if len(first) < 2 or _is_scored(first):
         return False
     third = "".join(first[2:3]).lower()
-    above_scores = third.isalpha() and third != "nan" and others and all(map(_is_scored, others))
-    return bool(above_scores) or third == "score" or are_titles(first, others)
+    is_word = third.isalpha() and third not in ("nan", "na", "inf", "infinity")
+    above_scores = is_word and bool(others) and all(map(_is_scored, others))
+    return above_scores or third == "score" or are_titles(first, others)
 
 
 def _filled(rows: list[Row], mark: str, path: Path) -> list[Row]:
