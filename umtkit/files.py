@@ -16,6 +16,7 @@ from umtkit.staging import staged_file
 from umtkit.threads import Item
 
 STANDARD_STREAM = Path("-")
+NOTE = "￭"  # starts a token that only undoing reads; see text/notes.py
 LONGEST_LINE = 10_000_000  # characters: several novels
 _BLOCK = 1 << 16  # bytes
 _REMEDY = "save the file as UTF-8 text, or name its encoding with --encoding FILE=NAME"
@@ -130,8 +131,14 @@ def _first_lines(line: str, path: Path) -> list[str]:
     return [line] if line.endswith("\n") else line.removesuffix("\r").split("\r")
 
 
+def plain_tokens(line: str) -> list[str]:
+    """A line's tokens, without the notes on how it was written."""
+    parts = line.split()
+    return [part for part in parts if part[0] != NOTE] if NOTE in line else parts
+
+
 def read_tokens(path: Path) -> Iterator[list[str]]:
-    return (line.split() for line in read_lines(path))
+    return map(plain_tokens, read_lines(path))
 
 
 def is_stream(path: Path) -> bool:

@@ -1,13 +1,21 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from umtkit.data.corpus import Corpus
 from umtkit.decoding.bundle import bundle
+from umtkit.decoding.conserving import Conserving
+from umtkit.decoding.phrase import PhraseTranslator
 from umtkit.decoding.raw_text import RawTranslator
 from umtkit.decoding.translator import WordTranslator
 from umtkit.files import read_lines
+from umtkit.statistical.decoder import Weights
+from umtkit.statistical.kneser_ney import estimate
 from umtkit.text.casing import Truecaser
 from umtkit.text.names import Names
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.segmenters import learn_segmenter
+from umtkit.text.spans import Kept, signature
 from umtkit.text.tokenizer import Tokenizer
 
 ENGLISH = dict.fromkeys("the black wood bush saw in states".split(), 99)
@@ -35,14 +43,17 @@ def steps(counts):
 )
 def test_names(counts, line, names):
     reader = steps(counts)
-    assert Names(reader, steps(FRENCH)).among(reader.words(line)) == set(names.split())
+    assert Names(reader, steps(FRENCH)).among(reader.truecaser.truecase(line.split())) == set(
+        names.split()
+    )
 
 
 class Forgetful:
     """Writes one word for each known one, and nothing for any other."""
 
     def translate(self, sentences):
-        return [["le" for word in sentence if word in ENGLISH] for sentence in sentences]
+        known = ([word for word in words if not isinstance(word, Kept)] for words in sentences)
+        return [["le" for word in words if word in ENGLISH] for words in known]
 
 
 WRONG = WordTranslator(
@@ -61,10 +72,116 @@ def test_names_numbers_and_urls_arrive_whatever_the_system_does(system):
     ]
 
 
-def test_quotes_and_brackets_arrive_in_pairs_of_any_kind():
-    lexicon = {"wood": [("le", 1)], "(": [("le", 1)], "[": [("(", 1)], "]": [(")", 1)]}
+def test_quotes_and_brackets_arrive_in_any_width():
+    lexicon = {"wood": [("le", 1)], "(": [("le", 1)], "[": [("【", 1)], "]": [("］", 1)]}
     translate = RawTranslator(WordTranslator(lexicon), steps(ENGLISH), steps(FRENCH))
-    assert translate(["wood (wood)", "wood [wood]"]) == ["Le (le)", "Le (le)"]
+    assert translate(["wood (wood)", "wood [wood]"]) == ["Le (le)", "Le [le］"]
+
+
+PAIRS = "a:un dog:chien black:noir runs:court says:dit the:le and:et two:2 two:deux 3:le $:le"
+LEXICON = {}
+for word, translation in (pair.split(":") for pair in PAIRS.split()):
+    LEXICON.setdefault(word, []).append((translation, 0.5))
+CORPUS = Corpus.of(
+    line.split() for line in ["un chien noir court .", "2 chien noir dit et le chien court"] * 9
+)
+MODEL = estimate(CORPUS.packed, CORPUS.vocabulary.words, 3)
+BY_WORDS = WordTranslator(LEXICON)
+BY_PHRASES = PhraseTranslator.word_by_word(
+    LEXICON, MODEL, 5, Weights(1, 1, 0, 0.4, 0, distortion=0.05)
+)
+
+
+class Inventive:
+    """As a network: it loses all that is no word, and makes up a number and a handle."""
+
+    def translate(self, sentences):
+        made = BY_WORDS.translate(sentences)
+        kept = ([word for word in words if word.isalpha() or word in ".:,"] for words in made)
+        return [["900", "@bob", *words] for words in kept]
+
+
+def translated(system, line):
+    english, french = (
+        Preprocessing(Tokenizer(language), True, Truecaser(dict.fromkeys(words, 99)))
+        for language, words in (("en", LEXICON), ("xx", CORPUS.vocabulary.words))
+    )
+    return RawTranslator(system, english, french)([line])[0]
+
+
+SPANS = [
+    *(
+        "$20",
+        "50 %",
+        "5 €",
+        "1 000",
+        "😀😀",
+        "👍🏽",
+        "example.org/news",
+        "@Ann",
+        "#Dogs",
+        "a@b.org",
+    ),
+    *("%1$s", "{dog}", "{{ a dog }}", "&amp;", "<br/>", "5 MW", "5 mW", "3 km/h", "20 °C", "R&D"),
+]
+
+
+@pytest.mark.parametrize("system", [BY_WORDS, BY_PHRASES, Inventive()])
+@pytest.mark.parametrize("span", SPANS)
+def test_a_span_arrives_unchanged_and_as_often_as_in_the_source(system, span):
+    output = translated(system, f"The dog says {span} and {span} runs.")
+    assert output.count(span) == 2
+    assert sorted(output.replace(span, " ").lower().replace(".", " ").split()) == sorted(
+        "le chien dit et court".split()
+    )
+
+
+@pytest.mark.parametrize("system", [BY_WORDS, BY_PHRASES, Inventive()])
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("5 MW and 5 mW", "5 MW et 5 mW"),
+        ("Two runs.", "Deux court."),
+        ('A dog says: "The dog runs."', 'Un chien dit: "Le chien court."'),
+        ("“A dog runs. A dog says.”", '"Un chien court. Un chien dit."'),
+        ("« A dog runs ».", '"Un chien court".'),
+        ('A <a href="x y">dog</a> (runs).', 'Un <a href="x y">chien</a> (court).'),
+        ("A <b><i>dog</i> runs</b>.", "Un <b><i>chien</i> court</b>."),
+        ("A dog\u200b ru\xadns\u200e.", "Un chien court."),
+        ("A\0dog", "Un chien"),
+    ],
+)
+def test_marks_enclose_what_they_did_and_invisible_ones_change_nothing(system, line, expected):
+    assert translated(system, line) == expected
+
+
+def test_the_decoder_reorders_within_an_enclosure_and_moves_it_as_a_whole():
+    (found,) = BY_PHRASES.candidates(["a <b> black dog </b> runs".split()], 12)
+    starts = [words.index("<b>") for words in found]
+    enclosed = {" ".join(words[n + 1 : n + 4]) for words, n in zip(found, starts, strict=True)}
+    assert enclosed == {"noir chien </b>", "chien noir </b>"}
+    assert len(set(starts)) > 1
+
+
+TOKENS = [*LEXICON, *'"()[]', "<b>", "</b>", "5", "%", Kept("ann"), "zorro"]
+
+
+@pytest.mark.parametrize("system", [BY_PHRASES, Conserving(Inventive())])
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(TOKENS), max_size=25))
+def test_any_order_of_marks_is_conserved(system, sentence):
+    (output,) = system.translate([sentence])
+    assert sorted(filter(signature, output)) == sorted(filter(signature, sentence))
+    assert output.count("ann") == sentence.count("ann")
+
+
+def test_digits_are_letters_where_most_words_have_them():
+    lexicon = {"ni3": [("you", 1)], "hao3": [("well", 1)], "5": [("6", 1)]}
+    assert WordTranslator(lexicon).translate([["ni3", "5"]]) == [["you", "5"]]
+
+
+def test_a_model_whose_text_was_cut_at_apostrophes_gets_the_parts_that_it_knows():
+    assert translated(BY_WORDS, "a dog'runs").split() == ["Un", "chien'", "court"]
 
 
 def test_a_number_may_change_its_punctuation():

@@ -8,15 +8,18 @@ from scipy import sparse
 from umtkit.data.corpus import Corpus, pack, unpack
 from umtkit.decoding.phrase import PhraseTranslator
 from umtkit.errors import InputError
-from umtkit.statistical.decoder import PhraseDecoder, Weights
+from umtkit.statistical.decoder import Weights
 from umtkit.statistical.extraction import TableSettings, extract_table
 from umtkit.statistical.induction import balanced
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.language import Language
 from umtkit.statistical.links import Links, link_words
 from umtkit.statistical.moses import read_moses, write_moses
+from umtkit.statistical.omissions import lost_tokens
 from umtkit.statistical.phrases import NO_WORD, PhraseTable, phrase_rows
 from umtkit.statistical.stiffness import UNKNOWN, word_stiffness
+from umtkit.statistical.word_table import word_table
+from umtkit.text.vocabulary import Vocabulary
 
 
 def words_of(row):
@@ -44,7 +47,7 @@ def test_extraction_finds_just_the_consistent_pairs():
         links,
         np.ones(1),
         lexicon,
-        np.ones(3),
+        (np.ones(3), np.ones(4)),
         settings,
     )
     pairs = list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
@@ -67,22 +70,49 @@ def test_extraction_finds_just_the_consistent_pairs():
 def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer):
     text, links = pack([[0, 1], [0, 1], [2, 3], [4]]), Links(np.arange(7), np.arange(7))
     lexicon, settings = sparse.csr_array(np.eye(5)), TableSettings(max_pairs=limit)
-    table = extract_table(text, text, links, np.ones(4), lexicon, np.ones(5), settings)
+    table = extract_table(text, text, links, np.ones(4), lexicon, (np.ones(5),) * 2, settings)
     assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
 
 
+def table_of(pairs, counts):
+    """A word is linked with the same number, if the other side has it."""
+    sides = [pack([pair[side] for pair in pairs]) for side in (0, 1)]
+    links = [
+        [
+            start + pair[1 - side].index(word) if word in pair[1 - side] else -1
+            for pair, start in zip(pairs, sides[1 - side].starts, strict=False)
+            for word in pair[side]
+        ]
+        for side in (0, 1)
+    ]
+    lexicon, counts = sparse.csr_array(np.eye(len(counts))), (np.array(counts),) * 2
+    linked = *sides, Links(*map(np.array, links))
+    table = extract_table(*linked, np.ones(len(pairs)), lexicon, counts, TableSettings())
+    return list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
+
+
 @pytest.mark.parametrize(
-    ("counts", "dropping"),
-    [([10**6, 10_000], 1 / 21), ([10**6, 10], 1 / 2), ([10**5, 10_000], 1 / 2)],
+    ("count", "omissions", "may_go"), [(10**5, 20, True), (10**5, 1, False), (10, 20, False)]
 )
-def test_a_pair_that_drops_a_frequent_sure_word_of_a_large_text_counts_less(counts, dropping):
-    # "0 1" is "0 1" once, and once "0" alone.
-    src, tgt = pack([[0, 1], [0, 1]]), pack([[0, 1], [0]])
-    links = Links(np.array([0, 1, 2, -1]), np.arange(3))
-    lexicon, settings = sparse.csr_array(np.eye(2)), TableSettings(discount=0)
-    table = extract_table(src, tgt, links, np.ones(2), lexicon, np.array(counts), settings)
-    pairs = list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
-    assert np.exp(table.features[pairs.index(((0, 1), (0,))), 2]) == pytest.approx(dropping)
+def test_a_word_may_go_only_if_it_is_frequent_and_often_has_no_counterpart(
+    count, omissions, may_go
+):
+    pairs = [([0, 1], [0, 1])] * 20 + [([0, 1], [0])] * omissions
+    assert (((0, 1), (0,)) in table_of(pairs, [10**6, count])) == may_go
+
+
+def test_an_article_does_not_stand_for_a_rare_word():
+    # The target's 0 is often added. It is linked with the frequent 0 once, and with the rare 2.
+    src, tgt = pack([[1], [0], [2]]), pack([[0, 1], [0], [0]])
+    links = Links(np.array([1, 2, 3]), np.array([-1, 0, 1, 2]))
+    counts = np.array([10**4, 10**3, 5]), np.array([10**4, 10**3])
+    assert lost_tokens(src, tgt, links, counts).tolist() == [False, False, True]
+
+
+def test_the_first_table_drops_no_word_that_has_a_sure_translation_as_frequent():
+    lexicon = sparse.csr_array(np.array([[1, 0, 0], [0, 1, 0], [0, 0.5, 0.5]]))
+    table = word_table(lexicon, (np.array([60, 30, 10]), np.array([30, 30, 40])))
+    assert table.sources[table.targets[:, 0] == NO_WORD, 0].tolist() == [0, 2]
 
 
 def test_words_whose_links_cross_are_cheaper_to_jump_over():
@@ -105,7 +135,7 @@ def test_balancing_takes_a_word_away_from_a_hub():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
     rng = np.random.default_rng(seed)
-    corpus = Corpus.of([list(map(str, rng.integers(5, size=4))) for _ in range(60)])
+    corpus = Corpus.of([rng.choice(list("vwxyz"), 4).tolist() for _ in range(60)])
     word_model = estimate(corpus.packed, corpus.vocabulary.words, 3)
     language = Language.learn(corpus, word_model, classes=2, order=3)
     sources = [(0,), (0,), (1,), (1,), (1, 2), (2,), (3,), (3,)]
@@ -127,8 +157,9 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
 
     covers = [*product((0, 1), (2, 3), (5,), (6, 7)), *product((0, 1), (4,), (6, 7))]
     best = max(score(order) for cover in covers for order in permutations(cover))
-    decoder = PhraseDecoder(table, stiffness, language, weights, pack([[0, 1, 2, 3]]))
-    found = decoder.decode(np.full(4, -1), beam=200)
+    src, sentence = Vocabulary.uncounted(list("abcd")), list("abcd")
+    decoder = PhraseTranslator(table, src, language, weights, 1, stiffness).decoder_for([sentence])
+    found = decoder.decode(beam=200)
     assert found.scores[0] == pytest.approx(best[0], abs=1e-4)
     assert unpack(found.text) == [best[1]]
 

@@ -25,6 +25,8 @@ LINES = [
     "मैं घर जा रहा हूँ। क्या तुम आओगे?",
     "مرحبا، كيف حالك؟ جيد",
     "나는 개가 있다.",
+    "用 Python 写3行code ，共 5 个。",
+    "ང་ཁྱི་ལ་དགའ། ཁོ་ཡོང་།",
     "See (https://a.org/X_(b)?y=1&z=2), A.b@c.com or #Tag at 10:30 on 1/2/2003 👍🏽",
 ]
 
@@ -64,9 +66,28 @@ def test_text_that_has_spaces_is_not_cut_again():
 
 
 @given(st.text("ฉันมี狗我ー。，a3-.'@/:<> ้\u200b"))
-def test_undoing_gives_every_token_back(line):
-    tokens = Tokenizer("xx").tokenize(line)
-    assert FINDER.undo(FINDER.apply(tokens)) == tokens
+def test_undoing_gives_the_line_back(line):
+    steps = Preprocessing(Tokenizer("xx"), segmenter=FINDER)
+    assert steps.raw_line(steps.token_line(line)) == " ".join(line.split())
+
+
+def test_runs_are_cut_among_any_amount_of_other_text():
+    text = [f"call the function named open_file {line} with a path" for line in TEXT]
+    assert learn_segmenter(text, "auto", 1).apply(["open", "我们喜欢"]) == ["open", "我们", "喜欢"]
+
+
+def test_a_text_with_no_run_passes_the_word_finder_unchanged(tmp_path):
+    learn_segmenter(["the dog"], "unspaced", 1).write(tmp_path / "model")
+    assert read_segmenter(tmp_path / "model").apply(["the", "dog"]) == ["the", "dog"]
+
+
+def test_tibetan_words_are_made_of_syllables_and_can_be_scored(write):
+    words = ["སློབ་གྲྭ་", "ཁྱི་", "བོད་སྐད་", "དགའ་པོ་", "ལ་", "ང་"]
+    text = ["".join(_rng.choices(words, k=8)) for _ in range(600)]
+    assert learn_segmenter(text, "auto", 1).apply(["".join(words)]) == words
+    file = write("text", "\n".join(text[:5]))
+    scores = score_files(file, file, "bo")
+    assert scores["bleu"] == scores["tokenized_bleu"] == 100
 
 
 def test_bleu_counts_letters_where_there_are_no_spaces(write):

@@ -66,6 +66,14 @@ def test_compounds_split_at_learned_links_and_join_again(tmp_path):
     assert splitter.undo(["kama", "tulo", "tulo", "sipo"]) == ["kamaxtulo", "tulo", "sipo"]
 
 
+def test_common_words_and_words_with_an_affix_stay_whole(tmp_path):
+    text = ["wana", "inchi", "lente"] * 200 + ["wanainchi"] * 30 + ["inchiwana"] + ["ment"] * 3
+    text += [f"{stem}ment" for stem in ("wana", "inchi", "lente")] * 15
+    learn_segmenter(text, "auto", 1).write(tmp_path / "model")
+    parts = read_segmenter(tmp_path / "model").apply(["wanainchi", "lentement", "inchiwana"])
+    assert parts == ["wanainchi", "lentement", "inchi", "wana"]
+
+
 def test_stems_come_from_the_vocabulary_own_suffixes():
     words = ["кот", "коты", "дом", "домы", "сад", "сады", "лес", "столы", "стол"]
     assert learn_suffixes(words, 1) == ["ы"]

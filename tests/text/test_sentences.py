@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from umtkit.files import plain_tokens
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.sentences import split_sentences
 
@@ -15,13 +16,19 @@ from umtkit.text.sentences import split_sentences
         ("fr", "— Oh ! — dit-il. — Non.", "- Oh ! - dit-il .|- Non ."),
         ("hi", "वह आया। वह गया।", "वह आया ।|वह गया ।"),
         ("am", "ሰላም ነው። ደህና ነኝ።", "ሰላም ነው ።|ደህና ነኝ ።"),
+        ("el", "Πού είναι; Τρέχει.", "Πού είναι ;|Τρέχει ."),
+        ("en", "Where; Then", "Where ; Then"),
+        ("ka", "ის მოვიდა. ის წავიდა.", "ის მოვიდა .|ის წავიდა ."),
+        ("bo", "ཁོ་ཡོང་། ང་འགྲོ།", "ཁོ་ཡོང་ །|ང་འགྲོ །"),
+        ("en", "<p>Go.</p> <p>Now</p>", "<p> Go . </p>|<p> Now </p>"),
         ("en", "... And so", "... And so"),
         ("en", "", ""),
     ],
 )
 def test_paragraphs_are_cut_at_the_ends_of_sentences(language, paragraph, sentences):
     steps = Preprocessing.from_files(language, False, None, None)
-    assert steps.sentence_lines(paragraph) == sentences.replace("|", "\n")
+    lines = map(plain_tokens, steps.sentence_lines(paragraph).split("\n"))
+    assert "|".join(map(" ".join, lines)) == sentences
 
 
 @given(st.lists(st.sampled_from([".", "?", '"', ")", "-", "a", "B", ","]), min_size=1))

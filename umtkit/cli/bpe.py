@@ -7,7 +7,7 @@ import click
 
 from umtkit.cli import options
 from umtkit.cli.encoding import encoding_of
-from umtkit.files import read_lines, read_tokens, write_lines, write_tokens
+from umtkit.files import read_lines, write_lines
 from umtkit.progress import progress
 
 METHODS = ("subword-nmt", "sentencepiece", "compounds", "unspaced", "auto")
@@ -76,8 +76,9 @@ def undo(text: Path, model: Path | None, output: Path) -> None:
 
     Example: umt bpe undo --model joint.codes en.bpe
     """
+    from umtkit.text.notes import between_notes
     from umtkit.text.segmenters import read_segmenter
     from umtkit.text.subwords import undo_by_markers
 
     join = read_segmenter(model).undo if model else undo_by_markers
-    write_tokens(output, map(join, read_tokens(text)))
+    write_lines(output, (between_notes(join, line) for line in read_lines(text)))

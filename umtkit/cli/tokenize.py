@@ -1,5 +1,6 @@
 """`umt tokenize`."""
 
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -33,13 +34,17 @@ def command(
     """
     from umtkit.files import write_lines
     from umtkit.processes import map_lines
-    from umtkit.progress import progress
+    from umtkit.progress import log, progress
     from umtkit.text.preprocessing import Preprocessing
-    from umtkit.text.sgml import read_text
+    from umtkit.text.sgml import markup_of, read_text
 
     if sentences + tokens + undo > 1:
         raise click.UsageError("give only one of --sentences, --tokens and --undo")
     steps = Preprocessing.from_files(lang, lowercase, truecaser, None)
     convert = steps.raw_line if undo else steps.sentence_lines if sentences else steps.token_line
-    lines = progress(read_text(text), "lines")
+    lines = read_text(text)
+    first = next(lines)
+    if kind := markup_of(first):
+        log.warning("umt: warning: %s looks like %s, and is tokenised as plain text", text, kind)
+    lines = progress(chain([first], lines), "lines")
     write_lines(output, map(steps.recased_line, lines) if tokens else map_lines(convert, lines))

@@ -9,7 +9,7 @@ import numpy as np
 from umtkit.data.corpus import Corpus, Sentence, chosen, digest_of
 from umtkit.data.splits import held_out_numbers, rows_in_step
 from umtkit.errors import InputError, SettingError
-from umtkit.files import read_lines, rereader
+from umtkit.files import plain_tokens, read_lines, rereader
 from umtkit.progress import log
 
 SIDES = ("src", "tgt")  # of two languages, in the names of files
@@ -19,7 +19,7 @@ LONGEST_IN_A_PAIR = 100  # a pair cannot be cut into pieces, as a line of one la
 def _usable(rows: Iterable[Sequence[str]], path: Path, warn: bool) -> Iterator[list[Sentence]]:
     kept = total = 0
     for row in rows:
-        pair, total = list(map(str.split, row)), total + 1
+        pair, total = list(map(plain_tokens, row)), total + 1
         if all(0 < len(sentence) <= LONGEST_IN_A_PAIR for sentence in pair):
             kept += 1
             yield pair

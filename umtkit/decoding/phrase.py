@@ -13,11 +13,12 @@ from umtkit.alignment.folder import write_lexicons
 from umtkit.alignment.lexicon import Lexicon
 from umtkit.arrays import read_arrays, write_arrays
 from umtkit.config import updated
-from umtkit.data.corpus import Sentence, pack, unpack
+from umtkit.data.corpus import Sentence, unpack
 from umtkit.data.parallel import SIDES
 from umtkit.decoding.systems import WAYS
 from umtkit.decoding.translator import in_pieces
 from umtkit.errors import InputError
+from umtkit.statistical.constraints import Constraints
 from umtkit.statistical.decoder import PhraseDecoder, Weights
 from umtkit.statistical.language import Language
 from umtkit.statistical.moses import write_moses
@@ -46,9 +47,9 @@ class PhraseTranslator:
         stiffness: np.ndarray | None = None,
     ) -> None:
         stiffness = even_stiffness(len(src)) if stiffness is None else stiffness
-        self._decoder_for = partial(PhraseDecoder, table, stiffness, tgt, weights)
-        self._src, self._tgt = src, tgt.vocabulary
-        self._beam = beam
+        constraints = Constraints(src.words, tgt.vocabulary.words)
+        self.decoder_for = partial(PhraseDecoder, table, stiffness, src, tgt, constraints, weights)
+        self._tgt, self._beam = tgt.vocabulary, beam
 
     @classmethod
     def word_by_word(
@@ -81,9 +82,7 @@ class PhraseTranslator:
 
     def candidates(self, sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         """Up to `count` different translations of each sentence, best first."""
-        text = pack([self._src.encode(sentence) for sentence in sentences])
-        copies = pack([self._tgt.encode(sentence) for sentence in sentences]).ids
-        outputs = self._decoder_for(text).decode(copies, max(self._beam, 2 * count - 1), count)
+        outputs = self.decoder_for(sentences).decode(max(self._beam, 2 * count - 1), count)
         words, found = self._tgt.words, unpack(outputs.text)
         results = []
         for number, source in enumerate(sentences):

@@ -1,107 +1,114 @@
-"""Translating raw text, so that its names, numbers, URLs and quotes arrive whatever happens."""
+"""Translating raw text: its words go to a translator, and all else comes back as it was written."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import chain, groupby, islice, repeat
-
-import regex
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, islice
 
 from umtkit.data.corpus import Sentence
+from umtkit.decoding.conserving import Conserving, Signature
 from umtkit.decoding.translator import Translator
-from umtkit.text.names import Names
+from umtkit.text.casing import capitalized
+from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
-from umtkit.text.unspaced import by_script
-from umtkit.text.verbatim import is_verbatim
-
-_DIGITS = re.compile(r"\d+")
-_PAIRED = regex.compile(r"[[\p{Quotation_Mark}\p{Ps}\p{Pe}]--['’]]", regex.V1)
+from umtkit.text.source import Piece, SourceReader
+from umtkit.text.spans import Kept, enclosing, is_number, is_verbatim, signature
 
 
-def _numbers(words: Sequence[str]) -> set[str]:
-    """Runs of digits, so that 1,000.5 may become 1 000,5, and in any script."""
-    runs = _DIGITS.findall(" ".join(words))
-    return {"".join(str(unicodedata.decimal(digit)) for digit in run) for run in runs}
-
-
-def _lost(source: Sentence, exact: set[str], output: Sentence) -> set[str]:
-    written, numbers = {part.lower() for part in [*output, *by_script(output)]}, _numbers(output)
-    missing = {word for word in exact if word.lower() not in written}
-    # Any quote or bracket may stand for another. One of a pair must not go alone.
-    marks = list(filter(_PAIRED.fullmatch, source))
-    if len(_PAIRED.findall("".join(output))) < len(marks):
-        missing.update(marks)
-    return missing | {word for word in source if not word.isalpha() and _numbers([word]) - numbers}
-
-
-class RawTranslator:
-    """A sentence that loses one is translated again with an unknown word in its place, which
-    most systems copy. If that is lost too, the stretches around it are translated on their own.
-    """
+class _WholeWords:
+    """Gives a translator the parts of words, and joins those that it writes."""
 
     def __init__(
         self, translator: Translator, reader: Preprocessing, writer: Preprocessing
     ) -> None:
         self._translator, self._reader, self._writer = translator, reader, writer
-        self._names = Names(reader, writer)
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        inputs = [list(self._parts(sentence)) for sentence in sentences]
+        return list(map(self._joined, sentences, self._translator.translate(inputs)))
+
+    def _parts(self, sentence: Sentence) -> Iterator[str]:
+        for kind, run in groupby(sentence, type):
+            if kind is Kept:
+                yield from map(Kept, chain.from_iterable(map(self._parts_to_copy, run)))
+            else:
+                yield from self._reader.segmented([*run])
+
+    def _parts_to_copy(self, token: str) -> list[str]:
+        """A name is cut only if the other language's subwords would make it again."""
+        parts = [token] if signature(token) else self._reader.segmented([token])
+        return parts if self._writer.joined(parts) == [token] else [token]
+
+    def _joined(self, source: Sentence, output: Sentence) -> Sentence:
+        whole = {t for t in source if isinstance(t, Kept) and self._parts_to_copy(t) == [t]}
+        runs = groupby(output, whole.__contains__)
+        return [
+            word for kept, run in runs for word in (run if kept else self._writer.joined([*run]))
+        ]
+
+
+class RawTranslator:
+    def __init__(
+        self,
+        translator: Translator,
+        reader: Preprocessing,
+        writer: Preprocessing,
+        sign: Signature = signature,
+    ) -> None:
+        self._translator = Conserving(_WholeWords(translator, reader, writer), sign)
+        self._source, self._writer, self._sign = SourceReader(reader, writer, sign), writer, sign
 
     def __call__(self, lines: list[str]) -> list[str]:
         """A sentence at a time: a network leaves out parts of a paragraph."""
-        paragraphs = list(map(self._reader.sentences, lines))
-        done = iter(self._carried([words for sentences in paragraphs for words in sentences]))
-        wholes = (zip(*islice(done, len(sentences)), strict=True) for sentences in paragraphs)
-        return [self._writer.written(*(list(chain(*part)) for part in whole)) for whole in wholes]
+        paragraphs = list(map(self._source.sentences, lines))
+        sentences = list(chain.from_iterable(paragraphs))
+        outputs = iter(self._translated([[piece.word for piece in s] for s in sentences]))
+        return [self._written(own, list(islice(outputs, len(own)))) for own in paragraphs]
 
-    def _carried(self, words: list[Sentence]) -> Iterable[tuple[Sentence, Sentence, set[str]]]:
-        """Each sentence's translation, its own words, and those that must stay as they are."""
-        outputs = self._translated(words)
-        sources = list(map(by_script, words))
-        exact = [self._names.among(source) | set(filter(is_verbatim, source)) for source in sources]
-        held: dict[int, set[str]] = {n: set() for n in range(len(words))}  # by sentence
-        # A word that is held cannot be lost by the second way, so this ends.
-        for attempt in chain([self._with_stand_ins], repeat(self._around)):
-            lost = {n: _lost(sources[n], exact[n], outputs[n]) for n in held}
-            if not (held := {n: held[n] | lost[n] for n in held if lost[n]}):
-                break
-            again = attempt([sources[n] for n in held], list(held.values()))
-            for n, output in zip(held, again, strict=True):
-                outputs[n] = output
-        return zip(outputs, sources, exact, strict=True)
+    def _translated(self, sentences: list[Sentence]) -> list[Sentence]:
+        """What has no word is left alone: a network would make a sentence of it."""
 
-    def _translated(self, sources: list[Sentence]) -> list[Sentence]:
-        outputs = self._translator.translate(list(map(self._reader.encode, sources)))
-        return list(map(self._writer.joined, outputs))
+        def has_words(sentence: Sentence) -> bool:
+            return any(not (isinstance(t, Kept) or self._sign(t)) for t in sentence)
 
-    def _with_stand_ins(self, sources: list[Sentence], held: list[set[str]]) -> list[Sentence]:
-        """No token of Moses' has angle brackets around it, so a stand-in is never a known word."""
-        inputs = [
-            [
-                token
-                for is_held, run in groupby(source, kept.__contains__)
-                for token in (map("<:{}>".format, run) if is_held else self._reader.encode([*run]))
-            ]
-            for source, kept in zip(sources, held, strict=True)
-        ]
-        return [
-            [
-                word
-                for is_held, run in groupby(output, lambda token: token.startswith("<:"))
-                for word in ([t[2:-1] for t in run] if is_held else self._writer.joined([*run]))
-            ]
-            for output in self._translator.translate(inputs)
-        ]
+        made = iter(self._translator.translate(list(filter(has_words, sentences))))
+        return [next(made) if has_words(sentence) else sentence for sentence in sentences]
 
-    def _around(self, sources: list[Sentence], held: list[set[str]]) -> list[Sentence]:
-        def stays(run: Sentence, kept: set[str]) -> bool:
-            """A network would make a whole sentence of a stretch that is only punctuation."""
-            return run[0] in kept or not any(map(str.isalnum, "".join(run)))
+    def _matched(self, source: list[Piece], output: Sentence) -> Iterator[Piece | None]:
+        """The source's piece for each protected token."""
+        waiting: dict[str, deque[Piece]] = defaultdict(deque)
+        for piece in source:
+            if (key := self._sign(piece.word)) or isinstance(piece.word, Kept):
+                waiting[key or piece.word].append(piece)
+        for word in output:
+            pieces = waiting.get(self._sign(word) or word)
+            yield pieces.popleft() if pieces else None
 
-        lines = [
-            [
-                (run, stays(run, kept))
-                for run in (list(g) for _, g in groupby(source, kept.__contains__))
-            ]
-            for source, kept in zip(sources, held, strict=True)
-        ]
-        made = iter(self._translated([run for line in lines for run, same in line if not same]))
-        return [[word for run, same in x for word in (run if same else next(made))] for x in lines]
+    def _written(self, sources: list[list[Piece]], outputs: list[Sentence]) -> str:
+        words = list(chain.from_iterable(outputs))
+        pieces = list(chain.from_iterable(map(self._matched, sources, outputs)))
+        cased = self._writer.cased(words, (piece.text for source in sources for piece in source))
+        tokens = []
+        for word, before, piece in zip(cased, [None, *pieces], pieces, strict=False):
+            if piece is None and before and before.capital_follows:
+                word = capitalized(word, self._writer.tokenizer.code)
+            exact = piece.text if piece and not _may_change(piece) else ""
+            tokens.append(Token(word, _glued(before, word, piece), exact))
+        return self._writer.tokenizer.text_of(tokens)
+
+
+def _may_change(piece: Piece) -> bool:
+    """Numbers, quotes and brackets are written in the other language's way."""
+    is_mark = enclosing(signature(piece.word)) and not is_verbatim(piece.word)
+    return bool(is_number(piece.word) or is_mark) and not isinstance(piece.word, Kept)
+
+
+def _glued(before: Piece | None, word: str, piece: Piece | None) -> bool | None:
+    """A span keeps the spaces that it had. None leaves them to the language."""
+    if before and piece and before.number + 1 == piece.number and piece.tied is not None:
+        return piece.tied
+    sides = [before.glued_right if before else None, piece.glued_left if piece else None]
+    if not (piece or word[0].isalnum()) and not sides[0]:
+        return None  # punctuation
+    if before and piece and not any(sides):
+        return None  # new neighbours, of which one may be an opening bracket
+    return next((side for side in sorted(sides, key=bool, reverse=True) if side is not None), None)

@@ -10,10 +10,12 @@ import numpy as np
 from umtkit.alignment.lexicon import Lexicon
 from umtkit.config import setting, updated
 from umtkit.data.corpus import Sentence
+from umtkit.decoding.conserving import conserves
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.systems import WAYS
 from umtkit.decoding.translator import in_pieces
+from umtkit.text.spans import enclosing, is_verbatim, signature_for
 
 PHRASE_CANDIDATES_PER_BEAM = 1.6
 
@@ -45,10 +47,19 @@ class Reranker:
         self._forward, self._reverse = (system.neural.translator(n, beam) for n in (src, 1 - src))
         self._language_model = system.phrase.languages[1 - src].word_model
         self._weights = system.weights[src]
+        self._sign = signature_for(*(side.vocabulary.words for side in system.phrase.languages))
+
+    def _is_faithful(self, source: Sentence, text: Sentence) -> bool:
+        """Unlike the phrase decoder, a network may lose a protected token or misplace a tag."""
+        has_tags = any(is_verbatim(token) and enclosing(token) for token in source)
+        return not has_tags and conserves(source, text, self._sign)
 
     def candidates(self, sentences: Sequence[Sentence]) -> list[Candidates]:
         by_phrases = self._phrase.candidates(sentences, self._count)
-        by_network = self._forward.candidates(sentences)
+        by_network = [
+            [text for text in texts if self._is_faithful(source, text)]
+            for source, texts in zip(sentences, self._forward.candidates(sentences), strict=True)
+        ]
         groups = [
             [list(text) for text in dict.fromkeys(map(tuple, first + second))]
             for first, second in zip(by_phrases, by_network, strict=True)

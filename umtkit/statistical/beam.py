@@ -10,6 +10,7 @@ import numpy as np
 
 from umtkit.compiled import inner_kernel, kernel
 from umtkit.data.corpus import Packed
+from umtkit.statistical.constraints import AFTER, BEFORE, NEEDS, REACH
 from umtkit.statistical.ngrams import EOS, ROOT, Lookup, advance
 from umtkit.statistical.phrases import LONGEST_PHRASE, NO_WORD
 
@@ -246,9 +247,31 @@ def _cover(moved: np.void, start: int, end: int, spans: np.ndarray, places: np.n
     moved["end"] = FINISHED if gap == len(spans) - 1 else end
 
 
+@inner_kernel
+def _may_cover(old: np.void, zones: np.ndarray, place: int, start: int, limit: int) -> bool:
+    """Whether a phrase from `start` may take in the word at `place`."""
+    gap = old["gap"]
+    if old["covered"] >> (place - gap) & 1:
+        return False
+    if place == start and zones[start, BEFORE] != (
+        zones[old["end"] - 1, AFTER] if old["end"] else 0
+    ):
+        return False
+    for earlier in range(max(gap, zones[place, NEEDS]), start):
+        if not old["covered"] >> (earlier - gap) & 1:
+            return False
+    # After a jump, the way back to the gap must be within the limit too.
+    return start == gap or zones[place, REACH] <= gap + limit
+
+
 @kernel
 def _search(
-    options: Options, fluency: Fluency, search: Search, sentence: np.ndarray, copies: np.ndarray
+    options: Options,
+    fluency: Fluency,
+    search: Search,
+    sentence: np.ndarray,
+    copies: np.ndarray,
+    zones: np.ndarray,
 ) -> np.ndarray:
     """The stacks, [words covered, beam]. `copies` has each word's target id, if it is copied."""
     length, limit = len(sentence), search.distortion_limit
@@ -272,12 +295,8 @@ def _search(
                 break
             gap = old["gap"]
             for start in range(gap, min(length, gap + limit + 1)):
-                # After a jump, the way back to the gap must be within the limit too.
-                furthest = min(
-                    length, start + LONGEST_PHRASE, gap + limit if start > gap else length
-                )
-                for end in range(start + 1, furthest + 1):
-                    if old["covered"] >> (end - 1 - gap) & 1:
+                for end in range(start + 1, min(length, start + LONGEST_PHRASE) + 1):
+                    if not _may_cover(old, zones, end - 1, start, limit):
                         break
                     rows, stack = ranges[start, end - start - 1], done + end - start
                     if rows[0] < rows[1]:
@@ -322,6 +341,7 @@ def decode(
     search: Search,
     text: Packed,
     copies: np.ndarray,
+    zones: np.ndarray,
     sentences: slice,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The best `search.outputs` translations of each sentence: ids, lengths and scores.
@@ -335,7 +355,7 @@ def decode(
     size = 0
     for number in range(sentences.start, sentences.stop):
         own = slice(text.starts[number], text.starts[number + 1])
-        stacks = _search(options, fluency, search, text.ids[own], copies[own])
+        stacks = _search(options, fluency, search, text.ids[own], copies[own], zones[own])
         outlooks = stacks["outlook"][-1]
         for rank, slot in enumerate(np.argsort(-outlooks)[: search.outputs]):
             if outlooks[slot] > -np.inf:

@@ -1,5 +1,6 @@
 """The phrase decoder: a table, language models and their weights, ready to search."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from umtkit.config import setting
-from umtkit.data.corpus import Packed, starts_of
+from umtkit.data.corpus import Packed, Sentence, pack, starts_of
 from umtkit.statistical.beam import Options, Search, decode, fluency_alone, rows_for
+from umtkit.statistical.constraints import Constraints
 from umtkit.statistical.language import Language
 from umtkit.statistical.phrases import NO_WORD, PhraseTable, best_rows
+from umtkit.text.spans import Kept
+from umtkit.text.vocabulary import UNKNOWN, Vocabulary
 from umtkit.threads import parallel_map, slices
 
 OPTIONS_PER_PHRASE = 12
@@ -44,15 +48,23 @@ class PhraseDecoder:
         self,
         table: PhraseTable,
         stiffness: np.ndarray,
+        src: Vocabulary,
         language: Language,
+        constraints: Constraints,
         weights: Weights,
-        text: Packed,
+        sentences: Sequence[Sentence],
     ) -> None:
-        self._weights, self._text = weights, text
+        self._weights, self._zones = weights, constraints.zones(sentences)
+        self._text = pack([src.encode(sentence) for sentence in sentences])
+        kept = (isinstance(token, Kept) for sentence in sentences for token in sentence)
+        self._text.ids[np.fromiter(kept, bool)] = UNKNOWN
+        # The language model knows a copy, if its own text has that word.
+        copies = pack([language.vocabulary.encode(sentence) for sentence in sentences]).ids
+        self._copies = np.where(copies < 0, len(language.vocabulary), copies).astype(np.int32)
         self._jump_costs = weights.distortion * stiffness.astype(np.float64)
-        table = table.take(rows_for(table.sources, text))
+        table = table.take(rows_for(table.sources, self._text))
+        table = table.take(np.flatnonzero(constraints.allowed(table)))
         self._fluency = language.fluency(weights.language_model, weights.class_model)
-        self._unknown = len(language.vocabulary)
         each_way = [weights.phrase, weights.lexical]
         scores = table.features @ np.array([*each_way, *each_way, weights.lexicon], np.float32)
         scores += weights.word_bonus * (table.targets != NO_WORD).sum(axis=1, dtype=np.float32)
@@ -74,13 +86,11 @@ class PhraseDecoder:
         )
         return other
 
-    def decode(self, copies: np.ndarray, beam: int, outputs: int = 1) -> Outputs:
-        """`copies` has each source token's id in the target vocabulary, or a negative one."""
-        text = self._text
+    def decode(self, beam: int, outputs: int = 1) -> Outputs:
+        text, copies, zones = self._text, self._copies, self._zones
         search = Search(beam, outputs, self._weights.distortion_limit, self._jump_costs)
-        copies = np.where(copies < 0, self._unknown, copies).astype(np.int32)
         parts = parallel_map(
-            lambda part: decode(self._options, self._fluency, search, text, copies, part),
+            lambda part: decode(self._options, self._fluency, search, text, copies, zones, part),
             slices(text.size, _SENTENCES_AT_ONCE) or [slice(0, 0)],
         )
         ids, lengths, scores = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))

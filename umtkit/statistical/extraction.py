@@ -11,12 +11,10 @@ from umtkit.config import setting
 from umtkit.data.corpus import Packed
 from umtkit.statistical.kneser_ney import pruning_floor
 from umtkit.statistical.links import Links
+from umtkit.statistical.omissions import lost_tokens
 from umtkit.statistical.phrases import LONGEST_PHRASE, NO_WORD, PhraseTable, best_rows
 
 PAIRS_PER_PHRASE = 20
-# A word that is this frequent, and whose best translation is this likely, is no mere grammar.
-SURE_COUNT, SURE_PROB = 3000, 0.93
-SURE_FROM_TOKENS = 400_000  # in a smaller text, the words that frequent are articles and the like
 _MIN_LEXICAL_PROB = 1e-5
 
 
@@ -25,7 +23,7 @@ class TableSettings:
     discount: float = setting(0.85, high=0.99)
     synthetic_weight: float = setting(0.2, low=0.01)  # of a pair whose target is machine output
     parallel_weight: float = setting(3.0, low=0.01)  # of a real pair, beside synthetic ones
-    omission_weight: float = setting(0.05, low=0.001, high=1)  # of one that drops a sure word
+    omission_weight: float = setting(0.0, high=1)  # of one that loses a word that is needed
     lexicon_count: float = 2.0  # pseudo-counts for each occurrence of a word, up to the cap
     lexicon_cap: int = 20
     max_pairs: int = setting(2_000_000, low=1)  # past this, the rarest longer phrases go
@@ -108,10 +106,11 @@ def extract_table(
     links: Links,
     sentence_weights: np.ndarray,
     lexicon: sparse.csr_array,
-    src_counts: np.ndarray,
+    word_counts: tuple[np.ndarray, ...],
     settings: TableSettings,
 ) -> PhraseTable:
     """A table from the pairs and from `lexicon`, p(target word | source word)."""
+    src_counts = word_counts[0]
     src_weights, tgt_weights = (np.repeat(sentence_weights, side.lengths) for side in (src, tgt))
     src_phrases = _number_phrases(src, lexicon.shape[0])
     tgt_phrases = _number_phrases(tgt, lexicon.shape[1])
@@ -121,16 +120,16 @@ def extract_table(
         return np.log(probs / best[words] + settings.lexicon_floor)
 
     # Each occurrence of a pair: its phrases, weight, lexical scores and agreement.
-    src_spans, tgt_spans = np.hsplit(_consistent_spans(src, tgt, links), 2)
+    spans = _consistent_spans(src, tgt, links)
+    omits = _span_sums(lost_tokens(src, tgt, links, word_counts, sentence_weights >= 1), spans) > 0
+    worth = np.where(omits, settings.omission_weight, 1)
+    (src_spans, tgt_spans), worth = np.hsplit(spans[worth > 0], 2), worth[worth > 0]
     partners = src.ids[links.tgt]
     agreements = np.where(links.tgt >= 0, agreement(partners, lexicon[partners, tgt.ids]), 0)
-    # A language model likes a sentence better without its "not", and rounds would learn that.
-    sure = (src_counts >= SURE_COUNT) & (best > SURE_PROB) & (src_counts.sum() >= SURE_FROM_TOKENS)
-    omits = _span_sums((links.src < 0) & sure[src.ids], src_spans) > 0
     found = [
         src_phrases.at[src_spans[:, 1] - src_spans[:, 0] - 1, src_spans[:, 0]],
         tgt_phrases.at[tgt_spans[:, 1] - tgt_spans[:, 0] - 1, tgt_spans[:, 0]],
-        src_weights[src_spans[:, 0]] * np.where(omits, settings.omission_weight, 1),
+        src_weights[src_spans[:, 0]] * worth,
         _span_sums(_token_scores(src, tgt, links.src, src_weights), src_spans),
         _span_sums(_token_scores(tgt, src, links.tgt, tgt_weights), tgt_spans),
         _span_sums(agreements, tgt_spans),

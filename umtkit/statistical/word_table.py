@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.lexicon import Lexicon, probabilities
+from umtkit.statistical.omissions import without_counterpart
 from umtkit.statistical.phrases import FEATURES, NO_WORD, PhraseTable, phrase_rows
 from umtkit.text.vocabulary import Vocabulary
 
@@ -29,14 +30,16 @@ def lexicon_matrix(lexicon: Lexicon, src: Vocabulary, tgt: Vocabulary) -> sparse
     return sparse.csr_array((probs, places), shape=(len(src), len(tgt)))
 
 
-def word_table(lexicon: sparse.csr_array) -> PhraseTable:
-    """Both vocabularies are in order of frequency."""
+def word_table(lexicon: sparse.csr_array, counts: tuple[np.ndarray, ...] = ()) -> PhraseTable:
+    """Both vocabularies are in order of frequency. Zipf's law stands in for missing `counts`."""
+    counts = counts or tuple(1 / np.arange(1, size + 1) for size in lexicon.shape)
     entries = lexicon.tocoo()
     words, translations, log_probs = entries.row, entries.col, np.log(entries.data)
     likely = np.flatnonzero(entries.data > 0.1)
     inserted = np.arange(min(INSERTABLE_WORDS, lexicon.shape[1]))
     inserted, before = np.tile(inserted, len(likely)), np.repeat(likely, len(inserted))
     dropped = np.unique(words[words < DROPPABLE_WORDS])
+    dropped = dropped[without_counterpart(lexicon, counts)[dropped]] if len(dropped) else dropped
     sources = phrase_rows(np.concatenate([words, words[before], dropped]))
     targets = [
         phrase_rows(translations),

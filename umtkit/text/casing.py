@@ -2,58 +2,70 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from umtkit.errors import InputError
-from umtkit.files import read_lines, write_lines
+from umtkit.files import plain_tokens, read_lines, write_lines
 from umtkit.processes import count_lines
-from umtkit.text.unspaced import by_script
-from umtkit.text.verbatim import is_verbatim
+from umtkit.text.sentences import ends_sentence
+from umtkit.text.spans import is_verbatim
 
-SENTENCE_ENDS = frozenset(".?!")
 _FORM_AND_COUNT = re.compile(r"(?<!\S)(\S++)\s++\(([0-9]{1,18})[/\d.]*+\)")
+_DOTLESS_I = frozenset({"tr", "tur", "az", "aze", "azj", "crh", "gag"})  # I and İ are two letters
+_ELLIPSES = ("...", "…")  # as often a pause as an end
+_DIGRAPH_IJ = frozenset({"nl", "nld", "dut"})
 
 
-def lowercase(tokens: Iterable[str]) -> list[str]:
-    return [token.lower() for token in tokens]
+def lower(token: str, language: str = "") -> str:
+    if language in _DOTLESS_I:
+        token = token.replace("I", "ı")
+    return token.lower().replace("i\u0307", "i")  # Python leaves the dot of İ as a second one
+
+
+def capitalized(token: str, language: str = "") -> str:
+    """A word with capitals of its own, such as iPhone, keeps them."""
+    if not token.islower():
+        return token
+    if token[0] == "i" and language in _DOTLESS_I:
+        return f"İ{token[1:]}"
+    if token[:2] == "ij" and language in _DIGRAPH_IJ:
+        return f"IJ{token[2:]}"
+    return token[0].title() + token[1:]
 
 
 def sentence_starts(tokens: Iterable[str]) -> Iterator[bool]:
     """Whether each token is the first word of a sentence; opening punctuation does not count."""
-    waiting = True
+    waiting, before = True, ""
     for token in tokens:
-        is_word = token[0].isalnum()
+        is_word = token[:1].isalnum()
         yield waiting and is_word and not is_verbatim(token)
-        waiting = token in SENTENCE_ENDS or (waiting and not is_word)
+        ends = token not in _ELLIPSES and ends_sentence(token, before)
+        waiting, before = not is_word and (waiting or ends), token
 
 
-def capitalize_sentences(tokens: Sequence[str]) -> list[str]:
-    """Undo truecasing. A word with capitals of its own, such as iPhone, keeps them."""
+def capitalize_sentences(tokens: Sequence[str], language: str = "") -> list[str]:
+    """Undo truecasing."""
     return [
-        token[0].title() + token[1:] if first and token.islower() else token
+        capitalized(token, language) if first else token
         for token, first in zip(tokens, sentence_starts(tokens), strict=True)
     ]
 
 
-def _recased_within(token: str, forms: dict[str, str]) -> str:
-    """Unspaced text may have a name inside a token."""
-    return token if token.isascii() else "".join(forms.get(p, p) for p in by_script([token]))
-
-
 def _forms_in(moses: Any, line: str) -> list[str]:
-    return [form for _, form, _ in moses.learn_truecase_weights(line.split())]
+    return [form for _, form, _ in moses.learn_truecase_weights(plain_tokens(line))]
 
 
 class Truecaser:
     """How often each word is written in each case, away from the start of a sentence."""
 
-    def __init__(self, counts: dict[str, int]) -> None:
+    def __init__(self, counts: dict[str, int], language: str = "") -> None:
         self.counts = counts
+        self._lower = partial(lower, language=language)
         ranked = sorted(counts, key=counts.__getitem__, reverse=True)[::-1]
-        self._usual = dict(zip(map(str.lower, ranked), ranked, strict=True))
+        self._usual = dict(zip(map(self._lower, ranked), ranked, strict=True))
 
     @classmethod
     def learn(cls, lines: Iterable[str]) -> "Truecaser":
@@ -62,7 +74,7 @@ class Truecaser:
         return cls(count_lines(partial(_forms_in, MosesTruecaser()), lines))
 
     @classmethod
-    def read(cls, path: Path) -> "Truecaser":
+    def read(cls, path: Path, language: str = "") -> "Truecaser":
         """Read Moses' format. It is empty for a script without capitals."""
         counts = {}
         for number, line in enumerate(read_lines(path, allow_empty=True), 1):
@@ -71,7 +83,7 @@ class Truecaser:
                 counts[form] = int(count)
             if not found and line.strip():
                 raise InputError("is not a truecaser; make one with train-truecaser", path, number)
-        return cls(counts)
+        return cls(counts, language)
 
     def write(self, path: Path) -> None:
         words: dict[str, Counter[str]] = defaultdict(Counter)
@@ -86,19 +98,17 @@ class Truecaser:
         write_lines(path, map(entry, words.values()))
 
     def usual(self, word: str) -> str | None:
-        return self._usual.get(word.lower())
+        return self._usual.get(self._lower(word))
 
-    def truecase(self, tokens: Sequence[str]) -> list[str]:
-        """Give each sentence's first word its usual case."""
+    def truecase(self, tokens: Sequence[str], starts: Container[int] = ()) -> list[str]:
+        """Give each sentence's first word its usual case, and those at the places `starts`."""
+        firsts = enumerate(zip(tokens, sentence_starts(tokens), strict=True))
         return [
-            self._usual.get(token.lower(), token) if first else token
-            for token, first in zip(tokens, sentence_starts(tokens), strict=True)
+            self.usual(token) or token if first or place in starts else token
+            for place, (token, first) in firsts
         ]
 
     def recase(self, tokens: Iterable[str], source: Iterable[str] = ()) -> list[str]:
         """Give lower-cased words their usual case, or else the one they have in `source`."""
-        copied = {token.lower(): token for token in source}
-        return [
-            self._usual.get(token) or copied.get(token) or _recased_within(token, copied)
-            for token in tokens
-        ]
+        copied = {form: token for token in source for form in (lower(token), self._lower(token))}
+        return [self.usual(token) or copied.get(token, token) for token in tokens]

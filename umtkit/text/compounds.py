@@ -18,6 +18,8 @@ LONGEST_COMPOUND = 48
 LONGEST_LINK = 2
 MIN_PART_COUNT = 3
 MIN_LINK_SHARE = 0.05
+COMMON = 20  # uses, which are enough to learn a word's own translation
+AFFIX_RATIO = 10  # a part that is bound this many times as often as it is free is no word
 
 
 def _cuts(word: str, parts: Mapping[str, int]) -> Iterator[tuple[str, str, str]]:
@@ -29,25 +31,23 @@ def _cuts(word: str, parts: Mapping[str, int]) -> Iterator[tuple[str, str, str]]
                     yield word[:end], word[end:start], word[start:]
 
 
-def counted_in(line: str) -> list[str]:
+def counted_in(words: list[str]) -> list[str]:
     """What `learn` needs counted: words, and neighbours that could be a compound's parts."""
-    words = line.split()
     pairs = pairwise(words)
     return words + [f"{a} {b}" for a, b in pairs if len(a) >= SHORTEST_PART <= len(b)]
 
 
 class CompoundSplitter:
-    def __init__(
-        self, parts: dict[str, int], links: list[str], joins: dict[tuple[str, ...], str]
-    ) -> None:
+    def __init__(self, parts: dict[str, int], links: list[str]) -> None:
         self._parts = parts  # words that a compound can be made of, with their counts
         self._links = links
-        self._joins = joins
+        self._whole: dict[str, None] = {}  # words that only look like compounds
+        self._joins: dict[tuple[str, ...], str] = {}
         self._splits: dict[str, tuple[str, ...]] = {}
 
     @classmethod
-    def learn(cls, counted: Counter[str]) -> "CompoundSplitter":
-        counts = Counter({word: count for word, count in counted.items() if " " not in word})
+    def learn(cls, counts: Counter[str], counted: Counter[str]) -> "CompoundSplitter":
+        """`counts` has the words, and `counted` their neighbours too."""
         parts = {
             word: count
             for word, count in counts.most_common()
@@ -60,7 +60,8 @@ class CompoundSplitter:
             if rest in parts and parts[rest] > counts[word]
         )
         usual = [link for link, n in links.most_common() if n >= MIN_LINK_SHARE * links.total()]
-        splitter = cls(parts, [link for link in usual if link], {})
+        splitter = cls(parts, [link for link in usual if link])
+        splitter._keep_whole(counts)
         # Join only what the corpus writes as one word more often than as several.
         for word, count in reversed(counts.most_common()):
             split = splitter._split(word)
@@ -68,15 +69,28 @@ class CompoundSplitter:
                 splitter._joins[split] = word
         return splitter
 
+    def _keep_whole(self, counts: Counter[str]) -> None:
+        """Leave common words as they are, and those that merely have an affix."""
+        splits = {word: split for word in counts if len(split := self._split(word)) > 1}
+        bound: Counter[str] = Counter()
+        for word, split in splits.items():
+            bound.update(dict.fromkeys(split, counts[word]))
+        affixes = {part for part, count in bound.items() if count > AFFIX_RATIO * counts[part]}
+        self._parts = {part: n for part, n in self._parts.items() if part not in affixes}
+        self._whole = dict.fromkeys(w for w in splits if counts[w] >= COMMON)
+        self._splits.clear()
+
     @classmethod
     def parse(cls, lines: list[str], path: Path) -> "CompoundSplitter":
-        splitter = cls({}, [], {})
+        splitter = cls({}, [])
         for number, line in enumerate(lines[1:], 2):
             match line.split():
                 case ["part", word, count] if count.isdecimal() and len(count) < 19:
                     splitter._parts[word] = max(1, int(count))
                 case ["link", link]:
                     splitter._links.append(link)
+                case ["whole", word]:
+                    splitter._whole[word] = None
                 case ["join", word, *split] if len(split) > 1:
                     splitter._joins[tuple(split)] = word
                 case [_, *_]:
@@ -87,13 +101,14 @@ class CompoundSplitter:
         links = [f"link {link}" for link in self._links]
         parts = [f"part {word} {count}" for word, count in self._parts.items()]
         joins = [f"join {word} {' '.join(split)}" for split, word in self._joins.items()]
-        write_lines(path, [HEADER, *links, *parts, *joins])
+        whole = [f"whole {word}" for word in self._whole]
+        write_lines(path, [HEADER, *links, *parts, *whole, *joins])
 
     def _split(self, word: str) -> tuple[str, ...]:
         """The reading whose parts have the highest geometric mean count."""
         if word not in self._splits:
             readings: list[tuple[str, ...]] = [(word,)]
-            for first, link, rest in _cuts(word, self._parts):
+            for first, link, rest in () if word in self._whole else _cuts(word, self._parts):
                 if not link or link in self._links:
                     others = self._split(rest)
                     if others[-1] in self._parts:

@@ -1,10 +1,11 @@
 """Telling names from other words by their capitals, with no list of either."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from umtkit.text.casing import Truecaser, sentence_starts
 from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.spans import is_verbatim
 
 RARE = 5  # occurrences, too few to learn a translation from
 NOUN_SHARE = 0.2  # of a text's words: if more have capitals, its common nouns do too
@@ -25,7 +26,11 @@ class Names:
         self._capital_nouns = capitals > NOUN_SHARE * sum(counts.values())
         self._one_script = _script(self._own) == _script(self._other)
 
-    def among(self, words: Sequence[str]) -> set[str]:
+    def among(self, words: Sequence[str], starts: Iterable[int] = ()) -> set[str]:
+        """`starts` has the places of words that start a quotation."""
+        first = {word for word, starts in zip(words, sentence_starts(words), strict=True) if starts}
+        first.update(words[place] for place in starts)
+        words = [word for word in words if not is_verbatim(word)]
         cased = [word for word in words if word.lower() != word.upper()]
         capitalised = [word for word in cased if not word.islower()]
         if len("".join(cased)) < sum(map(str.isalpha, "".join(words))) / 2:
@@ -33,7 +38,6 @@ class Names:
         if not self._own.counts:
             return {word for word in capitalised if not (word.istitle() or word.isupper())}
         heading = len(capitalised) > TITLE_SHARE * len(cased)
-        first = {word for word, starts in zip(words, sentence_starts(words), strict=True) if starts}
         return {
             w
             for w in capitalised

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from umtkit.text.casing import Truecaser, capitalize_sentences, lowercase
+from umtkit.text.casing import Truecaser, capitalize_sentences, lower
+from umtkit.text.notes import Token, between_notes, parsed
 from umtkit.text.segmenters import Segmenter, read_segmenter
-from umtkit.text.sentences import split_sentences
+from umtkit.text.sentences import sentence_spans
 from umtkit.text.tokenizer import Tokenizer
 
 
@@ -24,10 +25,11 @@ class Preprocessing:
     def from_files(
         cls, language: str, lowercase: bool, truecaser: Path | None, segmenter: Path | None
     ) -> "Preprocessing":
+        tokenizer = Tokenizer(language)
         return cls(
-            Tokenizer(language),
+            tokenizer,
             lowercase,
-            Truecaser.read(truecaser) if truecaser else None,
+            Truecaser.read(truecaser, tokenizer.code) if truecaser else None,
             read_segmenter(segmenter) if segmenter else None,
         )
 
@@ -49,46 +51,58 @@ class Preprocessing:
             "subwords": self.segmenter is not None,
         }
 
-    def words(self, line: str) -> list[str]:
-        """Whole tokens, truecased if there is a truecaser."""
-        tokens = self.tokenizer.tokenize(line)
-        return self.truecaser.truecase(tokens) if self.truecaser else tokens
+    def lower(self, token: str) -> str:
+        return lower(token, self.tokenizer.code)
 
     def encode(self, words: list[str]) -> list[str]:
-        tokens = lowercase(words) if self.lowercase else words
+        return self.segmented(list(map(self.lower, words)) if self.lowercase else words)
+
+    def segmented(self, tokens: list[str]) -> list[str]:
         return self.segmenter.apply(tokens) if self.segmenter else tokens
-
-    def token_line(self, line: str) -> str:
-        return " ".join(self.encode(self.words(line)))
-
-    def recased_line(self, line: str) -> str:
-        """For a line that is tokens already."""
-        tokens = self.truecaser.truecase(line.split()) if self.truecaser else line.split()
-        return " ".join(self.encode(tokens))
-
-    def sentences(self, paragraph: str) -> list[list[str]]:
-        """The `words` of each sentence. An empty line is one sentence."""
-        sentences = map(list, split_sentences(self.tokenizer.tokenize(paragraph)))
-        return list(map(self.truecaser.truecase, sentences) if self.truecaser else sentences)
-
-    def sentence_lines(self, paragraph: str) -> str:
-        """Tokens, with a line for each sentence."""
-        return "\n".join(" ".join(self.encode(words)) for words in self.sentences(paragraph))
-
-    def raw_line(self, tokens: str) -> str:
-        return self.written(self.joined(tokens.split()))
 
     def joined(self, tokens: list[str]) -> list[str]:
         return self.segmenter.undo(tokens) if self.segmenter else tokens
 
-    def written(
-        self, words: list[str], source: Iterable[str] = (), exact: Iterable[str] = ()
-    ) -> str:
-        """Raw text. Words of `exact` keep their case, and unknown ones take it from `source`."""
+    def truecased(self, tokens: list[Token]) -> list[Token]:
+        """A word that undoing would not give back is noted as it was written."""
+        if not self.truecaser:
+            return tokens
+        words = self.truecaser.truecase([token.text for token in tokens])
+        undone = capitalize_sentences(words, self.tokenizer.code)
+        return [
+            Token(word, glued, written or ("" if again == text or self.lowercase else text))
+            for (text, glued, written), word, again in zip(tokens, words, undone, strict=True)
+        ]
+
+    def sentences(self, paragraph: str) -> list[list[Token]]:
+        """Whole tokens, as they are written. An empty line is one sentence."""
+        tokens = self.tokenizer.cut(paragraph)
+        return [tokens[span] for span in sentence_spans([token.text for token in tokens])]
+
+    def _line(self, tokens: list[Token]) -> str:
+        return between_notes(self.encode, " ".join(self.tokenizer.noted(self.truecased(tokens))))
+
+    def token_line(self, line: str) -> str:
+        return self._line(self.tokenizer.cut(line))
+
+    def sentence_lines(self, paragraph: str) -> str:
+        """Tokens, with a line for each sentence."""
+        return "\n".join(map(self._line, self.sentences(paragraph)))
+
+    def recased_line(self, line: str) -> str:
+        """For a line that is tokens already."""
+        return (
+            self._line(parsed(line.split())) if self.truecaser else between_notes(self.encode, line)
+        )
+
+    def raw_line(self, line: str) -> str:
+        tokens = parsed(between_notes(self.joined, line).split())
+        words = zip(tokens, self.cased([token.text for token in tokens]), strict=True)
+        return self.tokenizer.text_of([token._replace(text=word) for token, word in words])
+
+    def cased(self, words: list[str], source: Iterable[str] = ()) -> list[str]:
+        """Give capitals back. An unknown word takes the case that it has in `source`."""
+        language = self.tokenizer.code
         if self.lowercase:
-            words = (self.truecaser or Truecaser({})).recase(words, source)
-        spelled = {word.lower(): word for word in exact}
-        words = [spelled.get(word.lower(), word) for word in words]
-        if self.lowercase or self.truecaser:
-            words = capitalize_sentences(words)
-        return self.tokenizer.detokenize(words)
+            words = (self.truecaser or Truecaser({}, language)).recase(words, source)
+        return capitalize_sentences(words, language) if self.lowercase or self.truecaser else words

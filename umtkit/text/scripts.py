@@ -5,20 +5,26 @@ from collections.abc import Iterable
 import regex
 
 IDEOGRAPHIC = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+_TIBETAN, _TSHEG = r"\u0f40-\u0fbc", r"\u0f0b\u0f0c"  # a tsheg ends a syllable, not a word
 # Thai, Lao, Khmer and Myanmar are those whose line breaks need a dictionary.
-UNSPACED = rf"{IDEOGRAPHIC}\p{{Line_Break=Complex_Context}}"
-UNSPACED_RUN = regex.compile(rf"[{UNSPACED}][{UNSPACED}\p{{Mark}}]*")
-_SHORTEST_MEAN_RUN = 5  # letters. Text that is already cut into words has shorter runs
+UNSPACED = rf"{IDEOGRAPHIC}\p{{Line_Break=Complex_Context}}{_TIBETAN}{_TSHEG}"
+UNSPACED_RUN = regex.compile(rf"(?!\p{{Mark}})[{UNSPACED}][{UNSPACED}\p{{Mark}}\u200c\u200d]*")
+_SHORTEST_MEAN_RUN = 4.5  # letters. Text that is already cut into words has shorter runs
+_LEAST_SHARE = 0.05  # of the characters. Less is foreign names and quotations
 
 has_ideographs = regex.compile(f"[{IDEOGRAPHIC}]").search
-letters_of = regex.compile(r"\X").findall  # each with its marks
+letters_of = regex.compile(rf"[{_TIBETAN}]+[{_TSHEG}]?|\X").findall  # each with its marks
+# Georgian's letters count as lower case, but its sentences start with them.
+starts_in_lower_case = regex.compile(
+    r"[\p{Lowercase}&&\p{Changes_When_Titlecased}]", regex.V1
+).match
 
 
 def lacks_spaces(texts: Iterable[str]) -> bool:
-    """Whether most of the text is in a script that leaves no spaces between words."""
+    """Whether the text has words with no spaces between them, whatever else stands among them."""
     characters = unspaced = letters = runs = 0
     for text in texts:
         characters += len(text)
-        for run in UNSPACED_RUN.findall(text):
+        for run in () if text.isascii() else UNSPACED_RUN.findall(text):
             unspaced, letters, runs = unspaced + len(run), letters + len(letters_of(run)), runs + 1
-    return 2 * unspaced > characters and letters >= _SHORTEST_MEAN_RUN * runs
+    return unspaced > _LEAST_SHARE * characters and letters >= _SHORTEST_MEAN_RUN * runs

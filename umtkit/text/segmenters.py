@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
 from umtkit.errors import InputError
-from umtkit.files import opened, read_lines, read_tokens
+from umtkit.files import opened, plain_tokens, read_lines, read_tokens
 from umtkit.processes import count_lines
 from umtkit.text import compounds, unspaced
 from umtkit.text.compounds import CompoundSplitter
+from umtkit.text.notes import between_notes
 from umtkit.text.scripts import lacks_spaces
 from umtkit.text.subwords import BytePairs, SentencePieces
 from umtkit.text.unspaced import WordFinder
@@ -24,25 +24,26 @@ class Segmenter(Protocol):
     def write(self, path: Path) -> None: ...
 
 
-_LINES_TO_JUDGE_BY = 10_000
+def _compound_counts(line: str) -> list[str]:
+    return compounds.counted_in(plain_tokens(line))
 
 
 def learn_segmenter(lines: Iterable[str], method: str, size: int) -> Segmenter:
     """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece."""
-    if method == "auto":
-        lines = iter(lines)
-        first = list(islice(lines, _LINES_TO_JUDGE_BY))
-        method, lines = "unspaced" if lacks_spaces(first) else "compounds", chain(first, lines)
-    if method == "compounds":
-        return CompoundSplitter.learn(count_lines(compounds.counted_in, lines))
-    counts = count_lines(str.split, lines)
+    if method in ("auto", "compounds"):
+        counted = count_lines(_compound_counts, lines)
+        counts = Counter({word: count for word, count in counted.items() if " " not in word})
+        if method == "auto" and lacks_spaces(counts.elements()):
+            return WordFinder.learn(counts)
+        return CompoundSplitter.learn(counts, counted)
+    counts = count_lines(plain_tokens, lines)
     if method == "unspaced":
         return WordFinder.learn(counts)
     return (BytePairs if method == "subword-nmt" else SentencePieces).learn(counts, size)
 
 
 def segmented_line(segmenter: Segmenter, line: str) -> str:
-    return " ".join(segmenter.apply(line.split()))
+    return between_notes(segmenter.apply, line)
 
 
 def read_segmenter(path: Path) -> Segmenter:

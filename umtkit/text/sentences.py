@@ -1,29 +1,50 @@
 """Cutting a paragraph's tokens into sentences, by Unicode's classes of punctuation."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import regex
 
-# Moses leaves an abbreviation its full stop, so one that stands alone ends a sentence.
-_END = regex.compile(r"[\p{Sentence_Terminal}…]+")
-_CLOSING = regex.compile(r"[\p{Close_Punctuation}\p{Final_Punctuation}]+")
-_GOES_ON = regex.compile(r"[\p{Dash} ]*\p{Lowercase}|\p{Terminal_Punctuation}")
+from umtkit.text.scripts import starts_in_lower_case
+
+# An abbreviation keeps its full stop, so one that stands alone ends a sentence.
+_END = regex.compile(r"[\p{Sentence_Terminal}…།༎។៕]+")
+# Greek asks with a semicolon, and Armenian's full stop is often typed as a colon.
+_END_IN_SCRIPT = regex.compile(r"\p{Greek}\p{M}*;|\p{Armenian}:")
+_CLOSING = regex.compile(r"[\p{Close_Punctuation}\p{Final_Punctuation}]+|</.+>")
+_DASH_OR_TAG = regex.compile(r"\p{Dash}+|<.+>")
+_PAUSE = regex.compile(r"\p{Terminal_Punctuation}")
 _LOOK_AHEAD = 3  # tokens: a dash may stand before the word that shows the case
 _QUOTES = ('"', "'")
 
 
-def split_sentences(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
+def ends_sentence(token: str, before: str) -> bool:
+    return not token.isalnum() and bool(
+        _END.fullmatch(token) or _END_IN_SCRIPT.fullmatch(before[-1:] + token)
+    )
+
+
+def _goes_on(following: Sequence[str]) -> bool:
+    word = "".join(islice((token for token in following if not _DASH_OR_TAG.fullmatch(token)), 1))
+    return bool(_PAUSE.match(following[0]) or starts_in_lower_case(word))
+
+
+def sentence_spans(tokens: Sequence[str]) -> Iterator[slice]:
     """A sentence ends after its mark and any closing quotes, unless lower case follows."""
     start, ending, open_quotes = 0, False, set[str]()
     for place, token in enumerate(tokens):
-        closes = token in open_quotes or bool(_CLOSING.fullmatch(token))
+        closes = token in open_quotes
         if token in _QUOTES:
             open_quotes ^= {token}
-        if _END.fullmatch(token):
-            ending = place > start
-        elif ending and not closes:
+        if place > start and ends_sentence(token, tokens[place - 1]):
+            ending = True
+        elif ending and not (closes or _CLOSING.fullmatch(token)):
             ending = False
-            if not _GOES_ON.match(" ".join(tokens[place : place + _LOOK_AHEAD])):
-                yield tokens[start:place]
+            if not _goes_on(tokens[place : place + _LOOK_AHEAD]):
+                yield slice(start, place)
                 start = place
-    yield tokens[start:]
+    yield slice(start, len(tokens))
+
+
+def split_sentences(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (tokens[span] for span in sentence_spans(tokens))

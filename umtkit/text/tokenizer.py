@@ -1,72 +1,204 @@
-"""Moses' normalising, tokenising and detokenising, through sacremoses, for text in any script."""
+"""Cutting text in any script into tokens as Moses does, in a way that can be undone.
+
+Only NFC, runs of spaces, and the shapes of quotation marks and dashes are normalised.
+"""
 
 import re
 import unicodedata
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import regex
-from sacremoses import MosesDetokenizer, MosesPunctNormalizer, MosesTokenizer
 
-from umtkit.text.scripts import has_ideographs
-from umtkit.text.verbatim import around_verbatim
+from umtkit.files import NOTE
+from umtkit.text.notes import Token, noted, parsed
+from umtkit.text.scripts import UNSPACED, UNSPACED_RUN, has_ideographs, starts_in_lower_case
+from umtkit.text.spacing import usually_glued
+from umtkit.text.spans import MARKUP, SPACE, VERBATIM
 
-_UNSEEN = re.compile("[\ufeff\xad]")  # a BOM or a soft hyphen would split its word
-_FOREIGN_STOP = regex.compile(r" ([\p{Terminal_Punctuation}--\p{ASCII}])", regex.V1)
-_FOREIGN_MARK = regex.compile(r" ?([\p{Punctuation}--\p{ASCII}]) ?", regex.V1)
-_SYLLABLE_MARK = "་"
+if TYPE_CHECKING:
+    from umtkit.text.moses import Moses
+
+# Joiners and variation selectors are spelling where they shape letters or emoji.
+_UNSHAPED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{P}\d]"
+_SHAPING = r"[\u200c\u200d\p{Variation_Selector}\U000e0020-\U000e007f]"
+_INVISIBLE = regex.compile(
+    rf"[[\p{{Default_Ignorable_Code_Point}}\p{{Cc}}{NOTE}]--{_SHAPING}]"
+    rf"|(?<=^|{_UNSHAPED}){_SHAPING}++(?!\u20e3)",
+    regex.V1,
+)
+_APOSTROPHE = regex.compile(r"(?<=[\p{L}\p{M}])[’‘´`](?=\p{L})")
+_QUOTES = dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‘’‚‛", "'")
+_HYPHENS = str.maketrans("‐‑", "--")
+_RESPELLED = {"…": "...", "–": "-", "—": "-"}
+
+_CHAR = rf"[[\p{{Alphabetic}}\p{{M}}\p{{Nd}}\p{{No}}\u200c\u200d_\-]--[{UNSPACED}]]"
+_AFTER_LETTER = r"(?<=[\p{L}\p{M}])"
+_WITHIN_WORD = (
+    r"\.",
+    r"(?<=\d)[,:/'–٫٬](?=\d)",
+    rf"(?<=\d/\d+)/(?=[A-Z]++(?!{_CHAR}))",
+    rf"{_AFTER_LETTER}(?:[·‧״׳՚՛՜՞]|:(?=\p{{Ll}}))(?=\p{{L}})",
+    r'(?<=\p{Hebrew})"(?=\p{Hebrew})',
+)
+_INNER_APOSTROPHE = r"(?<=[\p{L}\p{M}\d])'(?=\p{L})"
+_ELIDING = ("fr", "it", "ca", "ga")
 
 
-class _Moses(MosesTokenizer):
-    """Knows the letters and marks of all scripts, and builds its sets once, not for each word."""
+@cache
+def _token_pattern(language: str) -> regex.Pattern[str]:
+    """Moses cuts English before an apostrophe, and some languages after it. Others keep it."""
+    inner, start, end = list(_WITHIN_WORD), "", r"\.(?!\.)"
+    if language == "en":
+        start = f"(?:{_INNER_APOSTROPHE})?"
+        inner.append(rf"{_AFTER_LETTER}'(?=\p{{Lu}}\p{{Ll}})")  # O'Brien
+    elif language in _ELIDING:
+        end += rf"|{_AFTER_LETTER}'(?=\p{{L}})"
+    else:
+        inner.append(_INNER_APOSTROPHE)
+    word = rf"{start}{_CHAR}++(?:(?:{'|'.join(inner)}){_CHAR}++)*+(?:{end})?"
+    kinds = rf"(?P<verbatim>{VERBATIM})|{UNSPACED_RUN.pattern}|{word}|\.+|\S\p{{M}}*"
+    return regex.compile(kinds, regex.V1)
 
-    def __init__(self, lang: str) -> None:
-        super().__init__(lang)
-        self._lower, self._letters = frozenset(self.IsLower), frozenset(self.IsAlpha)
-        symbol = rf"([^\p{{Alphabetic}}\d\p{{Mark}}\u200b-\u200d{_SYLLABLE_MARK}\s.'`,\-])"
-        self.PAD_NOT_ISALNUM = regex.compile(symbol), r" \1 "
 
-    def islower(self, text: str) -> bool:
-        return self._lower.issuperset(text)
+@cache
+def _abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Moses' words that keep their full stop: always, and before a number. English by default."""
+    from sacremoses.corpus import NonbreakingPrefixes
 
-    def isanyalpha(self, text: str) -> bool:
-        return not self._letters.isdisjoint(text)
+    entries = [entry.split() for entry in NonbreakingPrefixes().words(language)]
+    numeric = frozenset(word for word, *rest in entries if "#NUMERIC_ONLY#" in rest)
+    return frozenset(word for word, *_ in entries) - numeric, numeric
+
+
+def _seen(chunk: str) -> tuple[str, Sequence[int]]:
+    """The chunk without its invisible characters, and where each of the others stood."""
+    hidden = {place for found in _INVISIBLE.finditer(chunk) for place in range(*found.span())}
+    if not hidden:
+        return chunk, range(len(chunk))
+    is_control = [unicodedata.category(character) == "Cc" for character in chunk]
+    places = [place for place in range(len(chunk)) if place not in hidden or is_control[place]]
+    return "".join(" " if is_control[place] else chunk[place] for place in places), places
+
+
+@lru_cache(1 << 18)
+def _cut(chunk: str, language: str, own_quotes: bool) -> tuple[Token, ...]:
+    """The tokens of a stretch with no spaces. A word still has the full stop that follows it."""
+    seen, places = _seen(chunk)
+    shaped = _APOSTROPHE.sub("'", seen).translate(_HYPHENS)
+    found = list(_token_pattern(language).finditer(shaped))
+    starts = [0, *(places[match.start()] for match in found[1:]), len(chunk)]
+    tokens = []
+    for number, match in enumerate(found):
+        text = as_seen = seen[slice(*match.span())]
+        written = chunk[starts[number] : starts[number + 1]]
+        if not match["verbatim"]:
+            text = match[0] if own_quotes else _QUOTES.get(text, match[0])
+        if text in _RESPELLED and not own_quotes:
+            # Within a chunk, a plain hyphen would join the words around it.
+            text, as_seen = _RESPELLED[text], "" if len(found) > 1 or text == "…" else as_seen
+        tokens.append(Token(text, number > 0, "" if written == as_seen else written))
+    return tuple(tokens) or (Token("", False, chunk),)
+
+
+def _markup(text: str) -> Token:
+    token = "_".join(text.split()).replace(SPACE, "<space_>")
+    return Token(token, False, "" if token == text else text)
+
+
+def _with_invisible_chunks_attached(tokens: list[Token]) -> list[Token]:
+    runs: list[list[Token]] = []  # each with one token that can be seen
+    visible = False
+    for token in tokens:
+        if not runs or (token.text and visible):
+            runs.append([])
+        runs[-1].append(token)
+        visible |= bool(token.text)
+    return [
+        Token("".join(t.text for t in run), run[0].glued, _text_of(run)) if run[1:] else run[0]
+        for run in runs
+    ]
+
+
+def _text_of(tokens: Iterable[Token]) -> str:
+    parts = (("" if glued else " ") + (written or text) for text, glued, written in tokens)
+    return "".join(parts).removeprefix(" ")
 
 
 class Tokenizer:
     """Any label is a language. Moses' rules for it apply if there are some (`fr`, `fr-CA`)."""
 
     def __init__(self, language: str) -> None:
-        self._code = re.split("[-_]", language.lower())[0]
-        normalizer = MosesPunctNormalizer(self._code, norm_numbers=False)
-        self._substitutions = [(re.compile(old), new) for old, new in normalizer.substitutions]
+        self.code = re.split("[-_]", language.lower())[0]
 
     @cached_property
-    def _moses(self) -> _Moses:
-        return _Moses(self._code)
+    def _moses(self) -> "Moses":
+        from umtkit.text.moses import Moses
 
-    def normalize(self, line: str) -> str:
-        # Moses deletes a CR, which would join the words around it.
-        line = unicodedata.normalize("NFC", _UNSEEN.sub("", line)).replace("\r", " ")
-        if line.isascii() or not has_ideographs(line):  # which have punctuation of their own
-            for pattern, replacement in self._substitutions:
-                line = pattern.sub(replacement, line)
-        return " ".join(line.split())
+        return Moses(self.code)
 
     def moses_tokens(self, line: str) -> list[str]:
         """The tokens of the papers' BLEU, which takes a URL apart."""
-        return self._moses.tokenize(self.normalize(line), escape=False)
+        return self._moses.tokens(line)
+
+    def cut(self, line: str) -> list[Token]:
+        """The tokens, with all that it takes to write the line again."""
+        line = " ".join(unicodedata.normalize("NFC", line).split())
+        # Ideographs have punctuation of their own.
+        own_quotes = not line.isascii() and bool(has_ideographs(line))
+        tokens: list[Token] = []
+        glued = False
+        for number, part in enumerate(MARKUP.split(line)):
+            first = len(tokens)
+            if number % 2:
+                tokens.append(_markup(part))
+            else:
+                for chunk in part.split():
+                    tokens += _cut(chunk, self.code, own_quotes)
+            if glued and len(tokens) > first and part[0] != " ":
+                tokens[first] = tokens[first]._replace(glued=True)
+            glued = part[-1] != " " if part else glued
+        if not all(token.text for token in tokens):
+            tokens = _with_invisible_chunks_attached(tokens)
+        return self._with_full_stops(tokens)
+
+    def _with_full_stops(self, tokens: list[Token]) -> list[Token]:
+        """Part each full stop from its word, unless that is an abbreviation."""
+        parted = []
+        for place, token in enumerate(tokens, 1):
+            text = token.text
+            if text[-1:] == "." and (word := text[:-1]).strip("."):
+                following = tokens[place].text if place < len(tokens) else ""
+                if not self._is_abbreviation(word, following):
+                    before, _, after = token.written.rpartition(".")
+                    parted.append(Token(word, token.glued, "" if before == word else before))
+                    token = Token(".", True, f".{after}" if after else "")
+            parted.append(token)
+        return parted
+
+    def _is_abbreviation(self, word: str, following: str) -> bool:
+        always, before_numbers = _abbreviations(self.code)
+        return (
+            ("." in word and any(map(str.isalpha, word)))
+            or word in always
+            or bool(starts_in_lower_case(following))
+            or (word in before_numbers and following[:1].isdigit())
+        )
 
     def tokenize(self, line: str) -> list[str]:
-        parts = enumerate(around_verbatim(line))
-        return [
-            token for n, part in parts for token in ([part] if n % 2 else self.moses_tokens(part))
-        ]
+        """The tokens, and the notes that `detokenize` needs."""
+        return self.noted(self.cut(line))
 
-    def detokenize(self, tokens: list[str]) -> str:
-        # Moses joins East Asian tokens, even Korean words. A NUL keeps the spaces that they had.
-        guarded = [
-            f"\0{token}" if token[0] >= "\u1100" and token[0].isalpha() else token
-            for token in tokens
-        ]
-        line = MosesDetokenizer(self._code).detokenize(guarded, unescape=False).replace("\0", "")
-        return (_FOREIGN_MARK if has_ideographs(line) else _FOREIGN_STOP).sub(r"\1", line)
+    def noted(self, tokens: Sequence[Token]) -> list[str]:
+        return noted(tokens, usually_glued([token.text for token in tokens], self.code))
+
+    def detokenize(self, parts: Iterable[str]) -> str:
+        return self.text_of(parsed(parts))
+
+    def text_of(self, tokens: Sequence[Token]) -> str:
+        usual = usually_glued([token.text for token in tokens], self.code)
+        return _text_of(
+            token._replace(glued=glued) if token.glued is None else token
+            for token, glued in zip(tokens, usual, strict=True)
+        )

@@ -1,6 +1,6 @@
 """Finding words in a script that leaves no spaces between them, with no dictionary.
 
-Words carry no marker, so each has one form. A space of the text is a token of its own.
+Words carry no marker, so each has one form. A space between two runs is a token of its own.
 """
 
 import math
@@ -11,33 +11,17 @@ import regex
 
 from umtkit.errors import InputError
 from umtkit.files import write_lines
-from umtkit.text.scripts import UNSPACED, UNSPACED_RUN, letters_of
-from umtkit.text.verbatim import is_verbatim
+from umtkit.text.scripts import UNSPACED_RUN, letters_of
+from umtkit.text.spans import SPACE, is_verbatim
 
 HEADER = "#umtkit unspaced 1"
-SPACE = "<space>"  # no token of Moses', which splits off the brackets
 LONGEST_WORD = 16  # letters
 UNKNOWN_LOG_PROB = -30.0
-_OTHER_SCRIPT = regex.compile(rf"([[\p{{L}}\p{{N}}]--[{UNSPACED}]][^{UNSPACED}]*)", regex.V1)
-
-
-def _is_word(part: str) -> bool:
-    return bool(UNSPACED_RUN.search(part)) or (
-        any(map(str.isalnum, part)) and not is_verbatim(part)
-    )
+_AROUND_RUNS = regex.compile(f"({UNSPACED_RUN.pattern})")
 
 
 def _would_join(first: str, second: str) -> bool:
-    return bool(UNSPACED_RUN.search(first + second)) and _is_word(first) and _is_word(second)
-
-
-def by_script(tokens: list[str]) -> list[str]:
-    """A name or a number within unspaced text becomes a token of its own."""
-    cut = (
-        _OTHER_SCRIPT.split(t) if not t.isascii() and UNSPACED_RUN.search(t) else [t]
-        for t in tokens
-    )
-    return [part for parts in cut for part in parts if part]
+    return bool(UNSPACED_RUN.match(first) and UNSPACED_RUN.match(second))
 
 
 class WordFinder:
@@ -49,8 +33,7 @@ class WordFinder:
         from umtkit.text.cohesion import cohesive_words  # NumPy is slow to load
 
         runs = (run for token in counts.elements() for run in UNSPACED_RUN.findall(token))
-        if not (words := cohesive_words(map(letters_of, runs))):
-            raise InputError("no word is in a script without spaces; use another --method")
+        words = cohesive_words(map(letters_of, runs))
         total = words.total()
         return cls({word: round(math.log(n / total), 3) for word, n in words.most_common()})
 
@@ -85,16 +68,10 @@ class WordFinder:
         return words[::-1]
 
     def _cut(self, token: str) -> list[str]:
-        if not UNSPACED_RUN.search(token):
+        if token.isascii() or is_verbatim(token):
             return [token]
-        parts: list[str] = []
-        for n, text in enumerate(_OTHER_SCRIPT.split(token)):
-            for part in [text] if n % 2 else self._likeliest(text):
-                if parts and not _would_join(parts[-1], part):  # such as a hyphen
-                    parts[-1] += part
-                else:
-                    parts.append(part)
-        return parts
+        texts = enumerate(_AROUND_RUNS.split(token))
+        return [p for n, text in texts for p in (self._likeliest(text) if n % 2 else [text]) if p]
 
     def apply(self, tokens: list[str]) -> list[str]:
         parts: list[str] = []

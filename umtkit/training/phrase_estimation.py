@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field, fields, replace
 import numpy as np
 from scipy import sparse
 
-from umtkit.data.corpus import Packed, Sentence, join, pack
+from umtkit.data.corpus import Packed, Sentence, join
 from umtkit.data.texts import Texts
-from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
+from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem, PhraseTranslator
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import MethodFailed
-from umtkit.statistical.decoder import PhraseDecoder, Weights
+from umtkit.statistical.decoder import Weights
 from umtkit.statistical.extraction import TableSettings, extract_table
 from umtkit.statistical.induction import Inducer, InductionSettings, Lexicons, conditional
 from umtkit.statistical.known_pairs import linked_words, packed_pairs, pair_counts
@@ -51,10 +51,14 @@ class PhraseEstimator:
         listed = pair_counts(dictionary, self._words)
         self._inducer = Inducer(texts.corpora, classes, listed, settings.induction)
 
+    def _counts(self, src: int) -> tuple[np.ndarray, ...]:
+        return self._words[src].counts, self._words[1 - src].counts
+
     def word_by_word(self, lexicons: Lexicons) -> PhraseSystem:
         probs = self._inducer.improved(lexicons)
         stiffness = [even_stiffness(len(words)) for words in self._words]
-        return self._fitted(list(map(word_table, probs)), stiffness, WORD_BY_WORD_WEIGHTS, probs)
+        tables = [word_table(probs[src], self._counts(src)) for src in (0, 1)]
+        return self._fitted(tables, stiffness, WORD_BY_WORD_WEIGHTS, probs)
 
     def estimate(self, pairs: Sequence[Pairs], weights: Weights) -> PhraseSystem:
         """`pairs` has real text of each language, translated by any system."""
@@ -104,7 +108,7 @@ class PhraseEstimator:
         """`worth` says, for each direction, how much each sentence pair counts."""
 
         def extract(src: int) -> PhraseTable:
-            tgt, counts, settings = 1 - src, self._words[src].counts, self._settings.table
+            tgt, counts, settings = 1 - src, self._counts(src), self._settings.table
             linked = sides[src], sides[tgt], Links(links[src], links[tgt])
             return extract_table(*linked, worth[src], probs[src], counts, settings)
 
@@ -124,18 +128,14 @@ class PhraseEstimator:
         ratio = self._settings.length_ratio or length_ratio(texts)
 
         def fit(src: int) -> Weights:
-            text, copies = (
-                pack([self._words[side].encode(line) for line in texts.held_out[src]])
-                for side in (src, 1 - src)
-            )
-            target = self._languages[1 - src]
-            decoder = PhraseDecoder(tables[src], stiffness[src], target, weights, text)
+            text, target = texts.held_out[src], self._languages[1 - src]
+            parts = tables[src], self._words[src], target, weights, DEFAULT_BEAM, stiffness[src]
+            decoder = PhraseTranslator(*parts).decoder_for(text)
 
             def output_tokens(bonus: float) -> int:
-                trial = decoder.with_word_bonus(bonus)
-                return len(trial.decode(copies.ids, DEFAULT_BEAM).text.ids)
+                return len(decoder.with_word_bonus(bonus).decode(DEFAULT_BEAM).text.ids)
 
-            wanted = SHORTFALL * len(text.ids) * (1 / ratio if src else ratio)
+            wanted = SHORTFALL * sum(map(len, text)) * (1 / ratio if src else ratio)
             bonus = fit_word_bonus(output_tokens, wanted, weights.word_bonus, reach=2.0)
             return replace(weights, word_bonus=bonus)
 

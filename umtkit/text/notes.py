@@ -1,0 +1,59 @@
+"""Tokens as text. A note among them says where the line was not written in the usual way.
+
+`￭` and `￭_` stand before a token that had no space before it, or had one. `￭=…` stands after a
+token, and gives it as it was written. Only undoing reads notes: models never see them.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from umtkit.files import NOTE
+
+_GLUED, _SPACED, _WRITTEN = NOTE, f"{NOTE}_", f"{NOTE}="
+
+
+class Token(NamedTuple):
+    text: str
+    glued: bool | None = None  # to the token before it; None leaves that to the usual spacing
+    written: str = ""  # if not as `text`: with invisible characters, say
+
+
+def _escaped(text: str) -> str:
+    return "".join(c if c.isprintable() and c not in " %" else quote(c) for c in text)
+
+
+def noted(tokens: Sequence[Token], usually_glued: Sequence[bool]) -> list[str]:
+    parts: list[str] = []
+    for (text, glued, written), usual in zip(tokens, usually_glued, strict=True):
+        if glued is not None and glued != usual and parts:
+            parts.append(_GLUED if glued else _SPACED)
+        if text:
+            parts.append(text)
+        if written:
+            parts.append(_WRITTEN + _escaped(written))
+    return parts
+
+
+def parsed(parts: Iterable[str]) -> list[Token]:
+    tokens: list[Token] = []
+    glued = None
+    for part in parts:
+        if part in (_GLUED, _SPACED):
+            glued = part == _GLUED
+        elif part.startswith(_WRITTEN):
+            before = tokens.pop() if tokens else Token("")
+            tokens.append(before._replace(written=unquote(part.removeprefix(_WRITTEN))))
+        else:
+            tokens.append(Token(part, glued))
+            glued = None
+    return tokens
+
+
+def between_notes(change: Callable[[list[str]], list[str]], line: str) -> str:
+    """Change a line's tokens, and leave its notes where they are."""
+    if NOTE not in line:
+        return " ".join(change(line.split()))
+    runs = groupby(line.split(), lambda part: part[0] == NOTE)
+    return " ".join(part for is_note, run in runs for part in (run if is_note else change([*run])))

@@ -1,0 +1,178 @@
+"""Reading a text to translate: what a model is to see of each token, and how it was written."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from umtkit.text.casing import Truecaser
+from umtkit.text.names import Names
+from umtkit.text.notes import Token
+from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.scripts import UNSPACED_RUN
+from umtkit.text.sentences import sentence_spans
+from umtkit.text.spans import MARKUP, QUOTE, UNIT, Kept, enclosing, is_number, is_verbatim
+
+_is_unit = regex.compile(rf"(?:{UNIT})\.?").fullmatch
+_is_year = regex.compile(r"(?:1[5-9]|20)\d\d").fullmatch
+_is_emoji = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]").match
+_around_apostrophes = regex.compile("(')").split
+_closes = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}]").match
+
+
+class Piece(NamedTuple):
+    word: str  # for the model
+    text: str  # as it was written
+    number: int  # in its paragraph
+    tied: bool | None  # whether it was glued to the piece before, if that is to stay
+    glued_left: bool | None  # to a word; None where the output's language decides
+    glued_right: bool | None
+    capital_follows: bool  # a quotation or a tag's content starts with a capital
+
+
+def _with_units(tokens: Sequence[Token]) -> Iterator[Token]:
+    """An amount and its unit are one token. After a year, a single letter is a word."""
+    amount = None
+    for token in tokens:
+        is_unit = amount and _is_unit(token.text)
+        if amount and is_unit and not (len(token.text) == 1 and _is_year(amount.text)):
+            text = amount.text + ("" if token.glued else " ") + token.text
+            yield Token(Kept(text), amount.glued)
+            amount = None
+            continue
+        if amount:
+            yield amount
+        amount = token if is_number(token.text) and token.text[-1] != "." else None
+        if not amount:
+            yield token
+    if amount:
+        yield amount
+
+
+def _quote_sides(tokens: Sequence[Token]) -> dict[int, bool]:
+    """Whether each straight quote opens. A single one with no partner is an apostrophe."""
+    sides, waiting = {}, dict[str, int]()
+    for place, (text, glued, _) in enumerate(tokens):
+        if text in (QUOTE, "'"):
+            after = tokens[place + 1] if place + 1 < len(tokens) else Token(" ", False)
+            clings_left = bool(glued) and tokens[place - 1].text not in "([{:-'\""
+            clings_right = bool(after.glued) and not _closes(after.text)
+            opens = clings_right if clings_left != clings_right else text not in waiting
+            if text == QUOTE:
+                sides[place] = opens
+            if opens and (text == QUOTE or not clings_left):
+                waiting[text] = place
+            elif text in waiting:
+                sides |= {waiting.pop(text): True, place: False}
+    return sides
+
+
+class SourceReader:
+    def __init__(
+        self, reader: Preprocessing, writer: Preprocessing, sign: Callable[[str], str]
+    ) -> None:
+        self._reader, self._names, self._sign = reader, Names(reader, writer), sign
+        self._truecaser = reader.truecaser or Truecaser({})
+
+    def sentences(self, paragraph: str) -> list[list[Piece]]:
+        tokens = [
+            part for token in self._reader.tokenizer.cut(paragraph) for part in self._known(token)
+        ]
+        tokens = list(_with_units(tokens))
+        quotes = _quote_sides(tokens)
+        texts = [QUOTE if place in quotes else token.text for place, token in enumerate(tokens)]
+        nested = {place for place in quotes if tokens[place].text == "'"}
+        if len(nested) == len(quotes):
+            nested.clear()
+        sentences = []
+        for span in sentence_spans(texts):
+            places = range(span.start, span.stop)
+            starts = {n for n in places if self._starts_within(tokens, quotes, n)}
+            words = self._truecaser.truecase(texts[span], {n - span.start for n in starts})
+            names = self._names.among(words, {n - span.start for n in starts})
+            pieces = []
+            for place, word in zip(places, words, strict=True):
+                is_kept = word in names or place in nested or self._is_code(tokens, place)
+                pieces.append(self._piece(tokens, place, word, is_kept, quotes.get(place), starts))
+            sentences.append(pieces)
+        return sentences
+
+    @cached_property
+    def _cuts_at_apostrophes(self) -> bool:
+        """Whether the model's text had no word with one, as when Moses' own rules cut it."""
+        return not any("'" in form for form in self._truecaser.counts)
+
+    def _known(self, token: Token) -> list[Token]:
+        """The parts of a token, if the model knows only those."""
+        text, usual = token.text, self._truecaser.usual
+        if token.written and MARKUP.fullmatch(token.written):  # with its spaces
+            return [Token(Kept(token.written), token.glued)]
+        if text.isalnum() or usual(text) or self._sign(text):
+            return [token]
+        parts = [text] if text else []
+        if text.endswith(".") and usual(text[:-1]) and text[:-1].islower() and len(text) > 3:
+            parts = [text[:-1], "."]
+        elif len(text) > 1 and self._cuts_at_apostrophes:
+            cut = list(filter(None, _around_apostrophes(text)))
+            parts = cut if all(part == "'" or usual(part) for part in cut) else parts
+        return [Token(part, number > 0 or token.glued) for number, part in enumerate(parts)]
+
+    def _starts_within(self, tokens: Sequence[Token], quotes: dict[int, bool], place: int) -> bool:
+        """Whether a word has its capital from starting a quotation, or a sentence after a colon."""
+        text, before = tokens[place].text, tokens[place - 1].text if place else ""
+        opens = quotes.get(place - 1) or before in (":", "“", "「")
+        return bool(opens) and text[0].isupper() and not self._sign(text)
+
+    def _is_code(self, tokens: Sequence[Token], place: int) -> bool:
+        """A letter or an acronym that is glued to a symbol, as in R&D, C++ and US$."""
+        text = tokens[place].text
+        if not (text.isupper() or (len(text) == 1 and text.islower())):
+            return False
+        joints = (n for n in (place, place + 1) if 0 < n < len(tokens) and tokens[n].glued)
+        others = (tokens[n - 1 if n == place else n].text for n in joints)
+        return any(len(other) == 1 and self._is_symbol(other) for other in others)
+
+    def _is_symbol(self, text: str) -> bool:
+        mark = self._sign(text)
+        return bool(mark) and not (enclosing(mark) or text.isalnum() or _is_emoji(text))
+
+    def _piece(
+        self,
+        tokens: Sequence[Token],
+        place: int,
+        word: str,
+        is_kept: bool,
+        opens: bool | None,
+        starts: set[int],
+    ) -> Piece:
+        text, glued, _ = tokens[place]
+        before = tokens[place - 1].text if place else ""
+        after = tokens[place + 1] if place + 1 < len(tokens) else Token("", False)
+        verbatim = isinstance(text, Kept) or is_verbatim(text)
+        if verbatim:
+            word = Kept(text)
+        else:
+            word = self._reader.lower(word) if self._reader.lowercase else word
+            word = Kept(word) if is_kept else word
+        left = right = None
+        if opens is not None:
+            left, right = (None, True) if opens else (True, None)
+            if before[-1:].isalnum() and opens:
+                left = False
+        elif verbatim or self._is_symbol(text):
+            left = glued if _is_spaced_word(before) else None
+            right = after.glued if _is_spaced_word(after.text) else None
+            if verbatim and (side := enclosing(self._sign(word))):  # a tag's inner side
+                left, right = (left, after.glued) if side[1] > 0 else (glued, right)
+        is_mark = QUOTE in (word, self._sign(before)) or unicodedata.category(text[0])[0] == "P"
+        stays = not UNSPACED_RUN.match(before) and (
+            verbatim or not is_mark or self._is_symbol(text)
+        )
+        tied = glued if stays else None
+        return Piece(word, text, place, tied, left, right, place + 1 in starts)
+
+
+def _is_spaced_word(text: str) -> bool:
+    return (text[:1].isalnum() or text[-1:].isalnum()) and not UNSPACED_RUN.match(text)
