@@ -23,6 +23,13 @@ def test_one_language_twice(world, write):
     assert "check that they are in two languages" in warnings_about(halves)[-1]
 
 
+def test_a_text_that_is_a_fifth_the_other_language(world, write):
+    first, second = (list(read_lines(path)) for path in world.paths)
+    mixed = write("mixed", "\n".join([*second, *first[: len(second) // 4]]))
+    (warning,) = warnings_about([world.paths[0], mixed])
+    assert warning.startswith(f"20% of the lines of {mixed} seem to be in the other text's")
+
+
 def test_raw_test_sentences_are_found_among_tokens(world, write):
     seen = sorted(read_lines(world.folder / "train.xb"), key=len)[-3:]
     test = write("test", "\r\n".join([*seen, "a sentence that no text has, and a long one"]))

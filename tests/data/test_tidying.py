@@ -1,0 +1,75 @@
+import random
+import textwrap
+
+import pytest
+
+from umtkit.data.tidying import tidy
+from umtkit.errors import InputError
+
+_rng = random.Random(0)
+WORDS = ["".join(_rng.choices("abcdefgh", k=_rng.randint(2, 9))) for _ in range(300)] + ["t-shirt"]
+SENTENCES = [
+    " ".join(_rng.choices(WORDS, k=_rng.randint(5, 20))).capitalize() + "." for _ in range(600)
+]
+PARAGRAPHS = [" ".join(SENTENCES[n : n + 5]) for n in range(0, 600, 5)]
+NOTICE = "Click here to read more of our stories."
+
+
+def sentences_of(lines):
+    return [f"{part.strip()}." for line in lines for part in line.split(".") if part]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n\n".join(textwrap.fill(paragraph, 72) for paragraph in PARAGRAPHS),
+        "\r\n".join(textwrap.fill(paragraph, 40, initial_indent="   ") for paragraph in PARAGRAPHS),
+        "\n".join(textwrap.fill(sentence, 80) for sentence in SENTENCES),
+        "\n".join(textwrap.fill(paragraph, _rng.randint(60, 85)) for paragraph in PARAGRAPHS),
+    ],
+    ids=["blank lines", "indents", "each sentence", "ragged"],
+)
+def test_hard_wrapped_text_gives_its_sentences(write, text):
+    assert sentences_of(tidy(write("text", text))) == SENTENCES
+
+
+def test_a_word_that_the_margin_broke_is_mended(write):
+    word = WORDS[0] + WORDS[1]
+    text = "\n\n".join(textwrap.fill(paragraph, 72) for paragraph in [*PARAGRAPHS, word])
+    lines = tidy(write("text", f"{text}\n\nThe {WORDS[0]}-\n{WORDS[1]} t-\nshirt."))
+    assert list(lines)[-1] == f"The {word} t-shirt."
+
+
+def test_unspaced_lines_are_joined_with_no_space(write):
+    letters = [chr(0x5000 + n) for n in range(50)]
+    text = "".join("".join(_rng.choices(letters, k=_rng.randint(9, 40))) + "。" for _ in range(99))
+    assert "".join(lines := list(tidy(write("text", textwrap.fill(text, 36))))) == text
+    assert all(line.endswith("。") for line in lines)
+
+
+@pytest.mark.parametrize(
+    "lines", [SENTENCES, PARAGRAPHS, [sentence[:-1].lower() for sentence in SENTENCES]]
+)
+def test_clean_text_stays_as_it_is(write, lines):
+    assert list(tidy(write("text", "\n".join(lines)))) == lines
+
+
+@pytest.mark.parametrize("joint", ["\n", " "])
+def test_boilerplate_is_kept_once_on_its_own_line_or_within_one(write, joint):
+    text = "\n".join(f"{paragraph}{joint}{NOTICE}" for paragraph in PARAGRAPHS)
+    assert sentences_of(tidy(write("text", text))) == [*SENTENCES[:5], NOTICE, *SENTENCES[5:]]
+
+
+def test_running_heads_within_wrapped_paragraphs_go(write):
+    lines = "\n".join(textwrap.fill(paragraph, 72) for paragraph in PARAGRAPHS).split("\n")
+    pages = ("\n".join([f"Page {n}", *lines[n : n + 20]]) for n in range(0, len(lines), 20))
+    assert " ".join(tidy(write("text", "\n".join(pages)))) == " ".join(["Page 0", *SENTENCES])
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [('{"id": 1, "text": "A"}\n', "JSON"), ('[\n{"a": 1}]', "JSON"), ("<!DOCTYPE html>", "HTML")],
+)
+def test_markup_is_refused(write, text, kind):
+    with pytest.raises(InputError, match=f"is {kind}, not plain text"):
+        list(tidy(write("text", text)))
