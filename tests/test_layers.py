@@ -4,8 +4,9 @@ from pathlib import Path
 import umtkit
 
 LAYERS = [
-    *("errors", "threads", "compiled", "progress", "provenance", "staging", "files", "arrays"),
-    *("config", "devices", "ranks", "stopping", "processes", "streams", "journal"),
+    *("errors", "memory", "threads", "compiled", "progress", "provenance"),
+    *("digests", "authorship", "locks", "staging", "overlap", "files", "arrays"),
+    *("config", "devices", "ranks", "stopping", "processes", "streams", "journal", "workfolder"),
     *("text", "data", "embeddings", "alignment", "statistical", "models", "decoding"),
     *("evaluation", "training", "report", "cli"),
 ]

@@ -1,14 +1,20 @@
-"""Files and folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all, and never in place of the user's."""
 
-import os
+import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from umtkit.authorship import FILES, Listing, own_record, sign, written_in
+from umtkit.digests import digest_of, names_in
 from umtkit.errors import InputError
+from umtkit.locks import SCRATCH, lock_name, locked, remove, scratch_for
+from umtkit.provenance import provenance
 
-_UNFINISHED = ".partial-"
+RUN = "run.json"  # in the folder of a resumable stage
+SELECTED = "selected.json"  # there, the marker until the stage is finished
+_MOVING = ".umt-moving.json"  # stands in for the marker while a folder's files are exchanged
 
 
 @contextmanager
@@ -20,44 +26,52 @@ def staged_file(path: Path) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f"{_UNFINISHED}{os.getpid()}-{path.name}")
-    try:
+    with scratch_for(path) as staged:
         yield staged
         staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
 
 
 def check_replaceable(folder: Path, marker: str) -> None:
     """Refuse to write over a folder that is not an earlier output of the same kind."""
+    _replaceable(folder, marker)
+    check_partial(folder, marker)
+
+
+def _replaceable(folder: Path, marker: str) -> Listing:
     if folder.exists() and not folder.is_dir():
         raise InputError("is a file; name a folder to write", folder)
-    if folder.exists() and any(folder.iterdir()) and not (folder / marker).exists():
+    if not (folder.exists() and any(folder.iterdir())):
+        return {}
+    ours = written_in(folder, _MOVING) or written_in(folder, marker)
+    if not ours:
         raise InputError("already holds other files; name a new or empty folder", folder)
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other jobs from writing `path`. The system frees the lock of a job that is killed."""
-    from filelock import FileLock, Timeout
-
-    lock = path.with_name(f".{path.name}.lock")
-    try:
-        held = FileLock(lock, blocking=False).acquire()
-    except Timeout as error:
-        remedy = "wait for it, or name another output"
-        raise InputError(f"is being written by another job; {remedy}", path) from error
-    with held:
-        try:
-            yield
-        finally:
-            lock.unlink(missing_ok=True)
+    for name, digest in ours.items():
+        if digest and (folder / name).is_file() and digest_of(folder / name) != digest:
+            remedy = "move it away, or name another folder"
+            raise InputError(f"has changed since umtkit wrote it; {remedy}", folder / name)
+    return ours
 
 
 def partial_name(path: Path) -> Path:
     path = path.resolve()
     return path.with_name(f"{path.name}.partial")
+
+
+def check_partial(folder: Path, marker: str) -> None:
+    """`FOLDER.partial` must be what a job left: one that was killed also left its lock."""
+    staged = partial_name(folder)
+    if not (staged.exists() or staged.is_symlink()):
+        return
+    if staged.is_dir() and not staged.is_symlink():
+        finished = (staged / marker).exists() and not (staged / SELECTED).exists()
+        if (
+            lock_name(folder.resolve()).exists()
+            or (own_record(staged / RUN) and not finished)
+            or all(entry.name.startswith(SCRATCH) for entry in staged.iterdir())
+        ):
+            return
+    remedy = "move it away, or name another output"
+    raise InputError(f"is in the way, as {folder} is put together there; {remedy}", staged)
 
 
 @contextmanager
@@ -73,30 +87,39 @@ def staged_folder(folder: Path, marker: str, *, resumable: bool = False) -> Iter
         if not resumable:
             remove(staged)
         staged.mkdir(exist_ok=True)
-        for torn in list(staged.rglob(f"{_UNFINISHED}*")):  # of a job that was killed
-            torn.unlink()
+        for torn in list(staged.rglob(f"*{SCRATCH}*")):  # of a job that was killed
+            remove(torn)
         try:
             yield staged
+            sign(staged, marker)
         except BaseException:
             if not resumable:
                 remove(staged)
             raise
-        _publish(staged, folder, marker)
+        if folder.exists():
+            _exchange(staged, folder, marker)
+        else:
+            staged.rename(folder)
 
 
-def _publish(staged: Path, folder: Path, marker: str) -> None:
-    if not folder.exists():
-        staged.rename(folder)
-        return
-    (folder / marker).unlink(missing_ok=True)
-    for entry in sorted(staged.iterdir(), key=lambda entry: entry.name == marker):
-        remove(folder / entry.name)
-        shutil.move(entry, folder / entry.name)
-    staged.rmdir()
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def _exchange(staged: Path, folder: Path, marker: str) -> None:
+    """Put the new files in place of the earlier output's. What the user added stays."""
+    old, new = _replaceable(folder, marker), names_in(staged)
+    if Path(marker).suffix not in (".json", ".txt"):  # it holds no list, and vouches for any name
+        old |= dict.fromkeys(new)
+    for path in (folder / name for name in new if name not in old):
+        if path.exists() or path.is_symlink():
+            remedy = f"move it away; the new output is in {staged}"
+            raise InputError(f"was not written by umtkit; {remedy}", path)
+    moving = {FILES: dict.fromkeys([*old, *new])} | provenance()
+    (folder / _MOVING).write_text(json.dumps(moving))
+    for name in sorted(old.keys() - {_MOVING}, key=lambda name: name != marker):
+        (folder / name).unlink(missing_ok=True)
+        for parent in Path(name).parents[:-1]:
+            with suppress(OSError):  # it holds more
+                (folder / parent).rmdir()
+    for name in sorted(new, key=lambda name: name == marker):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(staged / name, folder / name)
+    (folder / _MOVING).unlink()
+    remove(staged)

@@ -13,13 +13,13 @@ from umtkit.alignment.lexicon import (
 )
 from umtkit.alignment.retrieval import match_vectors, unit_length
 from umtkit.alignment.search import Matches
-from umtkit.alignment.transform import TRANSFORM, Transform
+from umtkit.alignment.transform import Transform
 from umtkit.alignment.verdict import REPORT, Verdict
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
 from umtkit.errors import InputError
 from umtkit.files import write_json
 from umtkit.provenance import provenance
-from umtkit.staging import remove, staged_folder
+from umtkit.staging import staged_folder
 
 LEXICONS = ("src-tgt.tsv", "tgt-src.tsv")
 CANDIDATES = 10
@@ -54,8 +54,6 @@ class Alignment:
                 self.transform.save(staged)
             sizes = {"src_words": len(src), "tgt_words": len(tgt)}
             write_json(staged / REPORT, self.verdict.record() | self.report | sizes | provenance())
-        if not self.transform:
-            remove(folder / TRANSFORM)  # an earlier output's, which does not fit these vectors
 
 
 def write_lexicons(folder: Path, lexicons: tuple[Lexicon, Lexicon]) -> None:

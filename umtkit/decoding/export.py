@@ -10,14 +10,17 @@ from torch import Tensor, nn
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.errors import InputError, UmtError
+from umtkit.files import read_json, write_json
 from umtkit.models.networks import DIRECTIONS
 from umtkit.models.seq2seq import Direction
 from umtkit.models.softmax import SoftmaxSeq2Seq
 from umtkit.models.tagged import TaggedSeq2Seq
 from umtkit.models.transformer import with_positions
 from umtkit.models.words import BOS
+from umtkit.provenance import provenance
 from umtkit.staging import staged_folder
 
+CONFIG = "config.json"  # CTranslate2 passes over keys that it does not know
 POSITIONS = 1024  # CTranslate2 cuts its input here by default
 SPECIAL_TOKENS = ["<blank>", "<s>", "</s>", "<unk>"]
 
@@ -33,8 +36,9 @@ def export_ctranslate2(model: Model, source: str, target: str, output: Path) -> 
         )
     spec = _spec(network.eval(), direction)
     spec.validate()
-    with staged_folder(output, "model.bin") as staged:
+    with staged_folder(output, CONFIG) as staged:
         spec.save(str(staged))
+        write_json(staged / CONFIG, read_json(staged / CONFIG) | provenance())
 
 
 @torch.no_grad()

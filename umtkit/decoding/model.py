@@ -3,21 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import overload
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.parallel import SIDES, check_languages
+from umtkit.decoding.checksums import verify, with_checksums
 from umtkit.decoding.raw_text import RawTranslator
 from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System, system_class
 from umtkit.decoding.word import WordSystem
+from umtkit.digests import names_in
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_json, write_json
+from umtkit.locks import scratch_for
+from umtkit.memory import is_out_of_memory
 from umtkit.provenance import provenance
 from umtkit.staging import staged_folder
 from umtkit.streams import in_chunks
 from umtkit.text.preprocessing import Preprocessing
 
 MANIFEST = "model.json"
-FORMAT = 1
+FORMAT = 2  # 1 has no checksums
 
 
 def _side(number: int) -> str:
@@ -45,28 +50,42 @@ class Model:
         try:
             if manifest["format"] > FORMAT:
                 raise InputError("is from a later release; upgrade umtkit", folder)
+            if manifest["format"] != 1:
+                verify(manifest, folder / MANIFEST)
             languages = tuple(manifest["languages"])
             system = system_class(manifest["kind"]).load(folder, manifest["settings"], device)
             entries = enumerate(zip(languages, manifest["preprocessing"], strict=False))
             steps = [Preprocessing.load(folder, _side(n), *entry) for n, entry in entries]
             return cls(languages, system, steps, max(1, int(manifest["beam"])))
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        except (KeyError, TypeError, ValueError, RuntimeError, InputError) as error:
+            if is_out_of_memory(error):
+                raise MemoryError(f"{folder} does not fit in memory") from error
+            if isinstance(error, InputError):
+                raise
             cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            raise InputError(f"is a damaged model ({cause}); copy it again", folder) from error
+            cause = f"is a damaged model: its files do not fit {MANIFEST} ({cause})"
+            raise InputError(f"{cause}; copy it again", folder) from error
 
     def save(self, folder: Path) -> None:
         with staged_folder(folder, MANIFEST) as staged:
             self.write_files(staged)
 
     def write_files(self, folder: Path) -> None:
-        manifest = {
-            "format": FORMAT,
-            "kind": self.system.kind,
-            "languages": self.languages,
-            "beam": self.beam,
-            "settings": self.system.save(folder),
-            "preprocessing": [s.save(folder, _side(n)) for n, s in enumerate(self.preprocessing)],
-        }
+        # A folder of their own shows which files are the model's: a trainer's has others too.
+        with scratch_for(folder / "model") as own:
+            own.mkdir()
+            manifest = {
+                "format": FORMAT,
+                "kind": self.system.kind,
+                "languages": self.languages,
+                "beam": self.beam,
+                "settings": self.system.save(own),
+                "preprocessing": [s.save(own, _side(n)) for n, s in enumerate(self.preprocessing)],
+            }
+            manifest = with_checksums(manifest, own)
+            for name in names_in(own):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (own / name).replace(folder / name)
         write_json(folder / MANIFEST, manifest | provenance())
 
     def between(self, *languages: str) -> "Model":
@@ -95,10 +114,25 @@ class Model:
     def for_tokens(self) -> "Model":
         return replace(self, preprocessing=())
 
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, lines: str, source: str, target: str, beam: int | None = None
+    ) -> str: ...
+
+    @overload
     def translate(
         self, lines: Iterable[str], source: str, target: str, beam: int | None = None
-    ) -> Iterator[str]:
-        """One line for each line. It works through them in chunks, so they may be many."""
+    ) -> Iterator[str]: ...
+
+    def translate(
+        self, lines: Iterable[str], source: str, target: str, beam: int | None = None
+    ) -> Iterator[str] | str:
+        """One line for each line. It works through them in chunks, so they may be many.
+
+        One string gives one string, with as many lines.
+        """
+        if isinstance(lines, str):
+            return "\n".join(self.translate(lines.split("\n"), source, target, beam))
         return in_chunks(self.line_translator(source, target, beam), lines)
 
     def line_translator(

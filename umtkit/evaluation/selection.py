@@ -7,12 +7,14 @@ from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import write_json
+from umtkit.overlap import check_apart
 from umtkit.progress import log
 from umtkit.staging import check_replaceable, staged_folder
 
 
 def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: str = "auto") -> Path:
     """Copy the best model to `output`, with every model's figures. Of equals the last wins."""
+    check_apart(folders, output)
     check_replaceable(output, MANIFEST)
     criterion = Criterion(texts.corpora, texts.held_out)
     figures = {}

@@ -14,7 +14,8 @@ from umtkit.decoding.systems import System, TwoWay
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import read_json, write_json, write_lines
 from umtkit.progress import log
-from umtkit.training.run_folder import SELECTED, after_rounds
+from umtkit.staging import SELECTED
+from umtkit.training.run_folder import after_rounds
 
 # A score is noisy, and later rounds are as a rule better: one loses only by this margin.
 SELECTION_TOLERANCE = 0.03

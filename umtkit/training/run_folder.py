@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from umtkit import __version__, ranks
 from umtkit.decoding.model import MANIFEST
+from umtkit.digests import digest_of
 from umtkit.errors import UmtError
 from umtkit.files import read_json, write_json
+from umtkit.locks import remove
+from umtkit.overlap import check_apart
 from umtkit.progress import log
-from umtkit.staging import partial_name, remove, staged_folder
+from umtkit.staging import RUN, SELECTED, partial_name, staged_folder
 
-SELECTED = "selected.json"  # the manifest, until the model is finished
 _CHECKPOINTS = "checkpoints"
 
 
@@ -44,33 +46,37 @@ def within_round(folder: Path, number: int) -> Checkpoints:
     return Checkpoints(folder / _CHECKPOINTS / f"within-{number}")
 
 
-def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Path | None]) -> Any:
-    """All that decides a run's result. Only a run with the same description is resumed."""
+class Run(NamedTuple):
+    description: dict[str, Any]  # all that decides the result: only the same run is resumed
+    inputs: Sequence[Path | None]
+
+
+def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Path | None]) -> Run:
     digest = hashlib.sha256(text_digest.encode())
     for path in inputs:
         files = [] if path is None else sorted(path.glob("*")) if path.is_dir() else [path]
         digest.update(b"/")
         for file in filter(Path.is_file, files):
-            with file.open("rb") as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
+            digest.update(bytes.fromhex(digest_of(file)))
     described = {"umtkit": __version__, "seed": seed, "inputs": digest.hexdigest()}
-    return described | {"settings": asdict(settings)}
+    return Run(described | {"settings": asdict(settings)}, inputs)
 
 
 @contextmanager
-def run_folder(output: Path, description: Any) -> Iterator[Path]:
+def run_folder(output: Path, run: Run) -> Iterator[Path]:
     """The folder in which a run works, holding what the same run left when it was stopped."""
+    check_apart(run.inputs, output)
     if not ranks.is_first():
         ranks.wait_for_all()
         yield partial_name(output)
         return
     with staged_folder(output, MANIFEST, resumable=True) as folder:
-        record = folder / "run.json"
-        if not record.exists() or read_json(record) != description:
+        record = folder / RUN
+        if not record.exists() or read_json(record) != run.description:
             if record.exists():
                 log.info("the inputs or settings have changed, so training starts afresh")
             remove(folder)
-            write_json(record, description)
+            write_json(record, run.description)
         ranks.wait_for_all()
         try:
             yield folder

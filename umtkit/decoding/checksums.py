@@ -1,0 +1,41 @@
+"""The checksums of a model folder, by which a damaged or mixed one is known."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from umtkit.authorship import CHECKSUMS
+from umtkit.digests import digests_of, names_in
+from umtkit.errors import InputError
+
+_OWN = "manifest_checksum"
+# The beam is only a default, and may be edited.
+_COVERED = ("kind", "languages", "settings", "preprocessing", CHECKSUMS)
+_REMEDY = "copy the model again, or make it again"
+
+
+def _own_checksum(manifest: Mapping[str, Any]) -> str:
+    covered = json.dumps([manifest[key] for key in _COVERED], sort_keys=True)
+    return hashlib.sha256(covered.encode()).hexdigest()
+
+
+def with_checksums(manifest: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """`folder` holds the model's other files, and nothing else."""
+    listed = {**manifest, CHECKSUMS: digests_of(folder, names_in(folder))}
+    return listed | {_OWN: _own_checksum(listed)}
+
+
+def verify(manifest: Mapping[str, Any], path: Path) -> None:
+    """`path` is the manifest's."""
+    if manifest[_OWN] != _own_checksum(manifest):
+        raise InputError(f"is damaged, or was edited; {_REMEDY}", path)
+    folder, expected = path.parent, manifest[CHECKSUMS]
+    for name in expected:
+        if not (folder / name).is_file():
+            raise InputError(f"is missing; {_REMEDY}", folder / name)
+    for name, digest in digests_of(folder, expected).items():
+        if digest != expected[name]:
+            cause = f"is damaged, or is another model's: its checksum is not that in {path.name}"
+            raise InputError(f"{cause}; {_REMEDY}", folder / name)

@@ -1,0 +1,23 @@
+"""SHA-256 digests of files, and of the files in a folder."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from umtkit.threads import parallel_map
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def digests_of(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    names = list(names)
+    return dict(zip(names, parallel_map(digest_of, (folder / name for name in names)), strict=True))
+
+
+def names_in(folder: Path) -> list[str]:
+    """Its files, at any depth."""
+    files = filter(Path.is_file, folder.rglob("*"))
+    return sorted(path.relative_to(folder).as_posix() for path in files)

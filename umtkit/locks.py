@@ -1,0 +1,93 @@
+"""Locks, and the scratch files that they protect. The system frees the lock of a killed job."""
+
+import os
+import platform
+import re
+import shutil
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from umtkit.errors import InputError
+
+SCRATCH = ".partial-"
+_HOST = f"{zlib.crc32(platform.node().encode()):08x}"
+_SCRATCH_NAME = re.compile(r"\.partial-(\d{1,9})-(?:@([0-9a-f]{8})-)?.+")
+# Some shared disks keep each host's locks apart, so a free lock alone proves nothing there.
+_SILENT_SECONDS = 24 * 3600
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def lock_name(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
+
+
+@contextmanager
+def locked(path: Path, seconds: float = 0) -> Iterator[None]:
+    """Keep other jobs from writing `path`."""
+    from filelock import FileLock, Timeout
+
+    try:
+        held = FileLock(lock_name(path), timeout=seconds).acquire()
+    except Timeout as error:
+        remedy = "wait for it, or name another output"
+        raise InputError(f"is being written by another job; {remedy}", path) from error
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows keeps an open file
+                lock_name(path).unlink()
+
+
+@contextmanager
+def scratch_for(path: Path) -> Iterator[Path]:
+    """A name beside `path`, with its suffix. What is left there at the end is removed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sweep(path.parent)
+    scratch = path.with_name(f"{SCRATCH}{os.getpid()}-@{_HOST}-{path.name[-50:]}")
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):  # a disk without locks can still be written
+            stack.enter_context(locked(scratch, seconds=10))
+        stack.callback(remove, scratch)
+        yield scratch
+
+
+def sweep(folder: Path) -> None:
+    """Remove the scratch files of jobs that were killed."""
+    names: list[str] = []
+    with suppress(OSError):
+        names = [name for name in os.listdir(folder) if SCRATCH in name]
+    for name in {name[1:].removesuffix(".lock") if name[:2] == ".." else name for name in names}:
+        if found := _SCRATCH_NAME.fullmatch(name):
+            with suppress(InputError, OSError, NotImplementedError):
+                if _may_be_dead(folder / name, int(found[1]), found[2]):
+                    with locked(folder / name):
+                        remove(folder / name)
+
+
+def _may_be_dead(scratch: Path, pid: int, host: str | None) -> bool:
+    if host == _HOST:
+        return lock_name(scratch).exists() or not _is_running(pid)
+    if host is None and not _is_running(pid):  # release 0.1 named no host, and took no lock
+        return True
+    last_sign = (scratch if scratch.exists() else lock_name(scratch)).stat().st_mtime
+    return time.time() - last_sign > _SILENT_SECONDS
+
+
+def _is_running(pid: int) -> bool:
+    if os.name != "posix":  # there, os.kill would end it
+        return True
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
