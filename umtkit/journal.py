@@ -3,7 +3,6 @@
 import json
 import os
 import platform
-import resource
 import sys
 import time
 from collections.abc import Iterator
@@ -12,10 +11,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from umtkit.files import read_lines
+from umtkit.errors import InputError
 from umtkit.provenance import provenance
 
 JOURNAL = "journal.jsonl"  # in a work folder
+_KEYS = {"output", "name", "started", "state", "umtkit", "command"}
 _LIBRARIES = (
     "numpy",
     "scipy",
@@ -56,7 +56,11 @@ def _append(journal: Path, entry: dict[str, Any]) -> None:
 
 
 def _peak_gigabytes() -> float:
-    """Of the largest process, mapped files included."""
+    """Of the largest process, mapped files included. It is not measured on Windows."""
+    try:
+        import resource
+    except ImportError:
+        return 0.0
     peak = max(
         resource.getrusage(who).ru_maxrss
         for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
@@ -73,9 +77,19 @@ def _versions() -> dict[str, str]:
 
 def read_journal(path: Path) -> list[dict[str, Any]]:
     """The last entry of each output, in the order of their starts."""
-    entries: dict[str, dict[str, Any]] = {}
-    for line in read_lines(path, allow_empty=True):
-        with suppress(json.JSONDecodeError):  # a job was killed as it wrote
-            entry = json.loads(line)
-            entries[entry["output"]] = entry
+    entries = {entry["output"]: entry for entry in all_entries(path)}
     return sorted(entries.values(), key=lambda entry: entry["started"])
+
+
+def all_entries(path: Path) -> Iterator[dict[str, Any]]:
+    for line in path.read_bytes().splitlines() if path.is_file() else ():
+        with suppress(ValueError, RecursionError):  # a job was killed as it wrote
+            entry = json.loads(line)
+            if isinstance(entry, dict) and entry.keys() >= _KEYS:
+                yield entry
+
+
+def check_journal(path: Path) -> None:
+    """Refuse to add to a file that is something else."""
+    if path.is_file() and path.stat().st_size and not any(all_entries(path)):
+        raise InputError("is not a journal of umtkit's; move it away, or name another place", path)

@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 import textwrap
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,9 @@ from typing import Any
 import click
 
 from umtkit import __version__
+from umtkit.cli.guard import guarded
 from umtkit.errors import UmtError
+from umtkit.memory import is_out_of_memory
 from umtkit.stopping import on_sigterm
 
 # In the order of the pipeline. Each is the function `command` of the module of its name.
@@ -23,7 +26,7 @@ COMMANDS = (
     *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-dual"),
     "train-reranker",
     *("bundle", "select", "translate", "export", "evaluate", "scores", "samples"),
-    *("report", "completion"),
+    *("report", "own", "stale", "completion"),
 )
 
 
@@ -41,14 +44,17 @@ def _with_example(command: click.Command) -> click.Command:
     return command
 
 
+@cache
+def _command(name: str) -> click.Command:
+    return guarded(_with_example(import_module(f"umtkit.cli.{name.replace('-', '_')}").command))
+
+
 class Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name not in COMMANDS:
-            return None
-        return _with_example(import_module(f"umtkit.cli.{name.replace('-', '_')}").command)
+        return _command(name) if name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -60,8 +66,11 @@ class Group(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             message, status = f"{place}{error.strerror or error}; check the path and the disk", 1
-        except MemoryError:
-            message, status = "out of memory; use less text or fewer words", 1
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
+            remedy = "free some, or use less text, fewer words or a smaller network"
+            message, status = f"out of memory; {remedy}", 1
         except KeyboardInterrupt:
             message, status = "interrupted", 128 + signal.SIGINT
         click.echo(f"umt: error: {' '.join(message.splitlines())}", err=True)

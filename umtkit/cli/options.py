@@ -10,8 +10,6 @@ import click
 from umtkit.cli.encoding import encoding_of
 from umtkit.config import Settings, with_overrides, with_plan, with_preset
 from umtkit.errors import SettingError
-from umtkit.files import STANDARD_STREAM
-from umtkit.journal import journaled
 from umtkit.threads import set_thread_count
 
 if TYPE_CHECKING:
@@ -31,17 +29,9 @@ def path_option(*names: str, help: str, folder: bool = False, **more: Any) -> De
     return click.option(*names, type=PATH, metavar=metavar, help=help, **more)
 
 
-def _start_journal(context: click.Context, _option: click.Parameter, output: Path | None) -> Any:
-    journal = context.meta.get("journal")
-    if journal and output and output != STANDARD_STREAM:
-        name = context.command_path.partition(" ")[2]
-        context.with_resource(journaled(journal, name, output))
-    return output
-
-
 def output_option(**more: Any) -> Decorator:
-    """The journal, if there is one, records the command under this path."""
-    return path_option("-o", "--output", callback=_start_journal, **more)
+    """`cli/guard.py` knows an output by its name, and takes any other path for an input."""
+    return path_option("-o", "--output", **more)
 
 
 def files_by_language(name: str, help: str) -> Decorator:

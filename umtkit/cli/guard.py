@@ -1,0 +1,69 @@
+"""What stands around every command that has an output: the checks, the journal and the ledger."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from umtkit.errors import InputError
+from umtkit.files import STANDARD_STREAM
+from umtkit.journal import JOURNAL, check_journal, journaled
+from umtkit.overlap import check_apart
+from umtkit.workfolder.ledger import Ledger
+
+WORK_VARIABLE = "UMT_WORK"  # a recipe sets it
+
+
+def guarded(command: click.Command) -> click.Command:
+    for subcommand in getattr(command, "commands", {}).values():
+        guarded(subcommand)
+    if (run := command.callback) and any(option.name == "output" for option in command.params):
+
+        @wraps(run)
+        def with_guards(**values: Any) -> None:
+            with ExitStack() as stack:
+                _guard(stack, click.get_current_context(), values)
+                run(**values)
+
+        command.callback = with_guards
+    return command
+
+
+def _paths(values: Iterable[Any]) -> Iterator[Path]:
+    for value in values:
+        if isinstance(value, Path):
+            yield value
+        elif isinstance(value, tuple):
+            yield from _paths(value)
+
+
+def _guard(stack: ExitStack, context: click.Context, values: dict[str, Any]) -> None:
+    outputs = list(_paths(value for name, value in values.items() if name.endswith("output")))
+    inputs = list(_paths(value for name, value in values.items() if not name.endswith("output")))
+    if (values.get("preset") or "").endswith(".toml"):
+        inputs.append(Path(values["preset"]))
+    if work := values.get("work"):  # it is read as a whole, but for its page
+        inputs.remove(work)
+        for output in outputs:
+            if output.suffix != ".html":
+                check_apart([work / JOURNAL, *Ledger(work).outputs()], output)
+    journal = context.meta.get("journal")
+    written = [*outputs, *([journal] if journal else [])]
+    for output in written:
+        check_apart(inputs, output)
+    files = [output for output in outputs if output != STANDARD_STREAM]
+    places = [path.resolve() for path in written if path.is_file() or not path.exists()]
+    if len(set(places)) < len(places):
+        raise InputError("is named for two outputs; name another", max(places, key=places.count))
+    if journal:
+        check_journal(journal)
+    if (folder := os.environ.get(WORK_VARIABLE)) and os.environ.get("RANK", "0") == "0":
+        for output in files:
+            stack.enter_context(Ledger(Path(folder)).recording(output, inputs))
+    if journal and values["output"] in files:
+        name = context.command_path.partition(" ")[2]
+        stack.enter_context(journaled(journal, name, values["output"]))
