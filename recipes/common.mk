@@ -1,11 +1,11 @@
-# From raw text to a model and its scores. A recipe includes setup.mk, and then sets
+# From raw text to a model and its scores. A recipe includes setup.mk and own.mk, and sets
 #   SRC_LANG, TGT_LANG   the two labels
 #   SRC_TEXT, TGT_TEXT   raw training text
 #   SRC_TEST, TGT_TEST   a parallel test set, if there is one
 #   SRC_REF, TGT_REF     its references, if they are other files
 #   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
 #   ENCODINGS            --encoding for each of those files that is not UTF-8
-# Each rule is one umt call. docs/recipes.md lists the variables.
+# Each rule is one umt call, and ends with its target. docs/recipes.md lists the variables.
 
 # A paper's system treats text, and searches, as that paper does.
 PAPER := $(filter lample artetxe,$(SYSTEM))
@@ -90,13 +90,13 @@ tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(ca
 
 define text_rules
 $(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
-$(TEXT)/cased.$1: $2 $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
+$(TEXT)/cased.$1: $(call dated,$2) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
 	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(ENCODINGS) $2 -o $$@
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
 	$(UMT) train-truecaser $(CORES) $$< -o $$@
 $(TEXT)/tokens.$1: $(TEXT)/cased.$1 $(CASE_SETTINGS) $(call truecaser,$1)
 	$(call tokenize,$1) --tokens $$< -o $$@
-$(TEXT)/parallel-tokens.$1: $3 $(CASE_SETTINGS) $(call truecaser,$1)
+$(TEXT)/parallel-tokens.$1: $(call dated,$3) $(CASE_SETTINGS) $(call truecaser,$1)
 	$(call tokenize,$1) $(ENCODINGS) $3 -o $$@
 $(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(SUBWORD_SETTINGS)
 	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $(CORES) $$< -o $$@
@@ -117,7 +117,7 @@ $(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL)))
 # This only warns. What follows waits for it, but does not depend on it.
 UNCUT := $(foreach kind,tokens $(if $(PAIRS),parallel-tokens),$(TEXT)/$(kind).$(SRC_LANG) $(TEXT)/$(kind).$(TGT_LANG))
 TESTS := $(SRC_TEST) $(TGT_TEST)
-$(CHECKED): $(CORPORA) $(TESTS) $(call settings,check,$(abspath $(TESTS)))
+$(CHECKED): $(CORPORA) $(call dated,$(TESTS)) $(call settings,check,$(abspath $(TESTS)))
 	$(UMT) check $(TOKENS) $(LANGUAGES) $(TESTS:%=--test %) $(UNCUT:%=--training %) $(ENCODINGS) $(CORES) -o $@
 
 # Words.
@@ -125,7 +125,7 @@ $(CHECKED): $(CORPORA) $(TESTS) $(call settings,check,$(abspath $(TESTS)))
 INDUCED := $(WORK)/induced/report.json
 ALIGNED := $(WORK)/aligned/report.json
 
-$(INDUCED): $(CORPORA) $(DICTIONARY) $(call settings,induce,$(abspath $(DICTIONARY)) $(ENCODINGS) $(INDUCE_OPTIONS)) | $(CHECKED)
+$(INDUCED): $(CORPORA) $(call dated,$(DICTIONARY)) $(call settings,induce,$(abspath $(DICTIONARY)) $(ENCODINGS) $(INDUCE_OPTIONS)) | $(CHECKED)
 	$(UMT) induce $(TOKENS) $(WITH_KNOWN) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
 
 $(ALIGNED): $(WORK)/vectors/$(SRC_LANG).vec $(WORK)/vectors/$(TGT_LANG).vec $(INDUCED) \
@@ -207,9 +207,9 @@ $(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settin
 # languages, and $5 and $6 the source and the reference.
 
 define test_rules
-$(WORK)/test/$1/$3-$4.txt: $2/model.json $5 $(TEST_SETTINGS)
+$(WORK)/test/$1/$3-$4.txt: $2/model.json $(call dated,$5) $(TEST_SETTINGS)
 	$(UMT) translate --model $2 --from $3 --to $4 $(BEAM:%=--beam %) $(HARDWARE) $(ENCODINGS) $5 -o $$@
-$(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $6
+$(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $(call dated,$6)
 	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(ENCODINGS) $(SCORE_OPTIONS) --json -o $$@
 endef
 both_ways = $(eval $(call test_rules,$1,$2,$(SRC_LANG),$(TGT_LANG),$(SRC_TEST),$(or $(TGT_REF),$(TGT_TEST)))) \
@@ -230,4 +230,8 @@ ifneq ($(SRC_TEST),)
   scores: all
 	@$(SAMPLES)
 	@$(UMT) scores $(WORK)/scores.json
+else
+  scores: ; $(error there is no test set, so there are no scores; give SRC_TEST= and TGT_TEST=)
 endif
+
+$(STALE): FORCE

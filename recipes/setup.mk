@@ -13,18 +13,19 @@ TEACHER = induced
 SENTENCES = lines
 
 .DEFAULT_GOAL := all
-.DELETE_ON_ERROR:
 .SUFFIXES:
 .PHONY: all download scores report FORCE
 FORCE:
 
+export UMT_WORK = $(WORK)
 export UMT_JOURNAL = $(WORK)/journal.jsonl
 
 # The checkout's own umt, else one on the PATH, else one that is installed first.
+# The redirection makes make use a shell, since `command` need not be a program.
 ifeq ($(origin UMT),undefined)
   UMT := $(ROOT)/.venv/bin/umt
   ifeq ($(wildcard $(UMT)),)
-    ifneq ($(shell command -v umt),)
+    ifneq ($(shell command -v umt 2>/dev/null),)
       UMT := umt
     else
       INSTALL := $(UMT)
@@ -32,10 +33,6 @@ ifeq ($(origin UMT),undefined)
     endif
   endif
 endif
-
-# Of what there is so far, so it waits for nothing.
-report: | $(INSTALL)
-	$(UMT) report $(WORK) -o $(WORK)/report.html
 
 # $(call plain,NAMES): stop if a variable holds what make or the shell would take apart.
 SPECIAL := ' " ` $$ & | ; < > ( ) * ? [ ] { } \ \# % : = ! ,
@@ -54,8 +51,11 @@ DOWNLOAD = $(WORK)/download
 source = $(if $(DATA),$(call held,$(call located,$(DATA))/$1),$(DOWNLOAD)/$1)
 held = $(firstword $(wildcard $1 $(addprefix $(1:.gz=),.gz .xz .bz2 .zst) $(1:.gz=)) $1)
 
+# Ends a shell command whose output is the rule's target, so that it appears whole or not at all.
+TO_TARGET = > $(@D)/.partial-$$$$-$(@F) && mv $(@D)/.partial-$$$$-$(@F) $@
+
 # $(call unpack,FOLDER/): the command that takes a rule's target out of its archive.
-unpack = tar -xzOf $< $1$(@F) > $@.partial && mv $@.partial $@
+unpack = tar -xzOf $< $1$(@F) $(TO_TARGET)
 
 # $(call settings,STAGE,TEXT): a prerequisite that is rewritten only when TEXT changes.
 HASH := \#

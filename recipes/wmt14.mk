@@ -11,10 +11,13 @@ SIZE = paper
 TEACHER = aligned
 SCORE_OPTIONS := --cased
 
-$(call plain,WORK DATA MONO_LINES PARALLEL_LINES TEST_SET)
+$(call plain,DATA MONO_LINES PARALLEL_LINES TEST_SET)
 ifeq ($(filter newstest2013 newstest2014,$(TEST_SET)),)
   $(error TEST_SET=$(TEST_SET) is unknown; use newstest2013 or newstest2014)
 endif
+
+include $(ROOT)/recipes/own.mk
+ifdef OWNED
 
 # $(call test,src|ref,LANGUAGE). In 2013, each language's source is also its reference.
 test = $(call source,$(if $(filter %2014,$(TEST_SET)),newstest2014-$(SRC_LANG)en-$1,newstest2013-src).$2.sgm)
@@ -48,12 +51,14 @@ $(DOWNLOAD)/news-commentary-%: $(DOWNLOAD)/training-parallel-nc-v9.tgz
 
 # $1 is a language, and $2 the other.
 define sample_rules
-$(WORK)/text/raw.$1: $(call news,$1) $(call settings,sample.$1,$(SEED) $(MONO_LINES) $(abspath $(call news,$1)))
+$(WORK)/text/raw.$1: $(call dated,$(call news,$1)) $(call settings,sample.$1,$(SEED) $(MONO_LINES) $(abspath $(call news,$1)))
 	$(UMT) clean $(call news,$1) --sample $(MONO_LINES) --seed $(SEED) -o $$@
-$(WORK)/text/parallel-raw.$1: $(COMMENTARY) $(call settings,pairs.$1,$(SEED) $(PARALLEL_LINES) $(abspath $(COMMENTARY)))
+$(WORK)/text/parallel-raw.$1: $(call dated,$(COMMENTARY)) $(call settings,pairs.$1,$(SEED) $(PARALLEL_LINES) $(abspath $(COMMENTARY)))
 	$(UMT) clean $(call commentary,$1) --parallel-to $(call commentary,$2) --sample $(PARALLEL_LINES) --seed $(SEED) -o $$@
 endef
 $(eval $(call sample_rules,$(SRC_LANG),en))
 $(eval $(call sample_rules,en,$(SRC_LANG)))
 
 include $(ROOT)/recipes/common.mk
+
+endif

@@ -13,7 +13,10 @@ TEST_SET = test
 SRC_LANG := fr
 TGT_LANG := en
 
-$(call plain,WORK DATA MONO_LINES PARALLEL_LINES TEST_SET)
+$(call plain,DATA MONO_LINES PARALLEL_LINES TEST_SET)
+
+include ../own.mk
+ifdef OWNED
 
 RELEASE := $(DOWNLOAD)/europarl-v7.fr-en
 CUT := $(WORK)/cut
@@ -51,13 +54,15 @@ $(CUT)/parallel.$1 $(CUT)/dev-pool.$1 $(CUT)/test-pool.$1: $(CUT)/%.$1: $(CUT)/r
 	$(UMT) split $$< --parallel-to $(CUT)/rest.$2 --part $$(PART_$$*) 3 -o $$@
 $(CUT)/dev.$1 $(CUT)/test.$1: %.$1: %-pool.$1 %-pool.$2
 	$(UMT) clean $$< --parallel-to $$(word 2,$$^) --sample 2000 -o $$@
-$(WORK)/text/raw.$1: $(call given,mono.$1) $(call settings,sample.$1,$(SEED) $(MONO_LINES) $(abspath $(DATA)))
-	$(UMT) clean $$< --sample $(MONO_LINES) --seed $(SEED) -o $$@
-$(WORK)/text/parallel-raw.$1: $(call given,parallel.$1) $(call given,parallel.$2) \
+$(WORK)/text/raw.$1: $(call dated,$(call given,mono.$1)) $(call settings,sample.$1,$(SEED) $(MONO_LINES) $(abspath $(DATA)))
+	$(UMT) clean $(call given,mono.$1) --sample $(MONO_LINES) --seed $(SEED) -o $$@
+$(WORK)/text/parallel-raw.$1: $(call dated,$(call given,parallel.$1) $(call given,parallel.$2)) \
     $(call settings,pairs.$1,$(SEED) $(PARALLEL_LINES) $(abspath $(DATA)))
-	$(UMT) clean $$< --parallel-to $$(word 2,$$^) --sample $(PARALLEL_LINES) --seed $(SEED) -o $$@
+	$(UMT) clean $(call given,parallel.$1) --parallel-to $(call given,parallel.$2) --sample $(PARALLEL_LINES) --seed $(SEED) -o $$@
 endef
 $(eval $(call text_of,fr,en))
 $(eval $(call text_of,en,fr))
 
 include ../common.mk
+
+endif

@@ -13,6 +13,9 @@ endif
 SRC_LANG := $(word 1,$(subst -, ,$(PAIR)))
 TGT_LANG := $(word 2,$(subst -, ,$(PAIR)))
 
+include ../own.mk
+ifdef OWNED
+
 include source.mk
 
 SRC_TEXT := $(WORK)/text/raw.$(SRC_LANG)
@@ -23,10 +26,12 @@ PARALLEL := $(call source,train.$(SRC_LANG).gz) $(call source,train.$(TGT_LANG).
 
 download: $(PARALLEL) $(SRC_TEST) $(TGT_TEST)
 
-$(SRC_TEXT) $(TGT_TEXT): $(PARALLEL) $(call settings,split,$(SEED) $(abspath $(PARALLEL)))
+$(SRC_TEXT) $(TGT_TEXT): $(call dated,$(PARALLEL)) $(call settings,split,$(SEED) $(abspath $(PARALLEL)))
 $(SRC_TEXT):
 	$(UMT) split $(word 1,$(PARALLEL)) --parallel-to $(word 2,$(PARALLEL)) --half first --seed $(SEED) -o $@
 $(TGT_TEXT):
 	$(UMT) split $(word 2,$(PARALLEL)) --parallel-to $(word 1,$(PARALLEL)) --half second --seed $(SEED) -o $@
 
 include ../common.mk
+
+endif

@@ -9,6 +9,9 @@ WORK = work
 SUBWORD_SIZE = 4000
 BASELINE = zero-shot
 
+include ../own.mk
+ifdef OWNED
+
 include ../multi30k/source.mk
 
 DIRECT := zero-shot dual back-translation pivot-taught
@@ -47,7 +50,7 @@ seen = $(PARTS_$2:%=$(TEXT)/$1-%.$2)
 
 # $1 is a language, and $2 a part.
 define part_rules
-$(TEXT)/raw-$2.$1: $(CAPTIONS) $(SPLIT_SETTINGS)
+$(TEXT)/raw-$2.$1: $(call dated,$(CAPTIONS)) $(SPLIT_SETTINGS)
 	$(UMT) split $(call captions,$1) $(addprefix --parallel-to ,$(call captions,$(filter-out $1,$(LANGUAGES)))) --part $2 4 --seed $(SEED) -o $$@
 $(TEXT)/tokens-$2.$1: $(TEXT)/raw-$2.$1
 	$(UMT) tokenize --lang $1 --lowercase $$< -o $$@
@@ -58,7 +61,7 @@ endef
 # $1 is a language. Its monolingual text takes in its side of the pairs.
 define language_rules
 $(TEXT)/raw.$1: $(call seen,raw,$1)
-	cat $$^ > $$@
+	cat $(call seen,raw,$1) $$(TO_TARGET)
 $(TEXT)/cased.$1: $(TEXT)/raw.$1
 	$(UMT) tokenize --lang $1 $$< -o $$@
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
@@ -135,10 +138,10 @@ BASELINE_SETTINGS := $(call settings,baseline,$(BASELINE))
 
 # $1 is a row, $2 its model, $3 and $4 the languages, and $5 more options.
 define test_rules
-$(WORK)/test/$1/$3-$4.txt: $2/model.json $(call test,$3) $(TEST_SETTINGS)
+$(WORK)/test/$1/$3-$4.txt: $2/model.json $(call dated,$(call test,$3)) $(TEST_SETTINGS)
 	$(UMT) translate --model $2 --from $3 --to $4 $5 $(HARDWARE) $(call test,$3) -o $$@
 $(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $(WORK)/test/$(BASELINE)/$3-$4.txt \
-    $(call test,$4) $(call test,en) $(BASELINE_SETTINGS)
+    $(call dated,$(call test,$4) $(call test,en)) $(BASELINE_SETTINGS)
 	$(UMT) evaluate --hyp $$< --baseline $(WORK)/test/$(BASELINE)/$3-$4.txt --ref $(call test,$4) --lang $4 --other-language $(call test,$3) --other-language $(call test,en) --json -o $$@
 endef
 both_ways = $(eval $(call test_rules,$1,$2,fr,de,$3)) $(eval $(call test_rules,$1,$2,de,fr,$3))
@@ -150,10 +153,10 @@ $(call both_ways,final,$(WORK)/model)
 $(call both_ways,unsupervised,$(WORK)/unsupervised/model)
 
 $(WORK)/scores.json: $(call scores_of,$(ROWS) final)
-	$(UMT) scores $^ -o $@
+	$(UMT) scores $(filter-out FORCE,$^) -o $@
 
 $(WORK)/table.json: $(WORK)/scores.json $(call scores_of,unsupervised supervised)
-	$(UMT) scores $^ -o $@
+	$(UMT) scores $(filter-out FORCE,$^) -o $@
 
 scores: all
 	@$(UMT) scores $(WORK)/scores.json
@@ -161,3 +164,7 @@ scores: all
 table: all $(WORK)/table.json
 	$(UMT) report $(WORK) -o $(WORK)/report.html
 	@$(UMT) scores $(WORK)/table.json
+
+$(STALE): FORCE
+
+endif

@@ -23,8 +23,8 @@ LENGTH = 13  # tokens: long enough to show word order, and short enough for a ma
 
 def _held_out(work: Work, language: str) -> list[Sentence]:
     """Chosen by length alone, and not for being translated well."""
-    path = work.folder / f"text/held-out.{language}"
-    lines = read_tokens(path) if path.is_file() else ()
+    name = f"text/held-out.{language}"
+    lines = read_tokens(work.folder / name) if work.has(name) else ()
     return sorted(lines, key=lambda tokens: abs(len(tokens) - LENGTH))[:SENTENCES]
 
 
