@@ -41,10 +41,15 @@ unplain = $(or $(word 2,$1),$(strip $(foreach mark,$(SPECIAL),$(findstring $(mar
 plain = $(foreach name,$1,$(if $(or $(call unplain,$($(name))),$(findstring $$,$(if \
   $(filter file,$(origin $(name))),,$(value $(name))))),$(error $(name) $(UNPLAIN))))
 
+# A shell on the way to a second make would set PWD to the recipe's folder.
+ifeq ($(origin UMT_PWD),undefined)
+  export UMT_PWD := $(value PWD)
+endif
+
 # $(call located,PATH): an input's path. With make -C, it may be relative to where make was run.
-located = $(if $1,$(or $(wildcard $1),$(if $(filter /%,$1),,$(if $(call unplain,$(value PWD)),$(error \
+located = $(if $1,$(or $(wildcard $1),$(if $(filter /%,$1),,$(if $(call unplain,$(value UMT_PWD)),$(error \
   $1 is not in the recipe's folder, and the path of the folder that you are in $(UNPLAIN)),$(wildcard \
-  $(PWD)/$1))),$(error $1 does not exist; check the path)))
+  $(UMT_PWD)/$1))),$(error $1 does not exist; check the path)))
 
 # $(call source,NAME): a file of a corpus. In DATA it may be plain or compressed.
 DOWNLOAD = $(WORK)/download

@@ -104,6 +104,11 @@ def test_other_files_may_stand_beside_ours_and_be_the_inputs(fresh):
     assert fresh.made(*call) == []
 
 
+def test_a_path_may_start_where_make_was_run(fresh, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "PWD", str(fresh.data))
+    assert fresh.made("DATA=", fresh.work / "text/cased.xa") == ["text/cased.xa"]
+
+
 def test_an_earlier_output_that_is_now_an_input_stays(finished):
     given = f"DICTIONARY={finished.work}/induced/src-tgt.tsv"
     finished.assert_refused("would overwrite the input", given)
