@@ -11,16 +11,14 @@ from umtkit.workfolder.contents import Contents
 from umtkit.workfolder.record import Record
 
 _UNKNOWN = ""  # as a digest, it differs from any content
-_SLACK_SECONDS = 60  # for the clock of a shared disk
+_SLACK_SECONDS = 2  # the journal's times are rounded
 
 
 def inferred_records(contents: Contents, known: Container[str]) -> Iterator[Record]:
     """The journal has no digests, so order and dates must say what has changed since."""
-    journal = contents.work / JOURNAL
-    entries = list(all_entries(journal))
+    entries = all_entries(contents.work / JOURNAL)
     done = {e["output"]: (n, e) for n, e in enumerate(entries) if e["state"] == "done"}
-    # A copy may have lost its dates.
-    dated = bool(entries) and _falls_within(journal, entries[-1])
+    replaced = _replaced_files(contents.work, [entry for _, entry in done.values()])
     for output, (number, entry) in done.items():
         path = contents.work / output
         if output in known or not path.exists():
@@ -28,13 +26,18 @@ def inferred_records(contents: Contents, known: Container[str]) -> Iterator[Reco
         inputs: dict[str, str] = {}
         for given in _inputs(entry, contents.work):
             for name, digest in contents.of([given]).items():
-                maker = next(
-                    (done[p] for p in map(str, [name, *Path(name).parents]) if p in done), None
-                )
-                later = maker[0] > number if maker else _changed_after(contents, name, path)
+                made = [done[p][0] for p in map(str, [name, *Path(name).parents]) if p in done]
+                later = made[0] > number if made else _changed_after(contents, name, path)
                 inputs[name] = _UNKNOWN if later else digest
-        replaced = dated and path.is_file() and not _falls_within(path, entry)
-        yield Record(output, inputs, {} if replaced else contents.of([path]), time=_end(entry))
+        files = {} if output in replaced else contents.of([path])
+        yield Record(output, inputs, files, time=_end(entry))
+
+
+def _replaced_files(work: Path, entries: list[dict[str, Any]]) -> set[str]:
+    """Those not dated as their command is. If that is many, a copy has only lost its dates."""
+    files = {entry["output"]: entry for entry in entries if (work / entry["output"]).is_file()}
+    misdated = {name for name, entry in files.items() if not _falls_within(work / name, entry)}
+    return misdated if 4 * len(misdated) <= len(files) else set()
 
 
 def _inputs(entry: dict[str, Any], work: Path) -> Iterator[Path]:

@@ -72,26 +72,29 @@ def _took(lock: IO[bytes]) -> bool:
     return True
 
 
-def _check_plan(ledger: Ledger, make: Sequence[str], inputs: Sequence[Path]) -> list[Path]:
-    """Refuse a run that would replace what is not its own.
-
-    Return the files that the shell will write, since no command will record them.
-    """
+def _planned(make: Sequence[str]) -> Iterator[tuple[Path, bool]]:
+    """What make would write, and whether by umt. A rule's line ends with its target."""
     # close_fds=False passes on the pipe of make -j.
     plan = subprocess.run([*make, "-n"], capture_output=True, close_fds=False)
     if plan.returncode:
         os.write(2, plan.stderr)
         raise SystemExit(plan.returncode)
-    by_shell = []
     for words in map(str.split, os.fsdecode(plan.stdout).split("\n")):
-        # A rule's line ends with its target.
-        if not (words[-2:-1] == ["-o"] or ">" in words):
-            continue
-        output = Path(words[-1])
+        if (by_umt := words[-2:-1] == ["-o"]) or ">" in words:
+            yield Path(words[-1]), by_umt
+
+
+def _check_plan(ledger: Ledger, make: Sequence[str], inputs: Sequence[Path]) -> list[Path]:
+    """Refuse a run that would replace what is not its own.
+
+    Return the files that the shell will write, since no command will record them.
+    """
+    by_shell = []
+    for output, by_umt in _planned(make):
         name = Path(ledger.contents.name(output))
         if any((ledger.work / parent / JOURNAL).exists() for parent in name.parents[:-1]):
             continue  # a work folder within this one has its own owner
-        if words[-2] == "-o":
+        if by_umt:
             ledger.check_ours(output)
             if not output.suffix:  # a folder
                 check_partial(output, "model.json")
