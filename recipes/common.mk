@@ -5,6 +5,7 @@
 #   SRC_REF, TGT_REF     its references, if they are other files
 #   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
 #   ENCODINGS            --encoding for each of those files that is not UTF-8
+#   TIDY                 yes, if the raw text may be hard-wrapped or hold boilerplate
 # Each rule is one umt call, and ends with its target. docs/recipes.md lists the variables.
 
 # A paper's system treats text, and searches, as that paper does.
@@ -90,8 +91,11 @@ tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(ca
 
 define text_rules
 $(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
-$(TEXT)/cased.$1: $(call dated,$2) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
-	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(ENCODINGS) $2 -o $$@
+$(TEXT)/$(if $(TIDY),tidy,cased).$1: $(call dated,$2) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
+$(TEXT)/tidy.$1:
+	$(UMT) tidy $(if $(SPLITTING),,--keep-lines) $(ENCODINGS) $2 -o $$@
+$(TEXT)/cased.$1: $(if $(TIDY),$(TEXT)/tidy.$1 $(WORK)/settings/text.$1)
+	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(if $(TIDY),$$<,$(ENCODINGS) $2) -o $$@
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
 	$(UMT) train-truecaser $(CORES) $$< -o $$@
 $(TEXT)/tokens.$1: $(TEXT)/cased.$1 $(CASE_SETTINGS) $(call truecaser,$1)

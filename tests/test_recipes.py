@@ -94,6 +94,7 @@ def test_only_scoring_and_the_warnings_read_the_test_set(custom, system):
     [("lample", [f"iteration-{n}" for n in range(3)], 1), ("artetxe", ["word", "artetxe"], 12)],
 )
 def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, stages, beam):
+    pytest.importorskip("gensim")
     variables = [
         *("SRC_LANG=xa", "TGT_LANG=xb", f"DATA={world.folder}", f"WORK={tmp_path}"),
         *("SRC_TEXT=train.xa", "TGT_TEXT=train.xb", "SRC_TEST=test.xa", "TGT_TEST=test.xb"),

@@ -99,14 +99,14 @@ def test_other_files_may_stand_beside_ours_and_be_the_inputs(fresh):
     mine.with_name("train.xa").rename(mine)
     mine.with_name("train.xb").unlink()
     call = f"SRC_TEXT={mine}", fresh.work / "text/cased.xa"
-    assert fresh.made(*call) == ["text/cased.xa"]
+    assert fresh.made(*call) == ["text/tidy.xa", "text/cased.xa"]
     mine.touch()
     assert fresh.made(*call) == []
 
 
 def test_a_path_may_start_where_make_was_run(fresh, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "PWD", str(fresh.data))
-    assert fresh.made("DATA=", fresh.work / "text/cased.xa") == ["text/cased.xa"]
+    assert fresh.made("DATA=", fresh.work / "text/cased.xa") == ["text/tidy.xa", "text/cased.xa"]
 
 
 def test_an_earlier_output_that_is_now_an_input_stays(finished):
@@ -194,7 +194,11 @@ def test_a_folder_with_only_a_journal_is_known_as_ours(finished):
     shutil.rmtree(finished.work / ".umt")
     assert finished.made() == []
     replace_by_older(finished.data / "train.xa")
-    assert finished.made(finished.work / "text/tokens.xa") == ["text/cased.xa", "text/tokens.xa"]
+    assert finished.made(finished.work / "text/tokens.xa") == [
+        "text/tidy.xa",
+        "text/cased.xa",
+        "text/tokens.xa",
+    ]
 
 
 def test_the_scores_of_an_earlier_model_are_shown_nowhere(finished):
@@ -255,5 +259,5 @@ def test_a_run_that_is_ended_leaves_no_lock_and_no_scraps(fresh, send, number):
     with waiting_run(fresh) as process:
         send(process.pid, number)
         process.wait()
-        assert fresh.made(fresh.work / "text/cased.xa") == ["text/cased.xa"]
-    assert os.listdir(fresh.work / "text") == ["cased.xa"]
+        assert fresh.made(fresh.work / "text/cased.xa") == ["text/tidy.xa", "text/cased.xa"]
+    assert sorted(os.listdir(fresh.work / "text")) == ["cased.xa", "tidy.xa"]

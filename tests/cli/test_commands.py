@@ -31,6 +31,7 @@ train-lm {0}.train -o {0}.arpa
 CHAIN = f"""
 download {{url}} --sha256 {{sha256}} -o downloaded
 synthesize --lines 3000 --test-lines 40 -o data
+tidy data/test.xa -o tidy.xa
 clean data/test.xa --sample 9 -o sample.xa
 split data/test.xa --parallel-to data/test.xb --half first -o half.xa
 {BOTH_LANGUAGES.format("xa", "subword-nmt")}
@@ -71,10 +72,11 @@ completion zsh
 
 
 def test_every_command_chained_through_the_installed_program(tmp_path, write):
+    pytest.importorskip("gensim")
     digest = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
     script = CHAIN.format(url=write("letter", "a").as_uri(), sha256=digest)
     calls = [shlex.split(line) for line in script.split("\n") if line]
-    assert {call[0] for call in calls} == set(COMMANDS)
+    assert {call[0] for call in calls} == set(COMMANDS) - {"own", "stale"}  # recipes call those
     for call in calls:
         done = subprocess.run([UMT, *call], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, (call, done.stderr)
@@ -102,6 +104,13 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
     assert piped.stdout.decode() == text("output.xb")
 
 
+def test_empty_input_is_translated_as_empty_output(phrase_model, write):
+    call = ["translate", "--model", str(phrase_model), "--from", "xa", "--to", "xb"]
+    for content in ("", "\n\n"):
+        result = CliRunner().invoke(umt, [*call, str(write("text", content))])
+        assert (result.exit_code, result.stdout) == (0, content)
+
+
 def test_help_loads_no_heavy_library():
     program = (
         "import sys; from umtkit.cli.main import umt; umt(['--help'], standalone_mode=False);"
@@ -112,7 +121,13 @@ def test_help_loads_no_heavy_library():
     assert printed.endswith("set()\n")
 
 
+TRANSLATORS = [
+    "word-translate --lexicon text BAD",
+    "translate --model MODEL --from xa --to xb BAD",
+]
 READERS = [
+    *TRANSLATORS,
+    "tidy BAD",
     "tokenize --lang en BAD",
     "train-truecaser BAD",
     "clean text BAD",
@@ -130,7 +145,6 @@ READERS = [
     "induce --src BAD --tgt text",
     "train-lm BAD",
     "word-translate --lexicon BAD text",
-    "word-translate --lexicon text BAD",
     "word-translate --lexicon text --lm BAD text",
     f"plan --src BAD --tgt text {PAIR}",
     f"train-dae --src text --tgt BAD {PAIR}",
@@ -151,7 +165,6 @@ READERS = [
     "samples --source text BAD",
     f"bundle BAD {PAIR}",
     "translate --model BAD --from xa --to xb text",
-    "translate --model MODEL --from xa --to xb BAD",
     "evaluate --hyp BAD --ref text",
     "scores BAD",
     "report BAD",
@@ -162,6 +175,7 @@ REFUSALS = [
         (call.replace("BAD", name), 1, name)
         for call in READERS
         for name in ("absent", "empty", "latin")
+        if name != "empty" or call not in TRANSLATORS
     ),
     ("translate --model MODEL --from xa --to xb --shard 3 2 text", 2, "no shard 3 of 2"),
     ("export --model MODEL --from xa --to xb", 1, "only a Transformer"),
@@ -204,7 +218,7 @@ def test_bad_input_gets_one_line_and_leaves_no_output(
     files = {
         "text": "a b\n" * 4,
         "empty": "",
-        "latin": b"a 1 2\ncaf\xe9 1 2\n",
+        "latin": b"a 1 2\ncaf\xe9s 1 2\n",
         "2.vec": "a 1 0\nb 0 1\n",
         "3.vec": "a 1 0 0\n",
         "other.vec": "c 1 0\nd 0 1\n",

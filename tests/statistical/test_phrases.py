@@ -46,6 +46,7 @@ def test_extraction_finds_just_the_consistent_pairs():
         pack([[1, 0, 3, 2]]),
         links,
         np.ones(1),
+        np.ones(1, bool),
         lexicon,
         (np.ones(3), np.ones(4)),
         settings,
@@ -70,11 +71,13 @@ def test_extraction_finds_just_the_consistent_pairs():
 def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer):
     text, links = pack([[0, 1], [0, 1], [2, 3], [4]]), Links(np.arange(7), np.arange(7))
     lexicon, settings = sparse.csr_array(np.eye(5)), TableSettings(max_pairs=limit)
-    table = extract_table(text, text, links, np.ones(4), lexicon, (np.ones(5),) * 2, settings)
+    table = extract_table(
+        text, text, links, np.ones(4), np.ones(4, bool), lexicon, (np.ones(5),) * 2, settings
+    )
     assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
 
 
-def table_of(pairs, counts):
+def table_of(pairs, attested, counts):
     """A word is linked with the same number, if the other side has it."""
     sides = [pack([pair[side] for pair in pairs]) for side in (0, 1)]
     links = [
@@ -87,18 +90,27 @@ def table_of(pairs, counts):
     ]
     lexicon, counts = sparse.csr_array(np.eye(len(counts))), (np.array(counts),) * 2
     linked = *sides, Links(*map(np.array, links))
-    table = extract_table(*linked, np.ones(len(pairs)), lexicon, counts, TableSettings())
+    table = extract_table(
+        *linked, np.ones(len(pairs)), np.array(attested), lexicon, counts, TableSettings()
+    )
     return list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
 
 
 @pytest.mark.parametrize(
-    ("count", "omissions", "may_go"), [(10**5, 20, True), (10**5, 1, False), (10, 20, False)]
+    ("count", "in_real_text", "may_go"),
+    [(10**5, True, True), (100, True, True), (10, True, False), (10**5, False, False)],
 )
-def test_a_word_may_go_only_if_it_is_frequent_and_often_has_no_counterpart(
-    count, omissions, may_go
-):
-    pairs = [([0, 1], [0, 1])] * 20 + [([0, 1], [0])] * omissions
-    assert (((0, 1), (0,)) in table_of(pairs, [10**6, count])) == may_go
+def test_a_word_may_go_only_if_it_is_well_known_and_real_text_lacks_it(count, in_real_text, may_go):
+    pairs = [([0, 1], [0, 1])] * 20 + [([0, 1], [0])] * 20
+    table = table_of(pairs, [True] * 20 + [in_real_text] * 20, [10**6, count])
+    assert (((0, 1), (0,)) in table) == may_go
+
+
+@pytest.mark.parametrize(("omissions", "may_go"), [(20, True), (1, False)])
+def test_a_word_that_real_text_often_lacks_may_go_from_any_phrase(omissions, may_go):
+    pairs = [([0, 1], [0, 1])] * 20 + [([0, 1], [0])] * omissions + [([2, 1], [2])]
+    table = table_of(pairs, [True] * (20 + omissions) + [False], [10**5] * 3)
+    assert (((2, 1), (2,)) in table) == may_go
 
 
 def test_an_article_does_not_stand_for_a_rare_word():
@@ -106,7 +118,7 @@ def test_an_article_does_not_stand_for_a_rare_word():
     src, tgt = pack([[1], [0], [2]]), pack([[0, 1], [0], [0]])
     links = Links(np.array([1, 2, 3]), np.array([-1, 0, 1, 2]))
     counts = np.array([10**4, 10**3, 5]), np.array([10**4, 10**3])
-    assert lost_tokens(src, tgt, links, counts).tolist() == [False, False, True]
+    assert lost_tokens(src, tgt, links, counts, np.zeros(3, bool)).tolist() == [False, False, True]
 
 
 def test_the_first_table_drops_no_word_that_has_a_sure_translation_as_frequent():

@@ -20,7 +20,7 @@ from umtkit.stopping import on_sigterm
 
 # In the order of the pipeline. Each is the function `command` of the module of its name.
 COMMANDS = (
-    *("download", "synthesize", "clean", "split", "hold-out"),
+    *("download", "synthesize", "tidy", "clean", "split", "hold-out"),
     *("tokenize", "train-truecaser", "bpe", "check"),
     *("embed", "align", "map-vectors", "induce", "verdict", "train-lm", "word-translate"),
     *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-dual"),

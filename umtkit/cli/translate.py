@@ -1,5 +1,6 @@
 """`umt translate`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -44,8 +45,9 @@ def command(
 ) -> None:
     """Translate raw text, one line for each line.
 
-    Names, numbers and URLs are carried across. In a pipe or at a prompt, each line is answered at
-    once. To pivot, give --model for each step in order, or one multilingual model and --via.
+    Names, numbers, symbols, URLs, placeholders and tags are carried across. In a pipe or at a
+    prompt, each line is answered at once. To pivot, give --model for each step in order, or one
+    multilingual model and --via.
 
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
@@ -62,7 +64,8 @@ def command(
         raise SettingError("--sample has no beam; give one of --sample and --beam")
     if tokens and len(folders) > 1:
         raise SettingError("each model has its own tokens; leave --tokens out of a chain")
-    lines = shard_of(rereader(read_text, text), *shard) if shard else read_text(text)
+    read = partial(read_text, allow_empty=True)
+    lines = shard_of(rereader(read, text), *shard) if shard else read(text)
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
     translate = translator_along(hops, beam, seed if sample else None)

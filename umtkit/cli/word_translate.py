@@ -40,7 +40,7 @@ def command(
     from umtkit.decoding.phrase import PhraseTranslator
     from umtkit.decoding.translator import Translator
     from umtkit.decoding.word import word_translator
-    from umtkit.files import read_tokens, write_lines
+    from umtkit.files import plain_tokens, read_lines, write_lines
     from umtkit.statistical.arpa import read_arpa
     from umtkit.statistical.moses import read_moses
     from umtkit.streams import answered
@@ -57,5 +57,7 @@ def command(
         translator = word_translator(lexicon_from_vectors(*vectors, retrieval), model, beam)
     elif lexicon:
         translator = word_translator(read_lexicon(lexicon), model, beam)
-    outputs = answered(translator.translate, read_tokens(text), text)
+    outputs = answered(
+        translator.translate, map(plain_tokens, read_lines(text, allow_empty=True)), text
+    )
     write_lines(output, map(" ".join, outputs), promptly=True)

@@ -8,18 +8,21 @@ from typing import overload
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.parallel import SIDES, check_languages
 from umtkit.decoding.checksums import verify, with_checksums
+from umtkit.decoding.conserving import Conserving
 from umtkit.decoding.raw_text import RawTranslator
 from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System, system_class
 from umtkit.decoding.word import WordSystem
+from umtkit.decoding.wrong_language import LanguageCheck
 from umtkit.digests import names_in
 from umtkit.errors import InputError, SettingError
-from umtkit.files import read_json, write_json
+from umtkit.files import plain_tokens, read_json, write_json
 from umtkit.locks import scratch_for
 from umtkit.memory import is_out_of_memory
 from umtkit.provenance import provenance
 from umtkit.staging import staged_folder
 from umtkit.streams import in_chunks
 from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.spans import signature_for
 
 MANIFEST = "model.json"
 FORMAT = 2  # 1 has no checksums
@@ -147,9 +150,14 @@ class Model:
             translator = system.sampler(src, seed)
         else:
             raise SettingError(f"a {system.kind} model cannot sample; only a network can")
-        if steps := model.preprocessing:
-            return RawTranslator(translator, steps[src], steps[1 - src])
-        return lambda lines: list(map(" ".join, translator.translate(list(map(str.split, lines)))))
+        words = [system.words(side) for side in (src, 1 - src)]
+        sign = signature_for(*words)
+        if not model.preprocessing:
+            translate = Conserving(translator, sign).translate
+            return lambda lines: list(map(" ".join, translate(list(map(plain_tokens, lines)))))
+        reader, writer = steps = [model.preprocessing[side] for side in (src, 1 - src)]
+        raw = RawTranslator(translator, reader, writer, sign)
+        return LanguageCheck(raw, (source, target), steps, words)
 
 
 def load_system(folder: Path, languages: tuple[str, str], device: str = "auto") -> System:

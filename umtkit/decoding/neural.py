@@ -1,6 +1,6 @@
 """Translating and scoring with a network, in batches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -118,6 +118,10 @@ class NeuralSystem:
 
     def renumbered(self, order: list[int]) -> Self:
         return type(self)(self.networks.renumbered(order))
+
+    def words(self, side: int) -> Collection[str]:
+        vocabularies = self.networks.vocabularies  # just one, if it is joint
+        return vocabularies[side % len(vocabularies)].index
 
     def save(self, folder: Path) -> dict[str, Any]:
         return self.networks.save(folder)

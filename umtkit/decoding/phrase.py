@@ -1,6 +1,6 @@
 """Translating sentences with the phrase decoder."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from umtkit.data.parallel import SIDES
 from umtkit.decoding.systems import WAYS
 from umtkit.decoding.translator import in_pieces
 from umtkit.errors import InputError
+from umtkit.statistical.concord import Concord
 from umtkit.statistical.constraints import Constraints
 from umtkit.statistical.decoder import PhraseDecoder, Weights
 from umtkit.statistical.language import Language
@@ -45,9 +46,10 @@ class PhraseTranslator:
         weights: Weights,
         beam: int,
         stiffness: np.ndarray | None = None,
+        concord: Concord | None = None,
     ) -> None:
         stiffness = even_stiffness(len(src)) if stiffness is None else stiffness
-        constraints = Constraints(src.words, tgt.vocabulary.words)
+        constraints = Constraints(src.words, tgt.vocabulary.words, concord)
         self.decoder_for = partial(PhraseDecoder, table, stiffness, src, tgt, constraints, weights)
         self._tgt, self._beam = tgt.vocabulary, beam
 
@@ -104,11 +106,13 @@ class PhraseSystem:
     word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
     estimation: dict[str, Any]  # the settings that made the tables
     dictionary: np.ndarray  # and the word ids [pairs, 2] that were known beforehand
+    concord: Concord
 
     def translator(self, src: int, beam: int) -> PhraseTranslator:
         source, target = self.languages[src].vocabulary, self.languages[1 - src]
         table, weights = self.tables[src], self.weights[src]
-        return PhraseTranslator(table, source, target, weights, beam, self.stiffness[src])
+        concord = self.concord.reversed() if src else self.concord
+        return PhraseTranslator(table, source, target, weights, beam, self.stiffness[src], concord)
 
     @cached_property
     def lexicons(self) -> tuple[Lexicon, Lexicon]:
@@ -116,12 +120,16 @@ class PhraseSystem:
         forward, backward = self.word_probs
         return matrix_lexicon(forward, src, tgt), matrix_lexicon(backward, tgt, src)
 
+    def words(self, side: int) -> Collection[str]:
+        return self.languages[side].vocabulary.index
+
     def save(self, folder: Path) -> dict[str, Any]:
         for side, language in zip(SIDES, self.languages, strict=True):
             language.save(folder, side)
         for src, way in enumerate(WAYS):
             entries = self.word_probs[src].tocoo()
             arrays = self.tables[src]._asdict() | {"stiffness": self.stiffness[src]}
+            arrays["concord"] = self.concord[src]
             arrays |= {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
             write_arrays(folder / f"{way}.phrases.safetensors", arrays)
         write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
@@ -131,20 +139,23 @@ class PhraseSystem:
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
         languages = [Language.load(folder, side) for side in SIDES]
-        tables, stiffness, word_probs = [], [], []
+        tables, stiffness, word_probs, roles = [], [], [], []
         for src, way in enumerate(WAYS):
             arrays = read_arrays(folder / f"{way}.phrases.safetensors")
             shape = len(languages[src].vocabulary), len(languages[1 - src].vocabulary)
             tables.append(PhraseTable(*(arrays[name] for name in PhraseTable._fields)))
             stiffness.append(arrays["stiffness"])
-            if not tables[-1].fits(*shape) or stiffness[-1].shape != (shape[0] + 1,):
+            roles.append(arrays.get("concord", np.zeros(shape[0], np.int8)))  # format 1 has none
+            sizes = stiffness[-1].shape, roles[-1].shape
+            if not tables[-1].fits(*shape) or sizes != ((shape[0] + 1,), shape[:1]):
                 raise InputError("a phrase table does not fit its words; copy it again", folder)
             entries = arrays["word_probs"], tuple(arrays["word_pairs"])
             word_probs.append(sparse.csr_array(entries, shape=shape))
         weights = [updated(Weights(), settings[way]) for way in WAYS]
         dictionary = read_arrays(folder / DICTIONARY)["pairs"]
         estimation = settings["estimation"]
-        return cls(languages, tables, stiffness, weights, word_probs, estimation, dictionary)
+        learned = tables, stiffness, weights, word_probs
+        return cls(languages, *learned, estimation, dictionary, Concord(*roles))
 
     def export(self, folder: Path) -> None:
         """Write the lexicons and the phrase tables as text, for people and for other tools."""

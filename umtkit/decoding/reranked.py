@@ -1,6 +1,6 @@
 """Choosing among the candidates of a phrase system and of a network."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -97,6 +97,9 @@ class RerankedSystem:
 
     def translator(self, src: int, beam: int) -> Reranker:
         return Reranker(self, src, beam)
+
+    def words(self, side: int) -> Collection[str]:
+        return self.phrase.words(side)
 
     def save(self, folder: Path) -> dict[str, Any]:
         parts = {part.kind: part.save(folder / part.kind) for part in (self.phrase, self.neural)}

@@ -1,5 +1,6 @@
 """The kinds of model that a folder can hold. Each is imported only when it is needed."""
 
+from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
@@ -31,6 +32,10 @@ class System(TwoWay, Protocol):
     """What a model folder holds."""
 
     kind: ClassVar[str]
+
+    def words(self, side: int) -> Collection[str]:
+        """The tokens that it knows of a language."""
+        ...
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the files, and return the settings that `load` needs."""

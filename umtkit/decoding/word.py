@@ -1,5 +1,6 @@
 """The word-by-word system: plain look-up, or candidates chosen by a language model."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -25,6 +26,9 @@ class WordSystem:
     def translator(self, src: int, beam: int) -> Translator:
         model = self.language_models[1 - src] if self.language_models else None
         return word_translator(self.lexicons[src], model, beam)
+
+    def words(self, side: int) -> Collection[str]:
+        return self.lexicons[side]
 
     def save(self, folder: Path) -> dict[str, Any]:
         write_lexicons(folder, self.lexicons)

@@ -10,7 +10,7 @@ import numpy as np
 
 from umtkit.compiled import inner_kernel, kernel
 from umtkit.data.corpus import Packed
-from umtkit.statistical.constraints import AFTER, BEFORE, NEEDS, REACH
+from umtkit.statistical.constraints import AFTER, BEFORE, MAY, MUST, NEEDS, REACH
 from umtkit.statistical.ngrams import EOS, ROOT, Lookup, advance
 from umtkit.statistical.phrases import LONGEST_PHRASE, NO_WORD
 
@@ -31,6 +31,8 @@ _HYPOTHESIS = np.dtype(
         ("end", np.int32),
         ("word_state", np.int32),
         ("class_state", np.int32),
+        ("surplus", np.int16),  # of a concord's marks, over those that it may have so far
+        ("deficit", np.int16),  # below those that it must have
         ("parent", np.int32),  # its slot, in the stack `size` before
         ("row", np.int32),
         ("text", np.int64),  # a hash of the output, when distinct outputs are wanted
@@ -56,12 +58,14 @@ class Options(NamedTuple):
     targets: np.ndarray
     scores: np.ndarray
     estimates: np.ndarray  # with the language models' scores out of context
+    marks: np.ndarray  # of the concord, in each target phrase
 
 
 class Search(NamedTuple):
     beam: int
     outputs: int
     distortion_limit: int
+    concord: float  # the cost of a mark too many or too few
     jump_costs: np.ndarray  # of passing over each source word, and last over an unknown one
 
 
@@ -172,6 +176,7 @@ def _add(stack: np.ndarray, new: np.void) -> float:
             and old["covered"] == new["covered"]
             and old["gap"] == new["gap"]
             and old["end"] == new["end"]
+            and old["deficit"] == new["deficit"]
             and old["text"] == new["text"]
         ):
             place = slot
@@ -224,7 +229,11 @@ def _try_options(
             new["score"] += (
                 fluency.class_weight * advance(fluency.classes, new["class_state"], EOS)[0]
             )
-        new["outlook"] = new["score"] + ahead
+        if row != COPY:
+            new["surplus"] += options.marks[row]
+            new["deficit"] -= options.marks[row]
+        discord = max(0, new["surplus"]) + max(0, new["deficit"])
+        new["outlook"] = new["score"] + ahead - search.concord * discord
         if new["outlook"] > floor:
             new["text"] *= search.outputs > 1
             floor = _add(stack, new)
@@ -303,6 +312,9 @@ def _search(
                         scratch[0] = old
                         scratch[0]["parent"] = slot
                         _cover(scratch[0], start, end, spans, places)
+                        for place in range(start, end):
+                            scratch[0]["surplus"] -= zones[place, MAY]
+                            scratch[0]["deficit"] += zones[place, MUST]
                         floors[stack] = _try_options(
                             options,
                             fluency,

@@ -1,4 +1,4 @@
-"""What keeps protected tokens whole in the phrase decoder: a filter on the table, and zones.
+"""What the phrase decoder must keep: protected tokens, what they enclose, and concord.
 
 Zones and walls are those of Moses (Koehn and Haddow 2009).
 """
@@ -8,18 +8,22 @@ from itertools import chain
 
 import numpy as np
 
-from umtkit.data.corpus import Sentence
+from umtkit.data.corpus import Packed, Sentence
+from umtkit.statistical.concord import MARK, Concord, quotas
 from umtkit.statistical.phrases import NO_WORD, PhraseTable
 from umtkit.text.spans import Kept, enclosing, enclosures, signature_for
 
 # Of a token: the zones before and after it, the place from which all must be covered before it,
-# and the end of what has to follow it.
-BEFORE, AFTER, NEEDS, REACH = range(4)
+# and the end of what has to follow it. Then its quotas of a concord's marks.
+BEFORE, AFTER, NEEDS, REACH, MAY, MUST = range(6)
 _WORD, _BASE = 1, 1_000_003  # for hashing a phrase's outline
 
 
 class Constraints:
-    def __init__(self, src_words: Sequence[str], tgt_words: Sequence[str]) -> None:
+    def __init__(
+        self, src_words: Sequence[str], tgt_words: Sequence[str], concord: Concord | None = None
+    ) -> None:
+        self._concord = concord or Concord.none(len(src_words), len(tgt_words))
         self._signature = signature_for(src_words, tgt_words)
         numbers: dict[str, int] = {"": 0}
         self._marks = [  # of each word, and last of NO_WORD
@@ -49,10 +53,14 @@ class Constraints:
             after_word = is_word
         return outlines
 
-    def zones(self, sentences: Sequence[Sentence]) -> np.ndarray:
-        """[tokens, 4]. The search may go on only within the zone that it is in."""
+    def concord_marks(self, phrases: np.ndarray) -> np.ndarray:
+        return np.append(self._concord.tgt == MARK, False)[phrases].sum(axis=1, dtype=np.int16)
+
+    def zones(self, sentences: Sequence[Sentence], text: Packed) -> np.ndarray:
+        """[tokens, 6]. The search may go on only within the zone that it is in."""
         rows = chain.from_iterable(chain.from_iterable(map(self._zones, sentences)))
-        return np.fromiter(rows, np.int32).reshape(-1, 4)
+        zones = np.fromiter(rows, np.int32).reshape(-1, 4)
+        return np.hstack([zones, quotas(text, list(chain(*sentences)), self._concord.src)])
 
     def _zones(self, sentence: Sentence) -> list[list[int]]:
         marks = list(map(self._signature, sentence))

@@ -30,6 +30,7 @@ class Weights:
     class_model: float = 0.2
     phrase_bonus: float = setting(0.0, low=-10)
     word_bonus: float = setting(1.0, low=-10)  # training sets it
+    concord: float = 4.0  # for a mark too many or too few
     distortion: float = 0.27
     distortion_limit: int = setting(5, high=20)
 
@@ -54,10 +55,11 @@ class PhraseDecoder:
         weights: Weights,
         sentences: Sequence[Sentence],
     ) -> None:
-        self._weights, self._zones = weights, constraints.zones(sentences)
+        self._weights = weights
         self._text = pack([src.encode(sentence) for sentence in sentences])
         kept = (isinstance(token, Kept) for sentence in sentences for token in sentence)
         self._text.ids[np.fromiter(kept, bool)] = UNKNOWN
+        self._zones = constraints.zones(sentences, self._text)
         # The language model knows a copy, if its own text has that word.
         copies = pack([language.vocabulary.encode(sentence) for sentence in sentences]).ids
         self._copies = np.where(copies < 0, len(language.vocabulary), copies).astype(np.int32)
@@ -71,9 +73,9 @@ class PhraseDecoder:
         scores += weights.phrase_bonus
         estimates = scores + fluency_alone(self._fluency, table.targets)
         rows = best_rows(table.sources, estimates, OPTIONS_PER_PHRASE)
-        self._options = Options(
-            table.sources[rows], table.targets[rows], scores[rows], estimates[rows]
-        )
+        table = table.take(rows)
+        marks = constraints.concord_marks(table.targets)
+        self._options = Options(table.sources, table.targets, scores[rows], estimates[rows], marks)
 
     def with_word_bonus(self, bonus: float) -> "PhraseDecoder":
         """A quick copy for tuning: each phrase keeps its options, in their order."""
@@ -88,7 +90,8 @@ class PhraseDecoder:
 
     def decode(self, beam: int, outputs: int = 1) -> Outputs:
         text, copies, zones = self._text, self._copies, self._zones
-        search = Search(beam, outputs, self._weights.distortion_limit, self._jump_costs)
+        weights = self._weights
+        search = Search(beam, outputs, weights.distortion_limit, weights.concord, self._jump_costs)
         parts = parallel_map(
             lambda part: decode(self._options, self._fluency, search, text, copies, zones, part),
             slices(text.size, _SENTENCES_AT_ONCE) or [slice(0, 0)],

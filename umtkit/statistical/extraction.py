@@ -105,11 +105,15 @@ def extract_table(
     tgt: Packed,
     links: Links,
     sentence_weights: np.ndarray,
+    attested: np.ndarray,
     lexicon: sparse.csr_array,
     word_counts: tuple[np.ndarray, ...],
     settings: TableSettings,
 ) -> PhraseTable:
-    """A table from the pairs and from `lexicon`, p(target word | source word)."""
+    """A table from the pairs and from `lexicon`, p(target word | source word).
+
+    `attested` says whether each pair's target is real text.
+    """
     src_counts = word_counts[0]
     src_weights, tgt_weights = (np.repeat(sentence_weights, side.lengths) for side in (src, tgt))
     src_phrases = _number_phrases(src, lexicon.shape[0])
@@ -121,7 +125,7 @@ def extract_table(
 
     # Each occurrence of a pair: its phrases, weight, lexical scores and agreement.
     spans = _consistent_spans(src, tgt, links)
-    omits = _span_sums(lost_tokens(src, tgt, links, word_counts, sentence_weights >= 1), spans) > 0
+    omits = _span_sums(lost_tokens(src, tgt, links, word_counts, attested), spans) > 0
     worth = np.where(omits, settings.omission_weight, 1)
     (src_spans, tgt_spans), worth = np.hsplit(spans[worth > 0], 2), worth[worth > 0]
     partners = src.ids[links.tgt]

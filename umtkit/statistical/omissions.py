@@ -30,10 +30,14 @@ def without_counterpart(lexicon: sparse.csr_array, counts: tuple[np.ndarray, ...
     return ~is_sure | (src > SURPLUS * tgt[lexicon.argmax(axis=1)])
 
 
-def _optional(text: Packed, own: np.ndarray, other: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    unlinked = own < 0
-    unlinked[other[other >= 0]] = False
-    alone, uses = (np.bincount(text.ids, tally, len(counts)) for tally in (unlinked, None))
+def _optional(
+    text: Packed, links: Links, counts: np.ndarray, counted: np.ndarray | slice
+) -> np.ndarray:
+    """Whether each word is frequent, and often has no link among the tokens that are `counted`."""
+    unlinked = links.src < 0
+    unlinked[links.tgt[links.tgt >= 0]] = False
+    tallies = unlinked[counted], None
+    alone, uses = (np.bincount(text.ids[counted], tally, len(counts)) for tally in tallies)
     return (_shares(counts) >= FREQUENT) & (alone > OFTEN_UNLINKED * uses)
 
 
@@ -42,18 +46,18 @@ def lost_tokens(
 ) -> np.ndarray:
     """Whether each source token needs a counterpart and has none, or only an article or the like.
 
-    A word is optional if it is frequent, and often has no link. A well-known one may also go
-    where a sentence's target is `attested`, as real text: no language model chose to drop it there.
+    Only a sentence whose target is `attested`, as real text, is evidence: no language model chose
+    to drop a word there. A well-known word may go in such a sentence, and an optional one in any.
     """
-    optional = _optional(src, links.src, links.tgt, counts[0])
-    tgt_optional = _optional(tgt, links.tgt, links.src, counts[1])
+    is_evidence = np.repeat(attested, src.lengths)
+    optional = _optional(src, links, counts[0], is_evidence)
+    tgt_optional = _optional(tgt, Links(links.tgt, links.src), counts[1], slice(None))
     src_shares, tgt_shares = map(_shares, counts)
     forward, backward = np.flatnonzero(links.src >= 0), np.flatnonzero(links.tgt >= 0)
     places = np.concatenate([forward, links.tgt[backward]])
     partners = tgt.ids[np.concatenate([links.src[forward], backward])]
     hollow = tgt_optional[partners]
     hollow &= tgt_shares[partners] > CARRIER_RATIO * src_shares[src.ids[places]]
-    lost = ~optional[src.ids]
-    lost &= ~(np.repeat(attested, src.lengths) & (counts[0][src.ids] >= WELL_KNOWN))
+    lost = ~(optional[src.ids] | (is_evidence & (counts[0][src.ids] >= WELL_KNOWN)))
     lost[places[~hollow]] = False
     return lost

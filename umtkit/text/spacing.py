@@ -33,13 +33,15 @@ def usually_glued(tokens: Sequence[str], language: str) -> list[bool]:
         if token.isalnum() or token in spaced:
             continue
         before = tokens[place - 1] if place else ""
-        if token in ('"', "'"):
+        after = tokens[place + 1] if place + 1 < len(tokens) else ""
+        if token == "'" and len(before) == 1 and before.isalpha() and after.isalpha():
+            closes = opens = True  # an elision that was typed with spaces
+        elif token in ('"', "'"):
             # With no partner, a single quote is an apostrophe at the end of a word.
             closes = token in open_quotes or (token == "'" and token not in tokens[place + 1 :])
             open_quotes ^= {token}
             opens = not closes
         elif _is_currency(token):
-            after = tokens[place + 1] if place + 1 < len(tokens) else ""
             closes, opens = False, after[:1].isdigit() and not before[-1:].isdigit()
         else:
             closes, opens = _sides(token)

@@ -8,9 +8,10 @@ from scipy import sparse
 
 from umtkit.data.corpus import Packed, Sentence, join
 from umtkit.data.texts import Texts
-from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem, PhraseTranslator
+from umtkit.decoding.phrase import WORD_BY_WORD_WEIGHTS, PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import MethodFailed
+from umtkit.statistical.concord import ConcordFinder
 from umtkit.statistical.decoder import Weights
 from umtkit.statistical.extraction import TableSettings, extract_table
 from umtkit.statistical.induction import Inducer, InductionSettings, Lexicons, conditional
@@ -50,6 +51,7 @@ class PhraseEstimator:
         classes = [language.classes for language in languages]
         listed = pair_counts(dictionary, self._words)
         self._inducer = Inducer(texts.corpora, classes, listed, settings.induction)
+        self._concords = ConcordFinder(texts.corpora)
 
     def _counts(self, src: int) -> tuple[np.ndarray, ...]:
         return self._words[src].counts, self._words[1 - src].counts
@@ -83,13 +85,15 @@ class PhraseEstimator:
         table, sizes = self._settings.table, [src_real.size, tgt_real.size, src_paired.size]
         made, real = table.synthetic_weight, table.parallel_weight
         worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
-        return self._extracted(sides, links, worth, probs, weights)
+        attested = np.repeat([False, True, True], sizes), np.repeat([True, False, True], sizes)
+        return self._extracted(sides, links, worth, attested, probs, weights)
 
     def estimate_supervised(self, weights: Weights) -> PhraseSystem:
         """From the parallel text alone."""
         sides, links = self._parallel, link_words(*self._parallel)
         probs = list(map(conditional, self._link_counts(sides, links, first=0)))
-        return self._extracted(sides, links, [np.ones(sides[0].size)] * 2, probs, weights)
+        worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
+        return self._extracted(sides, links, worth, attested, probs, weights)
 
     def _link_counts(
         self, sides: tuple[Packed, Packed], links: Links, first: int
@@ -102,15 +106,16 @@ class PhraseEstimator:
         sides: tuple[Packed, Packed],
         links: Links,
         worth: Sequence[np.ndarray],
+        attested: Sequence[np.ndarray],
         probs: Lexicons,
         weights: Weights,
     ) -> PhraseSystem:
-        """`worth` says, for each direction, how much each sentence pair counts."""
+        """By direction: how much each sentence pair counts, and whether its target is real."""
 
         def extract(src: int) -> PhraseTable:
             tgt, counts, settings = 1 - src, self._counts(src), self._settings.table
             linked = sides[src], sides[tgt], Links(links[src], links[tgt])
-            return extract_table(*linked, worth[src], probs[src], counts, settings)
+            return extract_table(*linked, worth[src], attested[src], probs[src], counts, settings)
 
         classes = (language.classes for language in self._languages)
         stiffness = list(map(word_stiffness, sides, links, classes))
@@ -127,10 +132,15 @@ class PhraseEstimator:
         texts = self._texts
         ratio = self._settings.length_ratio or length_ratio(texts)
 
+        settings = asdict(self._settings)
+        estimation = {field.name: settings[field.name] for field in fields(EstimationSettings)}
+        learned = tables, stiffness, [weights] * 2, probs
+        concord = self._concords.find(probs)
+        system = PhraseSystem(self._languages, *learned, estimation, self._dictionary, concord)
+
         def fit(src: int) -> Weights:
-            text, target = texts.held_out[src], self._languages[1 - src]
-            parts = tables[src], self._words[src], target, weights, DEFAULT_BEAM, stiffness[src]
-            decoder = PhraseTranslator(*parts).decoder_for(text)
+            text = texts.held_out[src]
+            decoder = system.translator(src, DEFAULT_BEAM).decoder_for(text)
 
             def output_tokens(bonus: float) -> int:
                 return len(decoder.with_word_bonus(bonus).decode(DEFAULT_BEAM).text.ids)
@@ -139,9 +149,4 @@ class PhraseEstimator:
             bonus = fit_word_bonus(output_tokens, wanted, weights.word_bonus, reach=2.0)
             return replace(weights, word_bonus=bonus)
 
-        settings = asdict(self._settings)
-        estimation = {field.name: settings[field.name] for field in fields(EstimationSettings)}
-        fitted = parallel_map(fit, (0, 1))
-        return PhraseSystem(
-            self._languages, tables, stiffness, fitted, probs, estimation, self._dictionary
-        )
+        return replace(system, weights=parallel_map(fit, (0, 1)))

@@ -1,0 +1,147 @@
+"""Concord: one meaning that a language marks twice in a sentence, as French does with ne … pas.
+
+No phrase holds both marks, and the extra one has no translation, so phrases alone lose and invent
+such a meaning. Here its words are found from counts. The decoder then gives a translation one of
+them if its source has one, and none if not.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from umtkit.data.corpus import Corpus, Packed
+
+# A word's role. A sentence with a mark has the meaning, and one with a hint may have it.
+HINT, MARK = 1, 2
+
+FEWEST_USES = 30
+FREQUENT = 0.002  # of a text's tokens, for the two marks
+WINDOW, NEAR = 5, 2  # words to each side
+LEAD = 3  # words that a mark may come sooner in the translation
+SURE_PROB = 0.7
+ACCOMPANIED = 0.85  # of an anchor's uses have a marker in their window
+ACCOMPANYING = 0.5  # of a marker's uses have the anchor there, and not next to it
+LICENSED = 0.55  # of another word's uses have a marker there, and not the anchor
+TRANSLATED = 0.1  # the least chance that a word translates as one of the concord's
+EXCLUSION = 0.8  # that chance, over how many times more often than by chance it is near the partner
+_MOST_TOKENS = 5_000_000
+
+
+class Concord(NamedTuple):
+    """Each word's role, in the source and the target language. Most have none."""
+
+    src: np.ndarray
+    tgt: np.ndarray
+
+    @classmethod
+    def none(cls, src_words: int, tgt_words: int) -> "Concord":
+        return cls(np.zeros(src_words, np.int8), np.zeros(tgt_words, np.int8))
+
+    def reversed(self) -> "Concord":
+        return Concord(self.tgt, self.src)
+
+
+class _Text:
+    def __init__(self, corpus: Corpus) -> None:
+        self.ids, self._starts = corpus.packed.ids[:_MOST_TOKENS], corpus.packed.starts
+        self.counts = np.bincount(self.ids, minlength=len(corpus.vocabulary))
+        self.frequent = np.flatnonzero(self.counts >= max(FEWEST_USES, FREQUENT * len(self.ids)))
+        self.is_word = np.array([word[0].isalpha() for word in corpus.vocabulary.words])
+
+    @cached_property
+    def _sentences(self) -> np.ndarray:
+        return np.searchsorted(self._starts, np.arange(len(self.ids)), "right").astype(np.int32)
+
+    def around(self, words: Sequence[int] | np.ndarray, reach: int, first: int = 1) -> np.ndarray:
+        """Whether each token has one of `words` from `first` to `reach` places away."""
+        places, near = np.flatnonzero(np.isin(self.ids, words)), np.zeros(len(self.ids), bool)
+        for distance in range(first, reach + 1):
+            for others in (places - distance, places + distance):
+                within = (others >= 0) & (others < len(near))
+                others, own = others[within], places[within]
+                near[others[self._sentences[others] == self._sentences[own]]] = True
+        return near
+
+    def shares(self, tokens: np.ndarray) -> np.ndarray:
+        """Of each word's uses, those among `tokens`."""
+        return np.bincount(self.ids[tokens], minlength=len(self.counts)) / self.counts.clip(1)
+
+
+def _affinity(there: sparse.csr_array, back: sparse.csr_array, members: np.ndarray) -> np.ndarray:
+    """How far each word of the other language translates as the members, or they as it."""
+    chosen = members.astype(np.float32)
+    return np.maximum(back @ chosen, there.T @ chosen)
+
+
+class ConcordFinder:
+    def __init__(self, corpora: Sequence[Corpus]) -> None:
+        self._texts = list(map(_Text, corpora))
+        self._pairs = [
+            (side, anchor, markers)
+            for side, text in enumerate(self._texts)
+            for anchor in text.frequent[text.is_word[text.frequent]].tolist()
+            if len(markers := self._markers(text, anchor))
+        ]
+
+    @staticmethod
+    def _markers(text: _Text, anchor: int) -> np.ndarray:
+        """The words that together accompany nearly every use of `anchor`, such as ne and n'."""
+        shares = text.shares(text.around([anchor], WINDOW, first=2))[text.frequent]
+        markers = text.frequent[(shares > ACCOMPANYING) & (text.frequent != anchor)]
+        if len(markers) and text.shares(text.around(markers, WINDOW))[anchor] > ACCOMPANIED:
+            return markers
+        return markers[:0]
+
+    def find(self, lexicons: Sequence[sparse.csr_array]) -> Concord:
+        """The commonest anchor that has a sure translation, while its markers have none."""
+        roles = Concord.none(*lexicons[0].shape)
+        for side, anchor, markers in sorted(self._pairs, key=lambda pair: pair[1]):
+            there, back = lexicons[side], lexicons[1 - side]
+            partner = int(there[[anchor]].argmax())
+            is_sure = there[anchor, partner] > SURE_PROB and back[[partner]].argmax() == anchor
+            if is_sure and all(there[[word]].max() < there[anchor, partner] for word in markers):
+                own = self._licensed(self._texts[side], anchor, markers)
+                roles[side][own], roles[side][markers] = HINT, MARK
+                translated = _affinity(there, back, roles[side] > 0)
+                others = self._substitutes(self._texts[1 - side], partner, translated)
+                roles[1 - side][others] = MARK
+                break
+        return roles
+
+    @staticmethod
+    def _licensed(text: _Text, anchor: int, markers: np.ndarray) -> np.ndarray:
+        """The anchor, and the words that take its place beside a marker: jamais, rien."""
+        shares = text.shares(text.around(markers, WINDOW) & ~text.around([anchor], WINDOW))
+        return np.append(np.flatnonzero((shares > LICENSED) & (text.counts >= FEWEST_USES)), anchor)
+
+    @staticmethod
+    def _substitutes(text: _Text, partner: int, translated: np.ndarray) -> list[int]:
+        """Words that translate as the concord's and shun `partner`: never and no, but not do."""
+        near = text.around([partner], NEAR)
+        lift = (text.shares(near) * text.counts + 1) / (near.mean() * text.counts + 1)
+        likely = (translated > np.maximum(TRANSLATED, EXCLUSION * lift)) & (lift < 1)
+        members = [partner]
+        for word in np.flatnonzero(likely & (text.counts >= FEWEST_USES)):
+            if text.shares(text.around(members, NEAR))[word] < ACCOMPANYING:  # as in "no longer"
+                members.append(int(word))
+        return members
+
+
+def quotas(text: Packed, tokens: Sequence[str], roles: np.ndarray) -> np.ndarray:
+    """[tokens, 2]: how many more marks a translation may have, and must, with each token."""
+    own = np.append(roles, 0)[text.ids]  # an unknown word has no role
+    found = np.zeros((len(own), 2), np.int32)
+    places = np.flatnonzero(own)
+    for place, sentence in zip(places, np.searchsorted(text.starts, places, "right"), strict=True):
+        start, end = text.starts[sentence - 1 : sentence + 1]
+        if place + 1 < end and tokens[place + 1][0].isdigit():  # it may be a label, as in "No 5"
+            own[place] = HINT
+        before, after = own[max(start, place - WINDOW) : place], own[place + 1 : end][:WINDOW]
+        if own[place] == MARK or not (MARK in before or MARK in after):
+            found[max(start, place - LEAD), 0] += 1
+        if own[place] == MARK:
+            found[place + (1 + np.argmax(after == HINT) if HINT in after else 0), 1] += 1
+    return found
