@@ -1,12 +1,15 @@
 """Models that release 0.1.0 made from 150 synthetic sentence pairs, and its translations."""
 
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
 
 from umtkit.decoding.model import Model
-from umtkit.files import read_lines
+from umtkit.files import read_lines, write_json
+from umtkit.training.phrase_rounds import PhraseSettings
+from umtkit.training.run_folder import after_rounds, describe_run, run_folder
 
 FIXTURES = Path(__file__).parent / "format-1"
 KINDS = ["word", "word-lm", "phrase", "neural", "reranked"]
@@ -29,3 +32,15 @@ def test_its_folder_is_known_as_an_earlier_output(kind, tmp_path):
     assert (folder / "notes.txt").read_text() == "mine"
     assert not list(folder.rglob("*.safetensors"))
     assert Model.load(folder).system.kind == "word"
+
+
+def test_a_stopped_phrase_run_keeps_its_checkpoints(tmp_path):
+    run = describe_run("digest", PhraseSettings(), 1, [])
+    stored = deepcopy(run.description)
+    del stored["settings"]["weights"]["concord"]
+    stored["settings"]["table"]["omission_weight"] = 0.05
+    write_json(tmp_path / "phrase.partial/run.json", stored)
+    (tmp_path / "phrase.partial/checkpoints/1").mkdir(parents=True)
+    with pytest.raises(KeyboardInterrupt), run_folder(tmp_path / "phrase", run) as folder:
+        raise KeyboardInterrupt
+    assert after_rounds(folder).latest().name == "1"

@@ -122,7 +122,20 @@ SPANS = [
         "#Dogs",
         "a@b.org",
     ),
-    *("%1$s", "{dog}", "{{ a dog }}", "&amp;", "<br/>", "5 MW", "5 mW", "3 km/h", "20 °C", "R&D"),
+    *(
+        "%1$s",
+        "{dog}",
+        "{{ a dog }}",
+        "&amp;",
+        "<br/>",
+        "`a dog`",
+        r"C:\a\dog",
+        "5 MW",
+        "5 mW",
+        "3 km/h",
+        "20 °C",
+        "R&D",
+    ),
 ]
 
 
@@ -149,6 +162,9 @@ def test_a_span_arrives_unchanged_and_as_often_as_in_the_source(system, span):
         ("A <b><i>dog</i> runs</b>.", "Un <b><i>chien</i> court</b>."),
         ("A dog\u200b ru\xadns\u200e.", "Un chien court."),
         ("A\0dog", "Un chien"),
+        ("A **dog** runs.", "Un **chien** court."),
+        ("\"A 'dog' runs.\"", "\"Un 'chien' court.\""),
+        ("...", "..."),
     ],
 )
 def test_marks_enclose_what_they_did_and_invisible_ones_change_nothing(system, line, expected):

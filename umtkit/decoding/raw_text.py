@@ -10,8 +10,9 @@ from umtkit.decoding.translator import Translator
 from umtkit.text.casing import capitalized
 from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.scripts import has_ideographs
 from umtkit.text.source import Piece, SourceReader
-from umtkit.text.spans import Kept, enclosing, is_number, is_verbatim, signature
+from umtkit.text.spans import Kept, enclosing, is_number, signature
 
 
 class _WholeWords:
@@ -68,7 +69,8 @@ class RawTranslator:
         """What has no word is left alone: a network would make a sentence of it."""
 
         def has_words(sentence: Sentence) -> bool:
-            return any(not (isinstance(t, Kept) or self._sign(t)) for t in sentence)
+            words = (t for t in sentence if not (isinstance(t, Kept) or self._sign(t)))
+            return any(map(str.isalpha, chain.from_iterable(words)))
 
         made = iter(self._translator.translate(list(filter(has_words, sentences))))
         return [next(made) if has_words(sentence) else sentence for sentence in sentences]
@@ -87,19 +89,22 @@ class RawTranslator:
         words = list(chain.from_iterable(outputs))
         pieces = list(chain.from_iterable(map(self._matched, sources, outputs)))
         cased = self._writer.cased(words, (piece.text for source in sources for piece in source))
-        tokens = []
+        tokens: list[Token] = []
         for word, before, piece in zip(cased, [None, *pieces], pieces, strict=False):
             if piece is None and before and before.capital_follows:
                 word = capitalized(word, self._writer.tokenizer.code)
             exact = piece.text if piece and not _may_change(piece) else ""
-            tokens.append(Token(word, _glued(before, word, piece), exact))
+            glued = _glued(before, word, piece)
+            if tokens and (has_ideographs(word) or has_ideographs(tokens[-1].text)):
+                glued = glued or None  # the source's spaces say nothing about these
+            tokens.append(Token(word, glued, exact))
         return self._writer.tokenizer.text_of(tokens)
 
 
 def _may_change(piece: Piece) -> bool:
     """Numbers, quotes and brackets are written in the other language's way."""
-    is_mark = enclosing(signature(piece.word)) and not is_verbatim(piece.word)
-    return bool(is_number(piece.word) or is_mark) and not isinstance(piece.word, Kept)
+    is_kept = isinstance(piece.word, Kept)
+    return not is_kept and bool(is_number(piece.word) or enclosing(signature(piece.word)))
 
 
 def _glued(before: Piece | None, word: str, piece: Piece | None) -> bool | None:

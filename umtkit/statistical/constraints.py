@@ -16,6 +16,7 @@ from umtkit.text.spans import Kept, enclosing, enclosures, signature_for
 # Of a token: the zones before and after it, the place from which all must be covered before it,
 # and the end of what has to follow it. Then its quotas of a concord's marks.
 BEFORE, AFTER, NEEDS, REACH, MAY, MUST = range(6)
+_COMMON = 100  # the first words of a vocabulary
 _WORD, _BASE = 1, 1_000_003  # for hashing a phrase's outline
 
 
@@ -30,16 +31,26 @@ class Constraints:
             np.array([numbers.setdefault(self._signature(w), len(numbers)) for w in words] + [0])
             for words in (src_words, tgt_words)
         ]
+        self._has_letters = [
+            np.array([word.isalpha() or any(map(str.isalpha, word)) for word in words] + [False])
+            for words in (src_words, tgt_words)
+        ]
         self._encloses = np.array([bool(mark and enclosing(mark)) for mark in numbers])
 
     def allowed(self, table: PhraseTable) -> np.ndarray:
-        """The rows whose two phrases have the same protected tokens, in the same order."""
+        """The rows whose two phrases have the same protected tokens, in the same order.
+
+        Nor may a rare word become punctuation, or rare punctuation a word.
+        """
         sources, targets = self._marks[0][table.sources], self._marks[1][table.targets]
         rows = np.flatnonzero(sources.any(axis=1) | targets.any(axis=1))
         same = np.ones(len(sources), bool)
         same[rows] = self._outlines(table.sources[rows], sources[rows]) == self._outlines(
             table.targets[rows], targets[rows]
         )
+        rows = np.flatnonzero((table.sources[:, 0] >= _COMMON) & (table.sources[:, 1] == NO_WORD))
+        is_word = self._has_letters[0][table.sources[rows, 0]]
+        same[rows] &= is_word == self._has_letters[1][table.targets[rows]].any(axis=1)
         return same
 
     def _outlines(self, phrases: np.ndarray, marks: np.ndarray) -> np.ndarray:

@@ -158,14 +158,13 @@ class SourceReader:
             word = Kept(word) if is_kept else word
         left = right = None
         if opens is not None:
-            left, right = (None, True) if opens else (True, None)
-            if before[-1:].isalnum() and opens:
-                left = False
+            left, right = not opens, opens
+        elif enclosing(self._sign(word)) and (verbatim or text == "*"):  # a tag, or emphasis
+            left = glued if before.isalnum() or _closes(before) else None
+            right = after.glued if after.text[:1].isalnum() else None
         elif verbatim or self._is_symbol(text):
             left = glued if _is_spaced_word(before) else None
             right = after.glued if _is_spaced_word(after.text) else None
-            if verbatim and (side := enclosing(self._sign(word))):  # a tag's inner side
-                left, right = (left, after.glued) if side[1] > 0 else (glued, right)
         is_mark = QUOTE in (word, self._sign(before)) or unicodedata.category(text[0])[0] == "P"
         stays = not UNSPACED_RUN.match(before) and (
             verbatim or not is_mark or self._is_symbol(text)

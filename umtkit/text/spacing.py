@@ -55,7 +55,8 @@ def usually_glued(tokens: Sequence[str], language: str) -> list[bool]:
 def _glue_ideographs(tokens: Sequence[str], glued: list[bool]) -> None:
     """No space stands beside them, unless the line parts its words by spaces."""
     runs = [bool(UNSPACED_RUN.match(token)) for token in tokens]
-    has_spaces = any(map(all, pairwise(runs)))
+    is_quoted = 3 * sum(runs) < sum(token[:1].isalpha() for token in tokens)
+    has_spaces = is_quoted or any(map(all, pairwise(runs)))
     for place, two in enumerate(pairwise(tokens), 1):
         beside_run = (runs[place - 1] or runs[place]) and not has_spaces
         glued[place] |= beside_run or any(map(_is_foreign_mark, two))

@@ -10,6 +10,7 @@ from umtkit.text.scripts import UNSPACED
 
 SPACE = "<space>"  # the token for a space within unspaced text. It is no tag
 QUOTE = '"'
+_EMPHASIS = ("*", "**", "***", "~~")  # as in Markdown
 _MIXED_WORDS = 0.5  # of a vocabulary: if more mix letters and digits, its digits are letters
 
 _W = rf"[\w--[{UNSPACED}]]"
@@ -26,7 +27,8 @@ _TAG = (
     r"|</?\d{1,3}/?>|<!--[^<>]{0,500}?-->|\[/?(?:[biu]|url|code|quote)(?:=[^\s\]]{1,500})?\]"
 )
 _BRACES = r"\{\{[^{}]{1,100}\}\}|\{%[^{}]{1,200}%\}|[$%#]?\{[^\s{}]{0,100}\}"
-MARKUP = regex.compile(rf"({_TAG}|{_BRACES})")  # these may hold spaces
+_CODE = r"(?<![\w`])`[^`\s][^`']{0,200}`(?!`)"
+MARKUP = regex.compile(rf"({_TAG}|{_BRACES}|{_CODE})")  # these may hold spaces
 _AT_WORD_START = (
     rf"(?i:[a-z]{{2,12}}://|www\.|mailto:){_URL_REST}",
     r"[A-Za-z0-9_.+\-]{1,64}@[A-Za-z0-9\-]{1,64}(?:\.[A-Za-z0-9\-]+)+",
@@ -34,6 +36,7 @@ _AT_WORD_START = (
     rf"{_HOST}(?<=\.[a-z]{{2,63}})(?::\d{{2,5}})?(?:/(?:{_URL_REST})?|\?{_URL_REST}"
     rf"|(?<=\w\w\.[a-z]+(?::\d+)?)(?!{_W}))",
     rf"(?<!/)(?:~|\.\.?)?(?:/[A-Za-z0-9_.\-]*[A-Za-z0-9_]){{2,}}+/?(?!{_W})",
+    r"[A-Za-z]:(?:\\[\w.\-]*\w)+",
     rf"[@#]{_W}+",
     r"\$[A-Za-z_][A-Za-z0-9_]*",
     rf"{UNIT}/{UNIT}(?!{_W})",
@@ -44,13 +47,13 @@ _ANYWHERE = (
     # After a number, the sign means per cent.
     r"(?<!\d)%(?:\d{1,2}\$|\(\w{1,40}\))?[\-+#0]?\d{0,3}(?:\.\d{1,2})?(?:ll?|z)?[sdifuxXgecr@]"
     r"(?![a-z])|(?<!\d)%(?:[A-Za-z_]{2,40}%|\d(?!\d))",
-    r"\\[ntr]",
+    r"\\[ntr]|\*{2,3}|~~",
     r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X",
 )
 VERBATIM = rf"(?<!{_W})(?:{'|'.join(_AT_WORD_START)})|{'|'.join(_ANYWHERE)}"
 
 _is_verbatim = regex.compile(
-    rf"{VERBATIM}|{_TAG}|{_BRACES}|\w*_\w*|[<{{]\S+[>}}]", regex.V1
+    rf"{VERBATIM}|{_TAG}|{_BRACES}|{_CODE}|\w*_\w*|[<{{]\S+[>}}]", regex.V1
 ).fullmatch
 _is_symbol = regex.compile(r"[\p{Symbol}%‰‱§¶#@&*\\†‡•′″％＆＃＊٪]\p{Mark}*").fullmatch
 _has_digit = regex.compile(r"[\p{Nd}\p{No}]").search
@@ -108,8 +111,8 @@ def _is_mixed(token: str) -> bool:
 @lru_cache(1 << 12)
 def enclosing(mark: str) -> tuple[str, int] | None:
     """For the signature of a quote, bracket or tag: its kind, and 1 to open, -1 to close, or 0."""
-    if mark == QUOTE:
-        return QUOTE, 0
+    if mark in (QUOTE, *_EMPHASIS):
+        return mark, 0
     if _is_bracket(mark):
         return "(", 1 if unicodedata.category(mark) == "Ps" else -1
     if parts := _tag_parts(mark):

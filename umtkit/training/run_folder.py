@@ -62,6 +62,15 @@ def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Pa
     return Run(described | {"settings": asdict(settings)}, inputs)
 
 
+def _migrated(record: dict[str, Any], run: Run) -> dict[str, Any]:
+    """A phrase run of format 1 had no concord, and another rule for omissions. It goes on."""
+    then, now = record.get("settings", {}), run.description["settings"]
+    if "table" in then and "table" in now and "concord" not in then["weights"]:
+        then["weights"]["concord"] = now["weights"]["concord"]
+        then["table"]["omission_weight"] = now["table"]["omission_weight"]
+    return record
+
+
 @contextmanager
 def run_folder(output: Path, run: Run) -> Iterator[Path]:
     """The folder in which a run works, holding what the same run left when it was stopped."""
@@ -72,7 +81,7 @@ def run_folder(output: Path, run: Run) -> Iterator[Path]:
         return
     with staged_folder(output, MANIFEST, resumable=True) as folder:
         record = folder / RUN
-        if not record.exists() or read_json(record) != run.description:
+        if not record.exists() or _migrated(read_json(record), run) != run.description:
             if record.exists():
                 log.info("the inputs or settings have changed, so training starts afresh")
             remove(folder)
