@@ -128,6 +128,8 @@ SPANS = [
         "{{ a dog }}",
         "&amp;",
         "<br/>",
+        "A5\xad0250",
+        "1\xad2",
         "`a dog`",
         r"C:\a\dog",
         "5 MW",

@@ -30,7 +30,7 @@ class Weights:
     class_model: float = 0.2
     phrase_bonus: float = setting(0.0, low=-10)
     word_bonus: float = setting(1.0, low=-10)  # training sets it
-    concord: float = 4.0  # for a mark too many or too few
+    concord: float = 6.0  # for a mark too many or too few
     distortion: float = 0.27
     distortion_limit: int = setting(5, high=20)
 

@@ -147,7 +147,7 @@ class SourceReader:
         opens: bool | None,
         starts: set[int],
     ) -> Piece:
-        text, glued, _ = tokens[place]
+        text, glued, written = tokens[place]
         before = tokens[place - 1].text if place else ""
         after = tokens[place + 1] if place + 1 < len(tokens) else Token("", False)
         verbatim = isinstance(text, Kept) or is_verbatim(text)
@@ -156,6 +156,8 @@ class SourceReader:
         else:
             word = self._reader.lower(word) if self._reader.lowercase else word
             word = Kept(word) if is_kept else word
+        if (is_kept or self._sign(word)) and (inner := _with_inner_invisibles(text, written)):
+            word, text = Kept(word), inner  # it may stand for a hyphen, as in A5-0250
         left = right = None
         if opens is not None:
             left, right = not opens, opens
@@ -171,6 +173,12 @@ class SourceReader:
         )
         tied = glued if stays else None
         return Piece(word, text, place, tied, left, right, place + 1 in starts)
+
+
+def _with_inner_invisibles(text: str, written: str) -> str:
+    """The token as it was written, less what is invisible at its ends, if that is not `text`."""
+    inner = written[max(0, written.find(text[0])) : written.rfind(text[-1]) + 1]
+    return inner if len(inner) > len(text) else ""
 
 
 def _is_spaced_word(text: str) -> bool:
