@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -191,6 +193,26 @@ def test_any_order_of_marks_is_conserved(system, sentence):
     (output,) = system.translate([sentence])
     assert sorted(filter(signature, output)) == sorted(filter(signature, sentence))
     assert output.count("ann") == sentence.count("ann")
+
+
+PARTS = [
+    *"aB17 .,:'\"’«»()%$*`-—…/<>{}&;#@_狗。\u200b\xad\0😀",
+    "<b>",
+    "</b>",
+    " dog ",
+    " km",
+    " Ann",
+]
+
+
+@pytest.mark.parametrize("system", [BY_PHRASES, Inventive()])
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PARTS), max_size=20).map("".join))
+def test_any_line_keeps_its_digits_and_symbols(system, line):
+    def spans(text):
+        return sorted(re.findall(r"[17%$*<>&#@😀]", text))
+
+    assert spans(translated(system, line)) == spans(line)
 
 
 def test_digits_are_letters_where_most_words_have_them():

@@ -24,6 +24,7 @@ TOKENIZERS = {language: Tokenizer(language) for language in ("en", "fr", "fr-CA"
         ("sw", "Ng'ombe, col·lecció EU:n km/h", "Ng'ombe , col·lecció EU:n km/h"),
         ("en", "O'Brien can't… at a.org/b.", "O'Brien can 't ... at a.org/b ."),
         ("en", "a\0b Ar\xadbeit\u200e.", "a b Arbeit ."),
+        ("en", "\x1b[32mA dog\x1b[0m.", "A dog ."),
         ("fa", "می\u200cروم", "می\u200cروم"),
         ("en", "%1$s {x} <b>y</b>&amp; 5%d", "%1$s {x} <b> y </b> &amp; 5 % d"),
         ("zh", "用Python写3行", "用 Python 写 3 行"),

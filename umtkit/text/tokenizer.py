@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 _UNSHAPED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{P}\d]"
 _SHAPING = r"[\u200c\u200d\p{Variation_Selector}\U000e0020-\U000e007f]"
 _INVISIBLE = regex.compile(
-    rf"[[\p{{Default_Ignorable_Code_Point}}\p{{Cc}}{NOTE}]--{_SHAPING}]"
+    r"\x1b\[[0-9;]*[mK]"  # a terminal's colour code
+    rf"|[[\p{{Default_Ignorable_Code_Point}}\p{{Cc}}{NOTE}]--{_SHAPING}]"
     rf"|(?<=^|{_UNSHAPED}){_SHAPING}++(?!\u20e3)",
     regex.V1,
 )
