@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from umtkit.data.corpus import Corpus
 from umtkit.decoding.bundle import bundle
 from umtkit.decoding.conserving import Conserving
+from umtkit.decoding.model import Model
 from umtkit.decoding.phrase import PhraseTranslator
 from umtkit.decoding.raw_text import RawTranslator
 from umtkit.decoding.translator import WordTranslator
@@ -175,6 +177,27 @@ def test_marks_enclose_what_they_did_and_invisible_ones_change_nothing(system, l
     assert translated(system, line) == expected
 
 
+class Misplacing:
+    """Keeps every mark, but puts them all after the first word."""
+
+    def translate(self, sentences):
+        made = BY_WORDS.translate(sentences)
+        split = [[[w for w in words if bool(signature(w)) == b] for b in (0, 1)] for words in made]
+        return [
+            [*words[:1], *marks[:1], *words[1:2], *marks[1:], *words[2:]] for words, marks in split
+        ]
+
+
+def test_a_networks_misplaced_marks_are_put_right():
+    assert (
+        translated(Misplacing(), '"A dog runs. A dog says."') == '"Un chien court. Un chien dit."'
+    )
+    (output,) = Conserving(Misplacing(), places_tags=False).translate(
+        ["a dog <b> runs </b>".split()]
+    )
+    assert output == "un chien <b> court </b>".split()
+
+
 def test_the_decoder_reorders_within_an_enclosure_and_moves_it_as_a_whole():
     (found,) = BY_PHRASES.candidates(["a <b> black dog </b> runs".split()], 12)
     starts = [words.index("<b>") for words in found]
@@ -235,3 +258,13 @@ def test_a_long_line_is_translated_to_its_end(world, trained, request):
     (whole,) = model.translate([" ".join([*lines, "McAdam 42"])], "xa", "xb")
     assert whole.lower() == " ".join(model.translate([*lines, "McAdam 42"], "xa", "xb")).lower()
     assert {"McAdam", "42"} <= set(whole.replace(".", " ").split()[-9:])
+
+
+def test_no_candidate_of_the_reranker_lacks_an_unknown_word_or_a_number():
+    folder = Path(__file__).parent / "format-1"
+    lines = list(read_lines(folder / "translations/test.xa"))
+    sentences = [[*line.lower().split()[:2], "zorro", "7", *line.split()[2:-1]] for line in lines]
+    reranker = Model.load(folder / "reranked", "cpu").system.translator(0, 5)
+    texts = [text for found in reranker.candidates(sentences) for text in found.texts]
+    assert len(texts) > len(sentences)
+    assert all(text.count("7") == 1 and "zorro" in text for text in texts)

@@ -5,11 +5,11 @@ The phrase decoder does so by itself. A network's output is mended here.
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.translator import Translator
-from umtkit.text.spans import Kept, enclosing, enclosures, signature
+from umtkit.text.spans import Kept, enclosing, enclosures, is_verbatim, signature
 
 Signature = Callable[[str], str]
 _NEAR = 3  # tokens
@@ -24,9 +24,19 @@ def _runs(keys: Sequence[str]) -> Iterator[range]:
             yield range(places[0], places[-1] + 1)
 
 
-def _outline(keys: Sequence[str]) -> Counter[tuple[str, str, bool]]:
-    """Each pair of marks, and whether it holds anything."""
-    return Counter((keys[first], keys[last], last > first + 1) for first, last in enclosures(keys))
+def _outline(tokens: Sentence, keys: Sequence[str]) -> Counter[tuple[object, ...]]:
+    """Each pair of marks and whether it holds anything, and on which sides a lone one has words."""
+    pairs = enclosures(keys)
+    outline = Counter[tuple[object, ...]]((keys[a], keys[b], b > a + 1) for a, b in pairs)
+    paired = set(chain(*pairs))
+    words = [place for place, token in enumerate(tokens) if token[0].isalnum()] or [0]
+    lone = (place for place, key in enumerate(keys) if key and place not in paired)
+    outline.update((keys[n], n > words[0], n < words[-1]) for n in lone if enclosing(keys[n]))
+    return outline
+
+
+def has_tags(sentence: Sentence) -> bool:
+    return any(is_verbatim(token) and enclosing(token) for token in sentence)
 
 
 def _keys(source: Sentence, output: Sentence, sign: Signature) -> tuple[list[str], list[str]]:
@@ -47,7 +57,8 @@ def conserves(source: Sentence, output: Sentence, sign: Signature = signature) -
         return False
     line = "\n".join(["", *found, ""])
     runs = {"\n".join(["", *wanted[run.start : run.stop], ""]) for run in _runs(wanted) if run[1:]}
-    return all(run in line for run in runs) and not _outline(wanted) - _outline(found)
+    misplaced = _outline(source, wanted) - _outline(output, found)
+    return not misplaced and all(run in line for run in runs)
 
 
 def _with_runs(source: Sentence, output: Sentence, sign: Signature) -> Sentence:
@@ -132,8 +143,11 @@ def _with_marks(
 
 
 class Conserving:
-    def __init__(self, translator: Translator, sign: Signature = signature) -> None:
-        self._translator, self._sign = translator, sign
+    def __init__(
+        self, translator: Translator, sign: Signature = signature, places_tags: bool = True
+    ) -> None:
+        """A network has seen no tags, so it is not one that `places_tags` rightly."""
+        self._translator, self._sign, self._places_tags = translator, sign, places_tags
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         outputs, sign = self._translator.translate(sentences), self._sign
@@ -141,6 +155,7 @@ class Conserving:
             number: list(map(sign, source))
             for number, source in enumerate(sentences)
             if not conserves(source, outputs[number], sign)
+            or (not self._places_tags and has_tags(source))
         }
         contents = {
             (number, pair): sentences[number][pair[0] + 1 : pair[1]]

@@ -151,12 +151,12 @@ class Model:
         else:
             raise SettingError(f"a {system.kind} model cannot sample; only a network can")
         words = [system.words(side) for side in (src, 1 - src)]
-        sign = signature_for(*words)
+        sign, places_tags = signature_for(*words), system.kind != "neural"
         if not model.preprocessing:
-            translate = Conserving(translator, sign).translate
+            translate = Conserving(translator, sign, places_tags).translate
             return lambda lines: list(map(" ".join, translate(list(map(plain_tokens, lines)))))
         reader, writer = steps = [model.preprocessing[side] for side in (src, 1 - src)]
-        raw = RawTranslator(translator, reader, writer, sign)
+        raw = RawTranslator(translator, reader, writer, sign, places_tags)
         return LanguageCheck(raw, (source, target), steps, words)
 
 

@@ -54,8 +54,9 @@ class RawTranslator:
         reader: Preprocessing,
         writer: Preprocessing,
         sign: Signature = signature,
+        places_tags: bool = True,
     ) -> None:
-        self._translator = Conserving(_WholeWords(translator, reader, writer), sign)
+        self._translator = Conserving(_WholeWords(translator, reader, writer), sign, places_tags)
         self._source, self._writer, self._sign = SourceReader(reader, writer, sign), writer, sign
 
     def __call__(self, lines: list[str]) -> list[str]:

@@ -10,12 +10,13 @@ import numpy as np
 from umtkit.alignment.lexicon import Lexicon
 from umtkit.config import setting, updated
 from umtkit.data.corpus import Sentence
-from umtkit.decoding.conserving import conserves
+from umtkit.decoding.conserving import conserves, has_tags
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.systems import WAYS
 from umtkit.decoding.translator import in_pieces
-from umtkit.text.spans import enclosing, is_verbatim, signature_for
+from umtkit.statistical.omissions import WELL_KNOWN
+from umtkit.text.spans import signature_for
 
 PHRASE_CANDIDATES_PER_BEAM = 1.6
 
@@ -47,19 +48,33 @@ class Reranker:
         self._forward, self._reverse = (system.neural.translator(n, beam) for n in (src, 1 - src))
         self._language_model = system.phrase.languages[1 - src].word_model
         self._weights = system.weights[src]
-        self._sign = signature_for(*(side.vocabulary.words for side in system.phrase.languages))
+        self._words = [system.phrase.languages[side].vocabulary for side in (src, 1 - src)]
+        self._word_probs = system.phrase.word_probs[src]
+        self._sign = signature_for(*(vocabulary.words for vocabulary in self._words))
 
-    def _is_faithful(self, source: Sentence, text: Sentence) -> bool:
-        """Unlike the phrase decoder, a network may lose a protected token or misplace a tag."""
-        has_tags = any(is_verbatim(token) and enclosing(token) for token in source)
-        return not has_tags and conserves(source, text, self._sign)
+    def _faithful(self, source: Sentence, texts: list[Sentence]) -> list[Sentence]:
+        """Unlike the phrase decoder, a network may lose a rare word or a span, or move a tag."""
+        needed = [self._counterparts(word) for word in source if word.isalpha()]
+        return [
+            text
+            for text in ([] if has_tags(source) else texts)
+            if conserves(source, text, self._sign)
+            and not any(words.isdisjoint(text) for words in needed if words)
+        ]
+
+    def _counterparts(self, word: str) -> set[str]:
+        """For a poorly known word, itself and its candidates in the lexicon."""
+        src, tgt = self._words
+        if (row := src.index.get(word)) is None:
+            return {word}
+        if src.counts[row] >= WELL_KNOWN:
+            return set()
+        start, end = self._word_probs.indptr[row : row + 2]
+        return {word, *(tgt.words[column] for column in self._word_probs.indices[start:end])}
 
     def candidates(self, sentences: Sequence[Sentence]) -> list[Candidates]:
         by_phrases = self._phrase.candidates(sentences, self._count)
-        by_network = [
-            [text for text in texts if self._is_faithful(source, text)]
-            for source, texts in zip(sentences, self._forward.candidates(sentences), strict=True)
-        ]
+        by_network = list(map(self._faithful, sentences, self._forward.candidates(sentences)))
         groups = [
             [list(text) for text in dict.fromkeys(map(tuple, first + second))]
             for first, second in zip(by_phrases, by_network, strict=True)
