@@ -113,3 +113,8 @@ def lexical_model(world, phrase_model):
     chosen = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
     train_networks(world.texts, chosen, world.folder / "lexical", teacher=phrase_model)
     return world.folder / "lexical"
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and all workers must name a test alike."""
+    return argname if isinstance(val, bytes) else None

@@ -134,7 +134,7 @@ def quotas(text: Packed, tokens: Sequence[str], roles: np.ndarray) -> np.ndarray
     """[tokens, 2]: how many more marks a translation may have, and must, with each token."""
     own = np.append(roles, 0)[text.ids]  # an unknown word has no role
     found = np.zeros((len(own), 2), np.int32)
-    places = np.flatnonzero(own)
+    places = np.flatnonzero(own).tolist()
     for place, sentence in zip(places, np.searchsorted(text.starts, places, "right"), strict=True):
         start, end = text.starts[sentence - 1 : sentence + 1]
         if place + 1 < end and tokens[place + 1][0].isdigit():  # it may be a label, as in "No 5"
