@@ -79,11 +79,7 @@ def read_lines(path: Path, *, allow_empty: bool = False) -> Iterator[str]:
     Only LF ends a line: a stray CR or U+2028 must not shift a parallel file.
     """
     with opened(path) as stream:
-        yield from decoded(stream, path, allow_empty=allow_empty)
-
-
-def decoded(stream: IO[bytes], path: Path, *, allow_empty: bool = False) -> Iterator[str]:
-    return mended_lines(stream, path, str, allow_empty=allow_empty)
+        yield from mended_lines(stream, path, str, allow_empty=allow_empty)
 
 
 def mended_lines(

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from umtkit.files import plain_tokens
 from umtkit.text.preprocessing import Preprocessing
-from umtkit.text.sentences import split_sentences
+from umtkit.text.sentences import sentence_spans
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,6 @@ def test_paragraphs_are_cut_at_the_ends_of_sentences(language, paragraph, senten
 
 @given(st.lists(st.sampled_from([".", "?", '"', ")", "-", "a", "B", ","]), min_size=1))
 def test_no_token_is_lost_and_no_sentence_is_empty(tokens):
-    sentences = list(split_sentences(tokens))
+    sentences = [tokens[span] for span in sentence_spans(tokens)]
     assert all(sentences)
     assert [token for sentence in sentences for token in sentence] == tokens

@@ -1,10 +1,10 @@
 """Whether what a server sent is the file. Many send an error page and call it a success."""
 
-import hashlib
 import re
 import zipfile
 from pathlib import Path
 
+from umtkit.digests import digest_of
 from umtkit.errors import InputError
 from umtkit.files import opened
 
@@ -22,8 +22,7 @@ _SIGNATURES = {".tgz": b"\x1f\x8b", ".tbz": b"BZh", ".tbz2": b"BZh", ".txz": b"\
 
 
 def check_download(url: str, sha256: str | None, copy: Path) -> None:
-    with copy.open("rb") as stream:
-        found = hashlib.file_digest(stream, "sha256").hexdigest() if sha256 else ""
+    found = digest_of(copy) if sha256 else ""
     if not (sha256 and found == sha256.lower()) and (sent := _stand_in(copy)):
         remedy = "check the address in a browser, as the file may have moved or need a login"
         raise InputError(f"is damaged (the server sent {sent}); {remedy}", url)

@@ -31,18 +31,19 @@ def _key(text: str) -> str:
 class _Repeats:
     def __init__(self, keys: Iterable[str]) -> None:
         hashes, counts = np.unique(array("q", map(hash, filter(None, keys))), return_counts=True)
-        self._seen = dict.fromkeys(hashes[counts > BOILERPLATE].tolist(), False)
+        self._repeated = set(hashes[counts > BOILERPLATE].tolist())
         self.count = int((counts[counts > BOILERPLATE] - 1).sum())
 
     def without(self, key_of: Callable[[str], str]) -> Callable[[str], bool]:
         """A filter for one pass over the text."""
-        seen = self._seen.copy()
+        seen: set[int] = set()
 
         def is_kept(text: str) -> bool:
-            if not seen or (key := hash(key_of(text))) not in seen:
+            if not self._repeated or (key := hash(key_of(text))) not in self._repeated:
                 return True
-            was_seen, seen[key] = seen[key], True
-            return not was_seen
+            is_first = key not in seen
+            seen.add(key)
+            return is_first
 
         return is_kept
 

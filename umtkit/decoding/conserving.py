@@ -122,9 +122,9 @@ def _with_marks(
     scale = len(words) / max(1, len(source) - len(marks))
     at = {mark: round((mark - number) * scale) for number, mark in enumerate(marks)}
     around: list[int] = []  # the closers of the pairs that are open
-    closer_of, low, ends = dict(iter(alone)), 0, set()
+    closer_of, low = dict(alone.keys()), 0
     for mark in marks:
-        if mark in ends:
+        if around and mark == around[-1]:
             around.pop()
         else:
             high = at[around[-1]] if around else len(words)
@@ -134,7 +134,6 @@ def _with_marks(
                 found = _likeliest_stretch(words, alone[mark, closer], low, high, guess)
                 at[mark], at[closer] = found.start, found.stop if closer > mark + 1 else found.start
                 around.append(closer)
-                ends.add(closer)
         low = at[mark]
     mended = list(words)
     for mark in reversed(marks):

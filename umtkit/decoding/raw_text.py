@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, compress, groupby, islice
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.conserving import Conserving, Signature
@@ -73,8 +73,9 @@ class RawTranslator:
             words = (t for t in sentence if not (isinstance(t, Kept) or self._sign(t)))
             return any(map(str.isalpha, chain.from_iterable(words)))
 
-        made = iter(self._translator.translate(list(filter(has_words, sentences))))
-        return [next(made) if has_words(sentence) else sentence for sentence in sentences]
+        wanted = list(map(has_words, sentences))
+        made = iter(self._translator.translate(list(compress(sentences, wanted))))
+        return [next(made) if w else s for s, w in zip(sentences, wanted, strict=True)]
 
     def _matched(self, source: list[Piece], output: Sentence) -> Iterator[Piece | None]:
         """The source's piece for each protected token."""

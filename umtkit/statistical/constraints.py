@@ -1,6 +1,6 @@
 """What the phrase decoder must keep: protected tokens, what they enclose, and concord.
 
-Zones and walls are those of Moses (Koehn and Haddow 2009).
+Zones and walls are those of Moses.
 """
 
 from collections.abc import Sequence

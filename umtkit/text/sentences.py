@@ -44,7 +44,3 @@ def sentence_spans(tokens: Sequence[str]) -> Iterator[slice]:
                 yield slice(start, place)
                 start = place
     yield slice(start, len(tokens))
-
-
-def split_sentences(tokens: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (tokens[span] for span in sentence_spans(tokens))

@@ -29,7 +29,7 @@ class Piece(NamedTuple):
     tied: bool | None  # whether it was glued to the piece before, if that is to stay
     glued_left: bool | None  # to a word; None where the output's language decides
     glued_right: bool | None
-    capital_follows: bool  # a quotation or a tag's content starts with a capital
+    capital_follows: bool  # a quotation, or a sentence after a colon, starts with a capital
 
 
 def _with_units(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -90,8 +90,9 @@ class SourceReader:
         for span in sentence_spans(texts):
             places = range(span.start, span.stop)
             starts = {n for n in places if self._starts_within(tokens, quotes, n)}
-            words = self._truecaser.truecase(texts[span], {n - span.start for n in starts})
-            names = self._names.among(words, {n - span.start for n in starts})
+            own_starts = {n - span.start for n in starts}
+            words = self._truecaser.truecase(texts[span], own_starts)
+            names = self._names.among(words, own_starts)
             pieces = []
             for place, word in zip(places, words, strict=True):
                 is_kept = word in names or place in nested or self._is_code(tokens, place)

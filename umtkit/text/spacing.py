@@ -29,6 +29,7 @@ def usually_glued(tokens: Sequence[str], language: str) -> list[bool]:
     """Whether each token follows the one before it with no space. Case makes no difference."""
     glued, open_quotes = [False] * (len(tokens) + 1), set[str]()
     spaced = _SPACED_MARKS.get(language, ())
+    last_single = len(tokens) - 1 - tokens[::-1].index("'") if "'" in tokens else None
     for place, token in enumerate(tokens):
         if token.isalnum() or token in spaced:
             continue
@@ -38,7 +39,7 @@ def usually_glued(tokens: Sequence[str], language: str) -> list[bool]:
             closes = opens = True  # an elision that was typed with spaces
         elif token in ('"', "'"):
             # With no partner, a single quote is an apostrophe at the end of a word.
-            closes = token in open_quotes or (token == "'" and token not in tokens[place + 1 :])
+            closes = token in open_quotes or place == last_single
             open_quotes ^= {token}
             opens = not closes
         elif _is_currency(token):
