@@ -10,11 +10,11 @@ from pathlib import Path
 
 from gold import answerable
 
+from umtkit.alignment.files.dictionary import dictionary_pairs
+from umtkit.alignment.files.lexicon import Lexicon, entries_of
 from umtkit.alignment.folder import Alignment
-from umtkit.alignment.lexicon import Lexicon, entries_of
 from umtkit.alignment.methods import METHODS, align_vectors
-from umtkit.alignment.retrieval import match_vectors
-from umtkit.alignment.seeds import dictionary_pairs
+from umtkit.alignment.retrieval.csls import match_vectors
 from umtkit.config import with_overrides
 from umtkit.embeddings.vectors import Vectors, read_vector_pair
 from umtkit.evaluation.precision import word_precision

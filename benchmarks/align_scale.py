@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from umtkit.alignment.folder import CANDIDATES
-from umtkit.alignment.retrieval import match_vectors, unit_length
+from umtkit.alignment.retrieval.csls import match_vectors, unit_length
 from umtkit.files import read_lines
 
 DIMENSION = 300

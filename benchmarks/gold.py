@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from umtkit.alignment.lexicon import Lexicon, read_lexicon
+from umtkit.alignment.files.lexicon import Lexicon, read_lexicon
 from umtkit.embeddings.vectors import Vectors
 
 

@@ -28,12 +28,12 @@ from umtkit.data.parallel import Parallel
 from umtkit.decoding.export import export_ctranslate2
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem, length_limits
-from umtkit.devices import pick_device
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import write_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.transformer import FEED_FORWARD_WIDTH
+from umtkit.runtime.devices import pick_device
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update

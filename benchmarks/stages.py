@@ -12,7 +12,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from umtkit.journal import JOURNAL, read_journal
+from umtkit.runtime.journal import JOURNAL, read_journal
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 

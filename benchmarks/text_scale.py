@@ -17,7 +17,7 @@ from pathlib import Path
 from stages import print_costs
 
 from umtkit.files import read_lines, write_lines
-from umtkit.journal import JOURNAL, journaled
+from umtkit.runtime.journal import JOURNAL, journaled
 
 UMT = Path(sys.executable).with_name("umt")
 STAGES = """
@@ -44,11 +44,10 @@ def load(work: Path) -> None:
     from umtkit.data.batches import token_batches
     from umtkit.data.corpus import Corpus
     from umtkit.data.texts import read_pieces
-    from umtkit.training.plan import NETWORK_ROUND_TOKENS
 
     with journaled(work / JOURNAL, "the loader", work / "batches"):
         corpus = Corpus.of(read_pieces(work / "train"))
-        sample = corpus.sentences(corpus.sample(NETWORK_ROUND_TOKENS, np.random.default_rng(1)))
+        sample = corpus.sentences(corpus.sample(500_000, np.random.default_rng(1)))
         token_batches(list(map(len, sample)), 800)
 
 

@@ -17,13 +17,13 @@ from pathlib import Path
 import numpy as np
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
+from umtkit.alignment.files.dictionary import dictionary_pairs
+from umtkit.alignment.files.lexicon import FREQUENT_WORDS, Lexicon, entries_of, read_lexicon
 from umtkit.alignment.folder import Alignment, read_lexicons
-from umtkit.alignment.lexicon import FREQUENT_WORDS, Lexicon, entries_of, read_lexicon
-from umtkit.alignment.mappings import main_directions
+from umtkit.alignment.mapping.linear import main_directions
 from umtkit.alignment.methods import align_vectors
-from umtkit.alignment.retrieval import normalized
-from umtkit.alignment.seeds import dictionary_pairs
-from umtkit.alignment.verdict import Verdict
+from umtkit.alignment.retrieval.csls import normalized
+from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.data.corpus import Corpus, Sentence
 from umtkit.data.texts import Texts
 from umtkit.embeddings.vectors import Vectors, read_vectors

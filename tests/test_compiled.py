@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numba.core.errors import NumbaError
 
-from umtkit.compiled import inner_kernel, kernel
+from umtkit.runtime.compiled import inner_kernel, kernel
 
 
 def _twice(number):

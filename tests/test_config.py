@@ -1,6 +1,6 @@
 import pytest
 
-from umtkit.alignment.adversarial_settings import AdversarialSettings
+from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
 from umtkit.config import PRESETS, with_overrides, with_plan, with_preset
 from umtkit.errors import InputError, SettingError
 from umtkit.training.neural_rounds import NeuralSettings

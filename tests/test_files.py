@@ -8,7 +8,7 @@ import pytest
 
 from umtkit.errors import InputError
 from umtkit.files import read_lines, write_lines
-from umtkit.staging import staged_folder
+from umtkit.runtime.staging import staged_folder
 
 CLEAN = "un été\n\ndeux\n".encode()
 

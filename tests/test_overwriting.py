@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from umtkit import locks, staging
 from umtkit.cli.main import umt
 from umtkit.data.synthetic import write_synthetic
 from umtkit.decoding.model import Model
 from umtkit.errors import InputError
 from umtkit.evaluation.selection import select_model
 from umtkit.files import write_lines
+from umtkit.runtime import locks, staging
 from umtkit.training.phrase_rounds import PhraseSettings
 from umtkit.training.run_folder import describe_run, run_folder
 
@@ -162,8 +162,8 @@ def test_a_folder_that_was_half_exchanged_is_still_ours(here, monkeypatch):
 
 
 WRITER = """
-import sys, pathlib, umtkit.staging
-with umtkit.staging.staged_file(pathlib.Path(sys.argv[1])) as staged:
+import sys, pathlib, umtkit.runtime.staging
+with umtkit.runtime.staging.staged_file(pathlib.Path(sys.argv[1])) as staged:
     staged.write_text("half")
     print(flush=True)
     input()

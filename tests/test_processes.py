@@ -4,8 +4,9 @@ from itertools import count, islice
 
 import pytest
 
-from umtkit import processes, threads
-from umtkit.processes import count_lines, map_lines
+from umtkit import threads
+from umtkit.runtime import processes
+from umtkit.runtime.processes import count_lines, map_lines
 from umtkit.text.casing import Truecaser
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.segmenters import learn_segmenter, segmented_line

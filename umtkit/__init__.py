@@ -1,3 +1,5 @@
 """Learn to translate between two languages from monolingual text alone."""
 
-__version__ = "0.1.0"
+from umtkit.version import __version__
+
+__all__ = ["__version__"]

@@ -1,5 +1,6 @@
 """Errors that users can act on. The command prints each as one line."""
 
+import errno
 import re
 from os import PathLike
 
@@ -34,3 +35,21 @@ class MethodFailed(UmtError):
     """The input is well formed, but the method found nothing useful in it."""
 
     exit_status = 3
+
+
+_NO_MEMORY = re.compile(
+    r"out of memory|not enough memory|can('t|not) allocate memory|bad_alloc", re.I
+)
+
+
+def is_out_of_memory(error: BaseException | None) -> bool:
+    """The error, or one that caused it. PyTorch and the system each say so in their own way."""
+    if error is None:
+        return False
+    return (
+        isinstance(error, MemoryError)
+        or type(error).__name__ == "OutOfMemoryError"  # PyTorch's, which is slow to import
+        or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+        or (isinstance(error, RuntimeError | OSError) and bool(_NO_MEMORY.search(str(error))))
+        or is_out_of_memory(error.__cause__)
+    )

@@ -12,10 +12,9 @@ from typing import IO, Any
 from xopen import xopen
 
 from umtkit.errors import InputError
-from umtkit.staging import staged_file
+from umtkit.runtime.staging import STANDARD_STREAM, is_stream, staged_file
 from umtkit.threads import Item
 
-STANDARD_STREAM = Path("-")
 NOTE = "￭"  # starts a token that only undoing reads; see text/notes.py
 LONGEST_LINE = 10_000_000  # characters: several novels
 _BLOCK = 1 << 16  # bytes
@@ -135,11 +134,6 @@ def plain_tokens(line: str) -> list[str]:
 
 def read_tokens(path: Path) -> Iterator[list[str]]:
     return map(plain_tokens, read_lines(path))
-
-
-def is_stream(path: Path) -> bool:
-    """A pipe or a terminal, which can be read only once and may keep its reader waiting."""
-    return path == STANDARD_STREAM or (path.exists() and not path.is_file())
 
 
 def rereader(read: Callable[[Path], Iterable[Item]], path: Path) -> Callable[[], Iterable[Item]]:

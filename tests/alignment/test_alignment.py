@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from umtkit.alignment import cooccurrence
-from umtkit.alignment.cooccurrence import cooccurrences
+from umtkit.alignment.files.dictionary import dictionary_pairs
+from umtkit.alignment.files.lexicon import probabilities, read_lexicon
 from umtkit.alignment.folder import read_lexicons, read_shared_space
-from umtkit.alignment.hints import spelling_similarity
-from umtkit.alignment.lexicon import probabilities, read_lexicon
-from umtkit.alignment.retrieval import unit_length
-from umtkit.alignment.seeds import dictionary_pairs
+from umtkit.alignment.induction import cooccurrence
+from umtkit.alignment.induction.cooccurrence import cooccurrences
+from umtkit.alignment.retrieval.csls import unit_length
+from umtkit.alignment.spelling.orthographic_prior import spelling_similarity
 from umtkit.data.corpus import pack
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError

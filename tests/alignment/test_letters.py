@@ -1,6 +1,6 @@
 import random
 
-from umtkit.alignment.letters import learn_letters, scripts_differ
+from umtkit.alignment.spelling.letters import learn_letters, scripts_differ
 
 LATIN, CYRILLIC = "abcdefghijkl", "жбцдефгхийкл"
 

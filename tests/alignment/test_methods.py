@@ -10,18 +10,18 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from umtkit.alignment.adversarial import Game
-from umtkit.alignment.adversarial_settings import AdversarialSettings
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.discriminator import SLOPE, Discriminator
-from umtkit.alignment.mappings import least_squares, procrustes, reweighted
+from umtkit.alignment.mapping.adversarial import Game
+from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
+from umtkit.alignment.mapping.discriminator import SLOPE, Discriminator
+from umtkit.alignment.mapping.linear import least_squares, procrustes, reweighted
+from umtkit.alignment.mapping.seeds import shared_numerals
+from umtkit.alignment.mapping.self_learning import drawn
+from umtkit.alignment.mapping.transform import Transform
 from umtkit.alignment.methods import METHODS, align_vectors
-from umtkit.alignment.retrieval import unit_length
-from umtkit.alignment.search import Matches
-from umtkit.alignment.seeds import shared_numerals
-from umtkit.alignment.self_learning import drawn
-from umtkit.alignment.transform import Transform
-from umtkit.alignment.verdict import Verdict
+from umtkit.alignment.retrieval.csls import unit_length
+from umtkit.alignment.retrieval.search import Matches
+from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.cli.align import METHOD_NAMES
 from umtkit.cli.main import umt
 from umtkit.config import with_overrides, with_preset

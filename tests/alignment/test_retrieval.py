@@ -3,10 +3,15 @@ import pytest
 import torch
 
 from umtkit import threads
-from umtkit.alignment import retrieval
-from umtkit.alignment.device_search import DeviceSearch
-from umtkit.alignment.retrieval import match_vectors, mutual_pairs, pairs_both_ways, unit_length
-from umtkit.alignment.search import CpuSearch, Matches
+from umtkit.alignment.retrieval import csls as retrieval
+from umtkit.alignment.retrieval.csls import (
+    match_vectors,
+    mutual_pairs,
+    pairs_both_ways,
+    unit_length,
+)
+from umtkit.alignment.retrieval.device_search import DeviceSearch
+from umtkit.alignment.retrieval.search import CpuSearch, Matches
 
 SEARCHES = [CpuSearch(7), CpuSearch(16, 70), DeviceSearch(torch.device("cpu"), 8)]
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umtkit.alignment.lexicon import read_lexicon, write_lexicon
+from umtkit.alignment.files.lexicon import read_lexicon, write_lexicon
 from umtkit.errors import InputError
 
 WORDS = st.text("\"'=+-@#/%;,|:a1", min_size=1, max_size=4) | st.sampled_from(

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from umtkit.cli.main import COMMANDS, umt
 from umtkit.decoding.bundle import bundle
-from umtkit.journal import read_journal
+from umtkit.runtime.journal import read_journal
 
 UMT = Path(sys.executable).with_name("umt")
 

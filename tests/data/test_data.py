@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from umtkit.data import cleaning
 from umtkit.data.batches import token_batches
 from umtkit.data.cleaning import clean, clean_side
-from umtkit.data.corpus import Corpus, pieces
+from umtkit.data.corpus import Corpus
 from umtkit.data.noise import Noise
+from umtkit.data.pieces import pieces
 from umtkit.data.splits import half, hold_out, part, shard_of
 from umtkit.errors import InputError
 from umtkit.files import read_lines

@@ -7,12 +7,12 @@ import pytest
 import torch
 from click.testing import CliRunner
 
-from umtkit import arrays
 from umtkit.cli.main import umt
 from umtkit.decoding.model import Model
-from umtkit.digests import names_in
 from umtkit.errors import InputError
 from umtkit.models.networks import Networks
+from umtkit.runtime import arrays
+from umtkit.runtime.digests import names_in
 from umtkit.training import rounds
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 

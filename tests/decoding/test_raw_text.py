@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from umtkit.data.corpus import Corpus
 from umtkit.decoding.bundle import bundle
-from umtkit.decoding.conserving import Conserving
 from umtkit.decoding.model import Model
-from umtkit.decoding.phrase import PhraseTranslator
-from umtkit.decoding.raw_text import RawTranslator
+from umtkit.decoding.raw.conserving import Conserving
+from umtkit.decoding.raw.translator import RawTranslator
 from umtkit.decoding.translator import WordTranslator
 from umtkit.files import read_lines
-from umtkit.statistical.decoder import Weights
+from umtkit.phrase.decoder import Weights
+from umtkit.phrase.system import PhraseTranslator
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.text.casing import Truecaser
 from umtkit.text.names import Names

@@ -2,7 +2,7 @@ import pytest
 
 from umtkit.decoding.model import Model
 from umtkit.decoding.word import WordSystem
-from umtkit.progress import log
+from umtkit.runtime.progress import log
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.tokenizer import Tokenizer
 

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umtkit.alignment.retrieval import normalized
+from umtkit.alignment.retrieval.csls import normalized
 from umtkit.embeddings import binary_formats, fasttext
 from umtkit.embeddings.decimals import format_row, parse_rows
 from umtkit.embeddings.skipgram import SkipGramSettings, train_vectors

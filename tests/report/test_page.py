@@ -7,8 +7,8 @@ import pytest
 from umtkit.decoding.bundle import bundle
 from umtkit.errors import InputError
 from umtkit.files import write_json, write_lines, write_tokens
-from umtkit.journal import JOURNAL, journaled
 from umtkit.report.page import SECTIONS, page_of
+from umtkit.runtime.journal import JOURNAL, journaled
 
 HOSTILE = '</script><img/src=x/onerror="a">&amp;<!--'
 

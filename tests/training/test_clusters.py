@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from umtkit import stopping
-from umtkit.arrays import read_arrays
 from umtkit.config import with_overrides, with_preset
-from umtkit.decoding.phrase import PhraseTranslator
 from umtkit.errors import InputError
-from umtkit.staging import staged_folder
+from umtkit.phrase.system import PhraseTranslator
+from umtkit.runtime import stopping
+from umtkit.runtime.arrays import read_arrays
+from umtkit.runtime.staging import staged_folder
 from umtkit.training import checkpoint, network_learner, phrase_rounds
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase

@@ -8,8 +8,9 @@ from dataclasses import replace
 import pytest
 
 from umtkit import threads
+from umtkit.alignment.files.lexicon import read_lexicon
 from umtkit.alignment.folder import write_lexicons
-from umtkit.alignment.lexicon import read_lexicon
+from umtkit.alignment.induction import count_vectors
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.data.noise import Noise
@@ -22,8 +23,7 @@ from umtkit.evaluation.precision import word_precision
 from umtkit.files import read_lines, read_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
-from umtkit.statistical import count_vectors
-from umtkit.training.length import fit_word_bonus, length_ratio
+from umtkit.phrase.length import fit_word_bonus, length_ratio
 from umtkit.training.neural_rounds import (
     DENOISING_ALONE,
     NeuralLearner,

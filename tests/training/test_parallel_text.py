@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.lexicon import read_lexicon
+from umtkit.alignment.files.lexicon import read_lexicon
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.data.parallel import NO_PAIRS, Bitext, Bitexts, Parallel
@@ -17,8 +17,8 @@ from umtkit.decoding.model import Model
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines
-from umtkit.statistical.known_pairs import known_pairs
-from umtkit.training.length import length_ratio
+from umtkit.phrase.known_pairs import known_pairs
+from umtkit.phrase.length import length_ratio
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 from umtkit.training.supervised import SupervisedSettings, train_supervised

@@ -1,1 +1,1 @@
-"""Word translation: from two vocabularies to a lexicon."""
+"""Lexicon induction: from two vocabularies to a lexicon."""

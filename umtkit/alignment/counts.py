@@ -10,23 +10,27 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.confirmation import confirmed_in_text
-from umtkit.alignment.contexts import ANCHOR_WORDS, CLIPPED, WINDOW, Contexts
 from umtkit.alignment.folder import CANDIDATES, Alignment
-from umtkit.alignment.hints import hint_bonus, log_frequencies, spelling_evidence
-from umtkit.alignment.retrieval import (
+from umtkit.alignment.induction.anchor_contexts import ANCHOR_WORDS, CLIPPED, WINDOW, AnchorContexts
+from umtkit.alignment.retrieval.csls import (
     match_vectors,
     mutual_pairs,
     normalized,
     principal_axes,
     unit_length,
 )
-from umtkit.alignment.search import Matches
+from umtkit.alignment.retrieval.search import Matches
+from umtkit.alignment.spelling.orthographic_prior import (
+    log_frequencies,
+    orthographic_prior,
+    spelling_evidence,
+)
+from umtkit.alignment.verdict.confirmation import confirmed_in_text
 from umtkit.config import setting
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
-from umtkit.progress import progress
+from umtkit.runtime.progress import progress
 
 # One start can fail where another works, so several are tried on the most frequent words.
 # Each is a number of words to match first, and the percentage of values to clip at both ends.
@@ -62,20 +66,20 @@ class _Matcher:
         if known is not None:
             known = known[: settings.max_words, : settings.max_words].astype(np.float32)
             self._evidence += settings.known * known
-        self.contexts = Contexts(corpora, settings.window, settings.max_words)
+        self.contexts = AnchorContexts(corpora, settings.window, settings.max_words)
 
-    def describe(self, size: int, pairs: np.ndarray, clipped: float) -> list[np.ndarray]:
-        return self.contexts.describe(size, pairs[: self._settings.anchors], clipped)
+    def vectors(self, size: int, pairs: np.ndarray, clipped: float) -> list[np.ndarray]:
+        return self.contexts.vectors(size, pairs[: self._settings.anchors], clipped)
 
     def match(self, rows: Sequence[np.ndarray], k: int = 1) -> tuple[Matches, Matches]:
         x, y = rows
         src, tgt = self._frequencies[0][: len(x)], self._frequencies[1][: len(y)]
-        bonus = hint_bonus(self._evidence, src, tgt, self._settings.frequency)
+        bonus = orthographic_prior(self._evidence, src, tgt, self._settings.frequency)
         return match_vectors(x, y, k, bonus=bonus)
 
     def improve(self, pairs: np.ndarray, size: int, iterations: int, clipped: float) -> np.ndarray:
         for _ in range(iterations):
-            previous, pairs = pairs, mutual_pairs(*self.match(self.describe(size, pairs, clipped)))
+            previous, pairs = pairs, mutual_pairs(*self.match(self.vectors(size, pairs, clipped)))
             if np.array_equal(previous, pairs):
                 break
         return pairs
@@ -83,14 +87,14 @@ class _Matcher:
     def start(self, size: int, clipped: float) -> np.ndarray:
         """Before any pair is known, only the sorted values of two rows can be compared."""
         size = min(size, *map(len, self.vocabularies))
-        rows = self.describe(size, np.repeat(np.arange(size)[:, None], 2, axis=1), clipped)
+        rows = self.vectors(size, np.repeat(np.arange(size)[:, None], 2, axis=1), clipped)
         pairs = mutual_pairs(*self.match([normalized(np.sort(x, axis=1)) for x in rows]))
         pairs = self.improve(pairs, size, START_ITERATIONS, clipped)
         return self.improve(pairs, START_WORDS, START_ITERATIONS, clipped)
 
     def margin(self, pairs: np.ndarray) -> float:
         """How far the frequent words' best matches stand out: their mean CSLS score."""
-        x, y = self.describe(START_WORDS, pairs, CLIPPED)
+        x, y = self.vectors(START_WORDS, pairs, CLIPPED)
         matches = match_vectors(x, y, 1)
         return float(np.mean([way.scores.mean() for way in matches]))
 
@@ -107,7 +111,7 @@ def induce_lexicon(
     pairs = max(starts, key=matcher.margin)
     for size, iterations in progress(GROWTH, "growing"):
         pairs = matcher.improve(pairs, size, iterations, CLIPPED)
-    rows = matcher.describe(settings.max_words, pairs, CLIPPED)
+    rows = matcher.vectors(settings.max_words, pairs, CLIPPED)
     axes = principal_axes(rows, settings.dim)
     shared = [unit_length(matrix @ axes) for matrix in rows]
     matches = matcher.match(rows, CANDIDATES)

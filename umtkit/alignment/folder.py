@@ -4,22 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from umtkit.alignment.lexicon import (
+from umtkit.alignment.files.lexicon import (
     FREQUENT_WORDS,
     Lexicon,
     entries_of,
     read_lexicon,
     write_lexicon,
 )
-from umtkit.alignment.retrieval import match_vectors, unit_length
-from umtkit.alignment.search import Matches
-from umtkit.alignment.transform import Transform
-from umtkit.alignment.verdict import REPORT, Verdict
+from umtkit.alignment.mapping.transform import Transform
+from umtkit.alignment.retrieval.csls import match_vectors, unit_length
+from umtkit.alignment.retrieval.search import Matches
+from umtkit.alignment.verdict.verdict import REPORT, Verdict
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
 from umtkit.errors import InputError
 from umtkit.files import write_json
-from umtkit.provenance import provenance
-from umtkit.staging import staged_folder
+from umtkit.runtime.authorship import provenance
+from umtkit.runtime.staging import staged_folder
 
 LEXICONS = ("src-tgt.tsv", "tgt-src.tsv")
 CANDIDATES = 10

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from umtkit.alignment import classic
-from umtkit.alignment.confirmation import confirmed_in_vectors
 from umtkit.alignment.folder import CANDIDATES, Alignment
-from umtkit.alignment.growing import SEEDS, GrowingSettings, best_seed
-from umtkit.alignment.mappings import Mapping
-from umtkit.alignment.retrieval import match_vectors, mutual_pairs
-from umtkit.alignment.task import Task
-from umtkit.alignment.transform import Transform, centre_of, centred
+from umtkit.alignment.mapping import classic
+from umtkit.alignment.mapping.growing import SEEDS, GrowingSettings, best_seed
+from umtkit.alignment.mapping.linear import Mapping
+from umtkit.alignment.mapping.task import Task
+from umtkit.alignment.mapping.transform import Transform, centre_of, centred
+from umtkit.alignment.retrieval.csls import match_vectors, mutual_pairs
+from umtkit.alignment.verdict.confirmation import confirmed_in_vectors
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError, SettingError
 

@@ -50,11 +50,11 @@ def command(
 
     Example: umt align --src en.vec --tgt fr.vec
     """
+    from umtkit.alignment.files.dictionary import dictionary_pairs
     from umtkit.alignment.folder import REPORT
     from umtkit.alignment.methods import align_vectors, checked_method
-    from umtkit.alignment.seeds import dictionary_pairs
     from umtkit.embeddings.vectors import read_vector_pair
-    from umtkit.staging import check_replaceable
+    from umtkit.runtime.staging import check_replaceable
 
     defaults = checked_method(method, dictionary is not None).defaults
     settings = options.settled(defaults, preset, None, overrides)

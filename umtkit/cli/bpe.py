@@ -8,7 +8,7 @@ import click
 from umtkit.cli import options
 from umtkit.cli.encoding import encoding_of
 from umtkit.files import read_lines, write_lines
-from umtkit.progress import progress
+from umtkit.runtime.progress import progress
 
 METHODS = ("subword-nmt", "sentencepiece", "compounds", "unspaced", "auto")
 model_option = options.path_option("--model", required=True, help="From 'umt bpe learn'.")
@@ -57,7 +57,7 @@ def apply(text: Path, model: Path, vocabulary: Path | None, min_count: int, outp
 
     Example: umt bpe apply --model joint.codes --vocabulary en.tok en.tok -o en.bpe
     """
-    from umtkit.processes import map_lines
+    from umtkit.runtime.processes import map_lines
     from umtkit.text.segmenters import limited, read_segmenter, segmented_line
 
     segmenter = read_segmenter(model)

@@ -35,7 +35,7 @@ def command(
     """
     from umtkit.evaluation.preflight import warnings_about
     from umtkit.files import write_json
-    from umtkit.progress import log
+    from umtkit.runtime.progress import log
 
     warnings = warnings_about((src, tgt), tests, training)
     for warning in warnings:

@@ -53,7 +53,7 @@ def command(
 
         scores = score_files(hyp, ref, lang, cased, baseline, seed, others)
     elif lexicon and dictionary and not (hyp or ref or baseline or others):
-        from umtkit.alignment.lexicon import read_lexicon
+        from umtkit.alignment.files.lexicon import read_lexicon
         from umtkit.evaluation.precision import word_precision
 
         scores = word_precision(read_lexicon(lexicon), read_lexicon(dictionary))

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from umtkit.errors import InputError
-from umtkit.files import STANDARD_STREAM
-from umtkit.journal import JOURNAL, check_journal, journaled
-from umtkit.overlap import check_apart
+from umtkit.runtime.journal import JOURNAL, check_journal, journaled
+from umtkit.runtime.overlap import check_apart
+from umtkit.runtime.staging import STANDARD_STREAM
 from umtkit.workfolder.ledger import Ledger
 
 WORK_VARIABLE = "UMT_WORK"  # a recipe sets it

@@ -37,8 +37,8 @@ def command(
     from umtkit.data.corpus import Corpus
     from umtkit.data.splits import with_missing
     from umtkit.files import read_tokens
-    from umtkit.staging import check_replaceable
-    from umtkit.statistical.known_pairs import known_pairs
+    from umtkit.phrase.known_pairs import known_pairs
+    from umtkit.runtime.staging import check_replaceable
 
     settings = with_overrides(CountSettings(), overrides)
     check_replaceable(output, REPORT)

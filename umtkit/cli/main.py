@@ -12,11 +12,10 @@ from typing import Any
 
 import click
 
-from umtkit import __version__
 from umtkit.cli.guard import guarded
-from umtkit.errors import UmtError
-from umtkit.memory import is_out_of_memory
-from umtkit.stopping import on_sigterm
+from umtkit.errors import UmtError, is_out_of_memory
+from umtkit.runtime.stopping import on_sigterm
+from umtkit.version import __version__
 
 # In the order of the pipeline. Each is the function `command` of the module of its name.
 COMMANDS = (

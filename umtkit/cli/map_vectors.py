@@ -23,7 +23,7 @@ def command(vectors: Path, alignment: Path, side: str, max_words: int | None, ou
 
     Example: umt map-vectors rare-words.vec --alignment aligned --side src -o mapped.vec
     """
-    from umtkit.alignment.transform import Transform
+    from umtkit.alignment.mapping.transform import Transform
     from umtkit.data.parallel import SIDES
     from umtkit.embeddings.vectors import read_vectors, write_vectors
 

@@ -139,7 +139,7 @@ def texts(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def is_small(size: str, device: str) -> bool:
-    from umtkit.devices import pick_device
+    from umtkit.runtime.devices import pick_device
 
     return pick_device(device).type == "cpu" if size == "auto" else size == "small"
 

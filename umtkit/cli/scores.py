@@ -6,7 +6,8 @@ import click
 
 from umtkit.cli import options
 from umtkit.evaluation.table import collect_scores, score_table
-from umtkit.files import STANDARD_STREAM, write_json, write_lines
+from umtkit.files import write_json, write_lines
+from umtkit.runtime.staging import STANDARD_STREAM
 
 
 @click.command("scores")

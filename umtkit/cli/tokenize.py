@@ -33,8 +33,8 @@ def command(
     Example: umt tokenize --lang fr --lowercase train.fr -o fr.tok
     """
     from umtkit.files import write_lines
-    from umtkit.processes import map_lines
-    from umtkit.progress import log, progress
+    from umtkit.runtime.processes import map_lines
+    from umtkit.runtime.progress import log, progress
     from umtkit.text.preprocessing import Preprocessing
     from umtkit.text.sgml import markup_of, read_text
 

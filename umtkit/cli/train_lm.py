@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from umtkit.cli import options
-from umtkit.files import STANDARD_STREAM
+from umtkit.runtime.staging import STANDARD_STREAM
 
 
 @click.command("train-lm")

@@ -42,7 +42,7 @@ def command(
     Example: umt train-phrase --src en.tok --tgt fr.tok --src-lang en --tgt-lang fr
     --lexicon induced -o phrase
     """
-    from umtkit.alignment.verdict import Verdict
+    from umtkit.alignment.verdict.verdict import Verdict
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)

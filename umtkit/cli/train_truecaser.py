@@ -17,7 +17,7 @@ def command(text: Path, output: Path) -> None:
     Example: umt tokenize --lang de train.de | umt train-truecaser -o de.truecaser
     """
     from umtkit.files import read_lines
-    from umtkit.progress import progress
+    from umtkit.runtime.progress import progress
     from umtkit.text.casing import Truecaser
 
     Truecaser.learn(progress(read_lines(text), "lines")).write(output)

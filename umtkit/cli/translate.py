@@ -56,8 +56,8 @@ def command(
     from umtkit.decoding.pivot import route, translator_along
     from umtkit.errors import SettingError
     from umtkit.files import rereader, write_lines
-    from umtkit.progress import log
-    from umtkit.streams import answered
+    from umtkit.runtime.progress import log
+    from umtkit.runtime.streams import answered
     from umtkit.text.sgml import read_text
 
     if sample and beam:

@@ -18,7 +18,7 @@ def command(folder: Path, keep_going: bool, output: Path) -> None:
 
     Example: umt verdict induced
     """
-    from umtkit.alignment.verdict import Verdict
+    from umtkit.alignment.verdict.verdict import Verdict
     from umtkit.files import write_json
 
     verdict = Verdict.read(folder)

@@ -35,15 +35,15 @@ def command(
 
     Example: umt word-translate --lexicon aligned/src-tgt.tsv en.tok
     """
+    from umtkit.alignment.files.lexicon import read_lexicon
     from umtkit.alignment.folder import lexicon_from_vectors
-    from umtkit.alignment.lexicon import read_lexicon
-    from umtkit.decoding.phrase import PhraseTranslator
     from umtkit.decoding.translator import Translator
     from umtkit.decoding.word import word_translator
     from umtkit.files import plain_tokens, read_lines, write_lines
+    from umtkit.phrase.moses import read_moses
+    from umtkit.phrase.system import PhraseTranslator
+    from umtkit.runtime.streams import answered
     from umtkit.statistical.arpa import read_arpa
-    from umtkit.statistical.moses import read_moses
-    from umtkit.streams import answered
 
     if sum(map(bool, (lexicon, vectors, phrases))) != 1 or (phrases and not lm):
         raise click.UsageError("give one of --lexicon, --vectors, and --phrases with --lm")

@@ -63,20 +63,6 @@ def take(packed: Packed, numbers: np.ndarray) -> Packed:
     return Packed(packed.ids[np.arange(starts[-1]) + shifts], starts)
 
 
-def pieces(sentence: Sentence, limit: int) -> Iterator[Sentence]:
-    """Cut a long line into pieces of at most `limit` tokens, after punctuation where possible."""
-    start = 0
-    while len(sentence) - start > limit:
-        ends = range(start + limit, start + limit // 4, -1)
-        after_sentence = (end for end in ends if sentence[end - 1] in ".?!。！？।؟")
-        after_clause = (end for end in ends if sentence[end - 1] in ",;:，、；،")
-        end = next(chain(after_sentence, after_clause), start + limit)
-        yield sentence[start:end]
-        start = end
-    if start < len(sentence):
-        yield sentence[start:]
-
-
 @dataclass(frozen=True, eq=False)
 class Corpus:
     vocabulary: Vocabulary

@@ -11,9 +11,9 @@ from urllib.request import Request, urlopen
 
 from umtkit.data.download_checks import check_download
 from umtkit.errors import InputError
-from umtkit.locks import locked
-from umtkit.progress import log
-from umtkit.staging import partial_name
+from umtkit.runtime.locks import locked
+from umtkit.runtime.progress import log
+from umtkit.runtime.staging import partial_name
 
 TIMEOUT_SECONDS = 60
 WAITS = (1, 2, 4, 8)  # seconds before each further try

@@ -4,9 +4,9 @@ import re
 import zipfile
 from pathlib import Path
 
-from umtkit.digests import digest_of
 from umtkit.errors import InputError
 from umtkit.files import opened
+from umtkit.runtime.digests import digest_of
 
 _BLOCK = 1 << 20
 _HEAD = 4096

@@ -10,9 +10,10 @@ from umtkit.data.corpus import Corpus, Sentence, chosen, digest_of
 from umtkit.data.splits import held_out_numbers, rows_in_step
 from umtkit.errors import InputError, SettingError
 from umtkit.files import plain_tokens, read_lines, rereader
-from umtkit.progress import log
+from umtkit.runtime.progress import log
 
 SIDES = ("src", "tgt")  # of two languages, in the names of files
+WAYS = ("src-tgt", "tgt-src")
 LONGEST_IN_A_PAIR = 100  # a pair cannot be cut into pieces, as a line of one language can
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from umtkit.files import write_lines
-from umtkit.staging import staged_folder
+from umtkit.runtime.staging import staged_folder
 
 LANGUAGES = ("xa", "xb")
 NOTICE = "SYNTHETIC.txt"

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from umtkit.data.corpus import Corpus, Sentence, digest_of, pieces
+from umtkit.data.corpus import Corpus, Sentence, digest_of
 from umtkit.data.parallel import NO_PAIRS, Parallel, check_languages
+from umtkit.data.pieces import pieces
 from umtkit.data.splits import hold_out, with_missing
 from umtkit.files import read_tokens, rereader
 

@@ -11,7 +11,7 @@ import regex
 from umtkit.data.wrapping import Wrapping
 from umtkit.errors import InputError
 from umtkit.files import rereader
-from umtkit.progress import log
+from umtkit.runtime.progress import log
 from umtkit.text.scripts import starts_in_lower_case
 from umtkit.text.sgml import markup_of, read_text
 

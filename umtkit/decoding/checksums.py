@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from umtkit.authorship import CHECKSUMS
-from umtkit.digests import digests_of, names_in
 from umtkit.errors import InputError
+from umtkit.runtime.authorship import CHECKSUMS
+from umtkit.runtime.digests import digests_of, names_in
 
 _OWN = "manifest_checksum"
 # The beam is only a default, and may be edited.

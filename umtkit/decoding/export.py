@@ -17,8 +17,8 @@ from umtkit.models.softmax import SoftmaxSeq2Seq
 from umtkit.models.tagged import TaggedSeq2Seq
 from umtkit.models.transformer import with_positions
 from umtkit.models.words import BOS
-from umtkit.provenance import provenance
-from umtkit.staging import staged_folder
+from umtkit.runtime.authorship import provenance
+from umtkit.runtime.staging import staged_folder
 
 CONFIG = "config.json"  # CTranslate2 passes over keys that it does not know
 POSITIONS = 1024  # CTranslate2 cuts its input here by default

@@ -8,19 +8,18 @@ from typing import overload
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.parallel import SIDES, check_languages
 from umtkit.decoding.checksums import verify, with_checksums
-from umtkit.decoding.conserving import Conserving
-from umtkit.decoding.raw_text import RawTranslator
+from umtkit.decoding.raw.conserving import Conserving
+from umtkit.decoding.raw.translator import RawTranslator
+from umtkit.decoding.raw.wrong_language import LanguageCheck
 from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System, system_class
 from umtkit.decoding.word import WordSystem
-from umtkit.decoding.wrong_language import LanguageCheck
-from umtkit.digests import names_in
-from umtkit.errors import InputError, SettingError
+from umtkit.errors import InputError, SettingError, is_out_of_memory
 from umtkit.files import plain_tokens, read_json, write_json
-from umtkit.locks import scratch_for
-from umtkit.memory import is_out_of_memory
-from umtkit.provenance import provenance
-from umtkit.staging import staged_folder
-from umtkit.streams import in_chunks
+from umtkit.runtime.authorship import provenance
+from umtkit.runtime.digests import names_in
+from umtkit.runtime.locks import scratch_for
+from umtkit.runtime.staging import staged_folder
+from umtkit.runtime.streams import in_chunks
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.spans import signature_for
 

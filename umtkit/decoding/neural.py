@@ -11,11 +11,11 @@ from torch import Tensor
 
 from umtkit.data.batches import token_batches
 from umtkit.data.corpus import Sentence
+from umtkit.data.pieces import in_pieces
 from umtkit.decoding.search import beam_search
-from umtkit.decoding.translator import in_pieces
-from umtkit.devices import pick_device
 from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.seq2seq import Direction, Seq2Seq
+from umtkit.runtime.devices import pick_device
 
 BATCH_TOKENS = 3000
 GPU_BATCH_TOKENS = 24_000  # a step's launch costs the same however few sentences it has

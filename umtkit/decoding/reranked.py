@@ -7,15 +7,15 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from umtkit.alignment.lexicon import Lexicon
+from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.config import setting, updated
 from umtkit.data.corpus import Sentence
-from umtkit.decoding.conserving import conserves, has_tags
+from umtkit.data.parallel import WAYS
+from umtkit.data.pieces import in_pieces
 from umtkit.decoding.neural import NeuralSystem
-from umtkit.decoding.phrase import PhraseSystem
-from umtkit.decoding.systems import WAYS
-from umtkit.decoding.translator import in_pieces
-from umtkit.statistical.omissions import WELL_KNOWN
+from umtkit.decoding.raw.conserving import conserves, has_tags
+from umtkit.phrase.omissions import WELL_KNOWN
+from umtkit.phrase.system import PhraseSystem
 from umtkit.text.spans import signature_for
 
 PHRASE_CANDIDATES_PER_BEAM = 1.6
@@ -46,9 +46,9 @@ class Reranker:
         self._count = round(PHRASE_CANDIDATES_PER_BEAM * beam)
         self._phrase = system.phrase.translator(src, beam)
         self._forward, self._reverse = (system.neural.translator(n, beam) for n in (src, 1 - src))
-        self._language_model = system.phrase.languages[1 - src].word_model
+        self._language_model = system.phrase.target_models[1 - src].word_model
         self._weights = system.weights[src]
-        self._words = [system.phrase.languages[side].vocabulary for side in (src, 1 - src)]
+        self._words = [system.phrase.target_models[side].vocabulary for side in (src, 1 - src)]
         self._word_probs = system.phrase.word_probs[src]
         self._sign = signature_for(*(vocabulary.words for vocabulary in self._words))
 

@@ -5,15 +5,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
-from umtkit.alignment.lexicon import Lexicon
+from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.decoding.translator import Translator
 
-WAYS = ("src-tgt", "tgt-src")
 DEFAULT_BEAM = 5
 
 _KINDS = {
     "word": "umtkit.decoding.word:WordSystem",
-    "phrase": "umtkit.decoding.phrase:PhraseSystem",
+    "phrase": "umtkit.phrase.system:PhraseSystem",
     "neural": "umtkit.decoding.neural:NeuralSystem",
     "reranked": "umtkit.decoding.reranked:RerankedSystem",
 }

@@ -1,10 +1,10 @@
 """The interface of everything that translates, and the simplest thing that does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
-from umtkit.alignment.lexicon import Lexicon
-from umtkit.data.corpus import Sentence, pieces
+from umtkit.alignment.files.lexicon import Lexicon
+from umtkit.data.corpus import Sentence
 from umtkit.text.spans import Kept, signature_for
 
 
@@ -12,17 +12,6 @@ class Translator(Protocol):
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """One translation for each sentence, which does not depend on the others."""
         ...
-
-
-def in_pieces(
-    translate: Callable[[Sequence[Sentence]], list[Sentence]],
-    sentences: Sequence[Sentence],
-    limit: int,
-) -> list[Sentence]:
-    """Translate any lines with a function that needs 1 to `limit` tokens."""
-    cut = [list(pieces(sentence, limit)) for sentence in sentences]
-    translated = iter(translate([piece for line in cut for piece in line]))
-    return [[token for _ in line for token in next(translated)] for line in cut]
 
 
 class Chain:

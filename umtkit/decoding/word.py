@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.alignment.folder import read_lexicons, write_lexicons
-from umtkit.alignment.lexicon import Lexicon
 from umtkit.data.parallel import SIDES
-from umtkit.decoding.phrase import PhraseTranslator
 from umtkit.decoding.translator import Translator, WordTranslator
+from umtkit.phrase.system import PhraseTranslator
 from umtkit.statistical.ngrams import NgramModel
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from umtkit.compiled import inner_kernel, kernel
+from umtkit.runtime.compiled import inner_kernel, kernel
 
 LARGEST = 1e18  # that can be written
 

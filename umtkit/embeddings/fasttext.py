@@ -4,9 +4,9 @@ import struct
 
 import numpy as np
 
-from umtkit.compiled import kernel
 from umtkit.embeddings.binary_formats import FLOAT, Bytes
 from umtkit.embeddings.text_format import MAX_DIMENSION
+from umtkit.runtime.compiled import kernel
 from umtkit.threads import slices
 
 _MAGIC = 793712314

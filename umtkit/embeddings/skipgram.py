@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from umtkit.errors import InputError, UmtError
-from umtkit.files import is_stream, read_tokens
-from umtkit.progress import progress
+from umtkit.files import read_tokens
+from umtkit.runtime.progress import progress
+from umtkit.runtime.staging import is_stream
 
 if TYPE_CHECKING:
     from umtkit.embeddings.vectors import Vectors

@@ -12,7 +12,7 @@ import numpy as np
 from umtkit.embeddings.decimals import parse_rows
 from umtkit.errors import InputError
 from umtkit.files import mended_lines
-from umtkit.progress import log
+from umtkit.runtime.progress import log
 
 MAX_DIMENSION = 10_000  # a mapping takes memory in its square, and time in its cube
 _ROWS_AT_ONCE = 4096

@@ -14,7 +14,7 @@ from umtkit.embeddings.fasttext import is_fasttext, read_fasttext
 from umtkit.embeddings.text_format import read_text
 from umtkit.errors import InputError, MethodFailed
 from umtkit.files import LONGEST_LINE, opened, write_lines
-from umtkit.progress import log
+from umtkit.runtime.progress import log
 
 _HEAD = 4096  # bytes that tell the formats apart
 _OTHER_FORMATS = {

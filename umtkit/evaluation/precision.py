@@ -1,6 +1,6 @@
 """How often a lexicon's candidates are right, by a gold dictionary."""
 
-from umtkit.alignment.lexicon import Lexicon, as_known
+from umtkit.alignment.files.lexicon import Lexicon, as_known
 from umtkit.errors import InputError
 
 RANKS = (1, 5, 10)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from umtkit.data.splits import letters_alone
 from umtkit.files import plain_tokens, read_lines, read_tokens
-from umtkit.processes import count_lines, map_lines
+from umtkit.runtime.processes import count_lines, map_lines
 from umtkit.text.sgml import read_text
 
 ENOUGH_TOKENS = 100_000

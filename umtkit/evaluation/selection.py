@@ -7,9 +7,9 @@ from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import write_json
-from umtkit.overlap import check_apart
-from umtkit.progress import log
-from umtkit.staging import check_replaceable, staged_folder
+from umtkit.runtime.overlap import check_apart
+from umtkit.runtime.progress import log
+from umtkit.runtime.staging import check_replaceable, staged_folder
 
 
 def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: str = "auto") -> Path:

@@ -10,9 +10,8 @@ import numpy as np
 import torch
 from torch import nn
 
-from umtkit.alignment.lexicon import Lexicon, probabilities
-from umtkit.alignment.retrieval import principal_axes, unit_length
-from umtkit.arrays import read_arrays, write_arrays
+from umtkit.alignment.files.lexicon import Lexicon, probabilities
+from umtkit.alignment.retrieval.csls import principal_axes, unit_length
 from umtkit.config import updated
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors
@@ -23,6 +22,7 @@ from umtkit.models.seq2seq import Direction, Seq2Seq
 from umtkit.models.softmax import SoftmaxSeq2Seq
 from umtkit.models.tagged import TaggedSeq2Seq
 from umtkit.models.words import FIRST_WORD, WordTable, plain_factors, shared_factors
+from umtkit.runtime.arrays import read_arrays, write_arrays
 from umtkit.statistical.classes import learn_classes
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import Item, Result, parallel_map, thread_count

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from umtkit.alignment.verdict import REPORT, VERDICT, Verdict
+from umtkit.alignment.verdict.verdict import REPORT, VERDICT, Verdict
 from umtkit.evaluation.table import MEASURES, OPTIONAL, shown
 from umtkit.report.charts import bar, curves
 from umtkit.report.markup import Markup, figure, grid, note, table, tag, text

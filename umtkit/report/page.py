@@ -5,12 +5,12 @@ import hashlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from umtkit import __version__
 from umtkit.errors import InputError
-from umtkit.progress import log
 from umtkit.report import figures, sentences, words
 from umtkit.report.markup import Markup, note, tag
 from umtkit.report.work import Work
+from umtkit.runtime.progress import log
+from umtkit.version import __version__
 
 Section = Callable[[Work], Iterator[Markup]]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from umtkit.alignment.lexicon import probabilities
+from umtkit.alignment.files.lexicon import probabilities
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.model import Model
 from umtkit.files import read_tokens

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from umtkit.alignment.contexts import Contexts
 from umtkit.alignment.folder import LEXICONS
-from umtkit.alignment.retrieval import match_vectors, mutual_pairs, principal_axes, unit_length
-from umtkit.alignment.verdict import REPORT
+from umtkit.alignment.induction.anchor_contexts import AnchorContexts
+from umtkit.alignment.retrieval.csls import match_vectors, mutual_pairs, principal_axes, unit_length
+from umtkit.alignment.verdict.verdict import REPORT
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors, read_vectors
 from umtkit.files import read_lines, read_tokens
@@ -33,7 +33,7 @@ def _before(work: Work, folder: Path) -> list[Vectors]:
         return []
     corpora = [Corpus.of(islice(read_tokens(path), COUNTED_LINES)) for path in paths]
     size = min(PLOTTED_WORDS, *(len(corpus.vocabulary) for corpus in corpora))
-    rows = Contexts(corpora).describe(size, np.repeat(np.arange(size)[:, None], 2, axis=1))
+    rows = AnchorContexts(corpora).vectors(size, np.repeat(np.arange(size)[:, None], 2, axis=1))
     return [Vectors(c.vocabulary.words[:size], own) for c, own in zip(corpora, rows, strict=True)]
 
 

@@ -11,7 +11,7 @@ from umtkit.decoding.model import MANIFEST
 from umtkit.errors import InputError
 from umtkit.evaluation.table import Scores, collect_scores
 from umtkit.files import read_json, read_lines
-from umtkit.journal import JOURNAL, read_journal
+from umtkit.runtime.journal import JOURNAL, read_journal
 from umtkit.workfolder.ledger import Ledger
 
 _MARKS = (JOURNAL, "scores.json", "model", "text", "trained", "induced", "aligned")

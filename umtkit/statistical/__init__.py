@@ -1,1 +1,1 @@
-"""The parts of a phrase-based system."""
+"""N-gram and class language models."""

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from umtkit.compiled import SparseRows, inner_kernel, kernel, sparse_rows
 from umtkit.data.corpus import Corpus, Packed
+from umtkit.runtime.compiled import SparseRows, inner_kernel, kernel, sparse_rows
 from umtkit.statistical.kneser_ney import MAX_NGRAMS, estimate
 from umtkit.statistical.ngrams import NgramModel
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from umtkit.arrays import read_arrays, write_arrays
-from umtkit.compiled import inner_kernel, kernel
 from umtkit.data.corpus import Packed, Sentence, pack
 from umtkit.errors import InputError
+from umtkit.runtime.arrays import read_arrays, write_arrays
+from umtkit.runtime.compiled import inner_kernel, kernel
 
 UNK, BOS, EOS = range(3)
 SPECIALS = 3

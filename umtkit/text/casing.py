@@ -9,7 +9,7 @@ from typing import Any
 
 from umtkit.errors import InputError
 from umtkit.files import plain_tokens, read_lines, write_lines
-from umtkit.processes import count_lines
+from umtkit.runtime.processes import count_lines
 from umtkit.text.sentences import ends_sentence
 from umtkit.text.spans import is_verbatim
 

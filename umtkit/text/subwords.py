@@ -8,7 +8,7 @@ from pathlib import Path
 
 from umtkit.errors import InputError
 from umtkit.files import write_lines
-from umtkit.staging import staged_file
+from umtkit.runtime.staging import staged_file
 
 CONTINUES = "@@"
 WORD_START = "▁"

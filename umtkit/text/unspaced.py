@@ -30,10 +30,10 @@ class WordFinder:
 
     @classmethod
     def learn(cls, counts: Counter[str]) -> "WordFinder":
-        from umtkit.text.cohesion import cohesive_words  # NumPy is slow to load
+        from umtkit.text.npmi_merges import merged_words  # NumPy is slow to load
 
         runs = (run for token in counts.elements() for run in UNSPACED_RUN.findall(token))
-        words = cohesive_words(map(letters_of, runs))
+        words = merged_words(map(letters_of, runs))
         total = words.total()
         return cls({word: round(math.log(n / total), 3) for word, n in words.most_common()})
 

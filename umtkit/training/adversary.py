@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from umtkit import ranks
 from umtkit.config import setting
 from umtkit.models.seq2seq import Seq2Seq
+from umtkit.runtime import ranks
 from umtkit.training.sources import Batch
 
 SLOPE = 0.2  # of the leaky ReLU

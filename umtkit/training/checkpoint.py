@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
-from umtkit.arrays import read_arrays, write_arrays
+from umtkit.runtime.arrays import read_arrays, write_arrays
 
 Part = nn.Module | Optimizer
 

@@ -11,14 +11,14 @@ from umtkit.config import setting
 from umtkit.data.texts import Texts
 from umtkit.decoding.language_model import LanguageModel, read_language_model
 from umtkit.decoding.model import MANIFEST
-from umtkit.devices import pick_device
 from umtkit.errors import InputError
 from umtkit.models.networks import DIRECTIONS, Networks
-from umtkit.staging import check_replaceable
+from umtkit.runtime.devices import pick_device
+from umtkit.runtime.staging import check_replaceable
 from umtkit.training.dual_reward import DualReward, RewardSettings
 from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
 from umtkit.training.network_learner import NetworkLearner, networks_of
-from umtkit.training.rounds import Judge, train_rounds, unsupervised
+from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import OptimizerSettings, Update
@@ -89,9 +89,9 @@ def train_dual(
     learner = DualLearner(networks.to(pick_device(device)), frozen, texts, settings, seed)
     description = describe_run(texts.digest(), settings, seed, [model, *language_models])
     with run_folder(output, description) as folder:
-        judge = Judge(unsupervised(texts))
+        validation = Validation(unsupervised(texts))
         return train_rounds(
-            learner, settings.rounds, judge, texts.languages, folder, settings.keep_rounds
+            learner, settings.rounds, validation, texts.languages, folder, settings.keep_rounds
         )
 
 

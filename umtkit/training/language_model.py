@@ -13,15 +13,15 @@ from umtkit.data.splits import hold_out
 from umtkit.data.texts import read_pieces
 from umtkit.decoding.language_model import ITSELF, NeuralLanguageModel
 from umtkit.decoding.model import MANIFEST
-from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.files import rereader
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
-from umtkit.staging import check_replaceable
+from umtkit.runtime.devices import pick_device
+from umtkit.runtime.staging import check_replaceable
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import Judge, train_rounds
+from umtkit.training.rounds import Validation, train_rounds
 from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import Update
@@ -65,7 +65,9 @@ def train_language_model(
     text, held_out = Corpus.of(training).view(), list(held)
     networks = Networks.new(settings.network, [text.corpus], None, seed)
     learner = LanguageLearner(networks.to(pick_device(device)), text, settings, seed)
-    judge = Judge(lambda _: learner.fit(held_out), "likelihood")
+    validation = Validation(lambda _: learner.fit(held_out), "likelihood")
     digest = digest_of(text, held_out)
     with run_folder(output, describe_run(digest, settings, seed, [])) as folder:
-        return train_rounds(learner, settings.rounds, judge, [LABEL], folder, settings.keep_rounds)
+        return train_rounds(
+            learner, settings.rounds, validation, [LABEL], folder, settings.keep_rounds
+        )

@@ -12,14 +12,13 @@ from umtkit.errors import SettingError
 from umtkit.models.networks import DIRECTIONS
 from umtkit.training.network_learner import LearnerSettings
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.plan import NETWORK_ROUND_TOKENS
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import Update
 
 
 @dataclass(frozen=True)
 class MonolingualSettings(LearnerSettings):
-    round_tokens: int = setting(NETWORK_ROUND_TOKENS, low=100)  # a sample of each language
+    round_tokens: int = setting(500_000, low=100)  # a sample of each language
     longest_sentence: int = setting(LONGEST_SENTENCE, low=1)  # longer ones are left out
     parallel: float = 1.0  # the weight of the real pairs' loss
     parallel_passes: int = setting(3, low=1)  # at most, in an epoch: few pairs are soon memorised

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from umtkit import ranks, stopping
 from umtkit.config import setting
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
@@ -16,7 +15,8 @@ from umtkit.errors import InputError, SettingError
 from umtkit.files import read_json, write_json
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks, copied, side_by_side
-from umtkit.progress import log, progress
+from umtkit.runtime import ranks, stopping
+from umtkit.runtime.progress import log, progress
 from umtkit.training.checkpoint import Part, load_parts, save_parts
 from umtkit.training.run_folder import within_round
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from umtkit import ranks
+from umtkit.alignment.files.lexicon import check_fit
 from umtkit.alignment.folder import read_shared_space
-from umtkit.alignment.lexicon import check_fit
 from umtkit.config import choice, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.noise import Noise
@@ -21,16 +20,17 @@ from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.pivot import Pivot
 from umtkit.decoding.systems import DEFAULT_BEAM, TwoWay
-from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.files import write_tokens
 from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
-from umtkit.staging import check_replaceable
+from umtkit.runtime import ranks
+from umtkit.runtime.devices import pick_device
+from umtkit.runtime.staging import check_replaceable
 from umtkit.training.adversary import Adversary, DiscriminatorSettings
 from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
 from umtkit.training.network_learner import NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import Judge, train_rounds, unsupervised
+from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import LivePairs, NoisyPairs, PairSource
 from umtkit.training.teacher import teacher_of
@@ -229,11 +229,13 @@ def train_networks(
         texts.digest() + (via or ""), settings, seed, [teacher, model, vectors]
     )
     # A model that only denoises is not yet judged as a translator.
-    judge = Judge(unsupervised(texts), settings.selection) if settings.translation else None
-    if judge and teaching and settings.give_up:
-        taught = ranks.by_the_first(partial(judge.figures, teaching))[judge.score]
-        judge = judge._replace(floor=settings.give_up * taught)
+    validation = (
+        Validation(unsupervised(texts), settings.selection) if settings.translation else None
+    )
+    if validation and teaching and settings.give_up:
+        taught = ranks.by_the_first(partial(validation.figures, teaching))[validation.score]
+        validation = validation._replace(floor=settings.give_up * taught)
     with run_folder(output, description) as folder:
         return train_rounds(
-            learner, settings.rounds, judge, texts.languages, folder, settings.keep_rounds
+            learner, settings.rounds, validation, texts.languages, folder, settings.keep_rounds
         )

@@ -7,35 +7,34 @@ from typing import Any, cast
 
 import numpy as np
 
-from umtkit import stopping
-from umtkit.alignment.confirmation import confirmed_in_text
-from umtkit.alignment.contexts import Contexts
+from umtkit.alignment.files.lexicon import Lexicon, check_fit
 from umtkit.alignment.folder import read_lexicons
-from umtkit.alignment.lexicon import Lexicon, check_fit
-from umtkit.alignment.retrieval import mutual_choices
-from umtkit.alignment.verdict import VERDICT, Verdict
+from umtkit.alignment.induction.anchor_contexts import AnchorContexts
+from umtkit.alignment.retrieval.csls import mutual_choices
+from umtkit.alignment.verdict.confirmation import confirmed_in_text
+from umtkit.alignment.verdict.verdict import VERDICT, Verdict
 from umtkit.config import setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
-from umtkit.progress import log
-from umtkit.staging import check_replaceable
+from umtkit.phrase.decoder import Weights
+from umtkit.phrase.estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.phrase.known_pairs import read_dictionary
+from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.word_table import lexicon_matrix
+from umtkit.runtime import stopping
+from umtkit.runtime.progress import log
+from umtkit.runtime.staging import check_replaceable
 from umtkit.statistical.arpa import read_arpa
-from umtkit.statistical.decoder import Weights
 from umtkit.statistical.kneser_ney import estimate
-from umtkit.statistical.known_pairs import read_dictionary
-from umtkit.statistical.language import Language
 from umtkit.statistical.ngrams import NgramModel
-from umtkit.statistical.word_table import lexicon_matrix
+from umtkit.statistical.target_models import TargetModels
 from umtkit.threads import parallel_map
-from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
-from umtkit.training.plan import PHRASE_ROUND_TOKENS, PHRASE_ROUNDS
-from umtkit.training.rounds import Judge, train_rounds, unsupervised
+from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder, within_round
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
@@ -45,8 +44,8 @@ FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the count
 
 @dataclass(frozen=True)
 class PhraseSettings(EstimationSettings):
-    rounds: int = setting(PHRASE_ROUNDS, low=1)
-    round_tokens: int = PHRASE_ROUND_TOKENS  # of each language; 0 uses the real pairs alone
+    rounds: int = setting(5, low=1)
+    round_tokens: int = 1_500_000  # of each language; 0 uses the real pairs alone
     early_tokens: int = 0  # if above 0, the most for each round but the last
     beam: int = setting(DEFAULT_BEAM, low=1)
     order: int = setting(4, low=1)  # of the word model, unless one is given
@@ -74,10 +73,10 @@ class PhraseLearner:
             check_fit(lexicons, [vocabulary.words for vocabulary in words])
         known = read_dictionary(dictionary, words)
 
-        def learn_language(side: int) -> Language:
+        def learn_language(side: int) -> TargetModels:
             corpus = texts.corpora[side]
             model = word_models[side] or estimate(corpus.packed, words[side].words, settings.order)
-            return Language.learn(corpus, model, settings.classes, settings.class_order)
+            return TargetModels.learn(corpus, model, settings.classes, settings.class_order)
 
         languages = parallel_map(learn_language, (0, 1))
         self._estimator = PhraseEstimator(texts, languages, known, settings)
@@ -135,7 +134,7 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
 def _verdict(system: PhraseSystem, texts: Texts) -> Verdict:
     forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
     pairs = mutual_choices(forward, backward)
-    confirmed = confirmed_in_text(Contexts(texts.corpora), forward, pairs)
+    confirmed = confirmed_in_text(AnchorContexts(texts.corpora), forward, pairs)
     translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
     return Verdict.of(confirmed, translations, ADVICE, FLOORS)
 
@@ -161,9 +160,9 @@ def train_phrase(
     learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed)
     inputs = [lexicon, dictionary, *language_models]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
-        judge = Judge(unsupervised(texts))
+        validation = Validation(unsupervised(texts))
         rounds = settings.rounds if settings.round_tokens else 1
-        figures = train_rounds(learner, rounds, judge, texts.languages, folder)
+        figures = train_rounds(learner, rounds, validation, texts.languages, folder)
         system = load_phrase_system(folder)
         system.export(folder)
         write_json(folder / VERDICT, _verdict(system, texts).record())

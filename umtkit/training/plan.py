@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from umtkit.alignment.induction.count_vectors import VECTORS_FROM, well_known
 from umtkit.data.texts import Texts
 from umtkit.files import write_lines
-from umtkit.progress import log
-from umtkit.statistical.count_vectors import VECTORS_FROM, well_known
+from umtkit.runtime.progress import log
 
 Plan = dict[str, dict[str, float | str]]  # settings, by command
 
@@ -89,7 +89,7 @@ def make_plan(texts: Texts, network: bool, minutes: float | None, device: str = 
 
 def _effort(tokens: int, device: str, budgeted: bool) -> dict[str, float | str]:
     """How long the network of a large text goes on."""
-    from umtkit.devices import pick_device
+    from umtkit.runtime.devices import pick_device
 
     if pick_device(device).type == "cpu":
         return {"give_up": LARGE_TEXT_GIVE_UP}

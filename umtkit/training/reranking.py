@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from umtkit.data.corpus import pieces
+from umtkit.data.pieces import pieces
 from umtkit.data.texts import Texts
 from umtkit.decoding.neural import NeuralSystem
-from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.reranked import RerankedSystem, RerankWeights
 from umtkit.decoding.systems import DEFAULT_BEAM, System
 from umtkit.errors import InputError
 from umtkit.models.networks import side_by_side
-from umtkit.training.length import fit_word_bonus
+from umtkit.phrase.length import fit_word_bonus
+from umtkit.phrase.system import PhraseSystem
 
 
 def train_reranker(

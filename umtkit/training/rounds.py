@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from umtkit import ranks, stopping
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.systems import System, TwoWay
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import read_json, write_json, write_lines
-from umtkit.progress import log
-from umtkit.staging import SELECTED
+from umtkit.runtime import ranks, stopping
+from umtkit.runtime.progress import log
+from umtkit.runtime.staging import SELECTED
 from umtkit.training.run_folder import after_rounds
 
 # A score is noisy, and later rounds are as a rule better: one loses only by this margin.
@@ -40,10 +40,10 @@ class Learner(Protocol):
     def load_state(self, folder: Path) -> None: ...
 
 
-class Judge(NamedTuple):
+class Validation(NamedTuple):
     figures: Callable[[TwoWay], dict[str, float]]
     score: str = "criterion"  # the figure to choose by; higher is better
-    floor: float = 0.0  # training stops if no round so far has reached this
+    floor: float = 0.0  # early stopping: training ends if no round so far has reached this
 
 
 def unsupervised(texts: Texts) -> Callable[[TwoWay], dict[str, float]]:
@@ -54,16 +54,16 @@ def unsupervised(texts: Texts) -> Callable[[TwoWay], dict[str, float]]:
 def train_rounds(
     learner: Learner,
     rounds: int,
-    judge: Judge | None,
+    validation: Validation | None,
     languages: Sequence[str],
     folder: Path,
     keep_rounds: bool = False,
 ) -> dict[str, Any]:
     """Leave the chosen model in `folder`, and return its round's figures.
 
-    With no judge, that is the last round.
+    With no validation, that is the last round.
     """
-    judge = judge or Judge(lambda _: {})
+    validation = validation or Validation(lambda _: {})
     history: list[dict[str, Any]] = []
     if latest := after_rounds(folder).latest():
         history = read_json(latest / _HISTORY)
@@ -71,16 +71,20 @@ def train_rounds(
         log.info("resuming after round %d", len(history))
     ranks.wait_for_all()
     for number in range(len(history) + 1, rounds + 1):
-        best = max((earlier.get(judge.score, 0) for earlier in history), default=0)
-        if history and best < judge.floor:
-            log.warning("stopping: %s is below %.3g, too far behind", judge.score, judge.floor)
+        best = max((earlier.get(validation.score, 0) for earlier in history), default=0)
+        if history and best < validation.floor:
+            log.warning(
+                "stopping early: %s is below %.3g, too far behind",
+                validation.score,
+                validation.floor,
+            )
             break
         try:
-            figures = _judged_round(learner, number, judge, folder)
+            figures = _validated_round(learner, number, validation, folder)
         except SystemExit:
             learner.save_progress(number, folder)
             raise
-        selected = figures.get(judge.score, 0) >= (1 - SELECTION_TOLERANCE) * best
+        selected = figures.get(validation.score, 0) >= (1 - SELECTION_TOLERANCE) * best
         history.append({"round": number, **figures, "selected": selected})
         if ranks.is_first():
             with stopping.deferred():
@@ -94,10 +98,12 @@ def train_rounds(
     return chosen
 
 
-def _judged_round(learner: Learner, number: int, judge: Judge, folder: Path) -> dict[str, float]:
+def _validated_round(
+    learner: Learner, number: int, validation: Validation, folder: Path
+) -> dict[str, float]:
     started = time.monotonic()
     figures = learner.train_round(number, folder)
-    figures |= ranks.by_the_first(lambda: judge.figures(learner.system))
+    figures |= ranks.by_the_first(lambda: validation.figures(learner.system))
     return figures | {"seconds": round(time.monotonic() - started, 1)}
 
 

@@ -7,15 +7,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from umtkit import __version__, ranks
 from umtkit.decoding.model import MANIFEST
-from umtkit.digests import digest_of
 from umtkit.errors import UmtError
 from umtkit.files import read_json, write_json
-from umtkit.locks import remove
-from umtkit.overlap import check_apart
-from umtkit.progress import log
-from umtkit.staging import RUN, SELECTED, partial_name, staged_folder
+from umtkit.runtime import ranks
+from umtkit.runtime.digests import digest_of
+from umtkit.runtime.locks import remove
+from umtkit.runtime.overlap import check_apart
+from umtkit.runtime.progress import log
+from umtkit.runtime.staging import RUN, SELECTED, partial_name, staged_folder
+from umtkit.version import __version__
 
 _CHECKPOINTS = "checkpoints"
 

@@ -14,16 +14,16 @@ from umtkit.data.corpus import Corpus
 from umtkit.data.parallel import Bitext, Bitexts
 from umtkit.decoding.model import MANIFEST
 from umtkit.decoding.neural import NeuralTranslator
-from umtkit.devices import pick_device
 from umtkit.errors import SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_tokens
 from umtkit.models.networks import Networks
 from umtkit.models.seq2seq import Direction
-from umtkit.staging import check_replaceable
+from umtkit.runtime.devices import pick_device
+from umtkit.runtime.staging import check_replaceable
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
-from umtkit.training.rounds import SELECTION_BEAM, Judge, train_rounds
+from umtkit.training.rounds import SELECTION_BEAM, Validation, train_rounds
 from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import Update
@@ -114,9 +114,9 @@ def train_supervised(
         networks = Networks.new(network, corpora, None, seed)
     settings = replace(settings, network=networks.settings)
     learner = SupervisedLearner(networks.to(pick_device(device)), pairs, settings, seed)
-    judge = Judge(lambda _: learner.held_out_bleu(), "bleu")
+    validation = Validation(lambda _: learner.held_out_bleu(), "bleu")
     inputs = [model, *(path for _, path in vocabulary)]
     with run_folder(output, describe_run(pairs.digest(), settings, seed, inputs)) as folder:
         return train_rounds(
-            learner, settings.rounds, judge, languages, folder, settings.keep_rounds
+            learner, settings.rounds, validation, languages, folder, settings.keep_rounds
         )

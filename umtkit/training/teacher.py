@@ -6,9 +6,9 @@ from pathlib import Path
 from umtkit.config import updated
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model
-from umtkit.decoding.phrase import PhraseSystem
 from umtkit.decoding.systems import TwoWay
-from umtkit.training.phrase_estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.phrase.estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.phrase.system import PhraseSystem
 from umtkit.training.phrase_rounds import load_phrase_system
 
 FOLDER = "teacher"
@@ -42,7 +42,7 @@ class PhraseTeacher(Teacher):
         super().__init__(system)
         self._languages = texts.languages
         settings = updated(EstimationSettings(), system.estimation)
-        known = system.languages, system.dictionary
+        known = system.target_models, system.dictionary
         self._estimator = PhraseEstimator(texts, *known, settings) if learning else None
 
     def learn(self, pairs: Sequence[Pairs]) -> None:

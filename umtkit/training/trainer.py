@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from umtkit import ranks
 from umtkit.config import choice, setting
 from umtkit.data.batches import token_batches
 from umtkit.errors import MethodFailed, SettingError
 from umtkit.models.seq2seq import Seq2Seq
+from umtkit.runtime import ranks
 from umtkit.threads import slices
 from umtkit.training.objectives import Objective
 from umtkit.training.sources import Batch, PairSource

@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from umtkit.digests import digest_of
-from umtkit.overlap import files_of
+from umtkit.runtime.digests import digest_of
+from umtkit.runtime.overlap import files_of
 
 STATE = ".umt"  # in a work folder
 _WORTH_KEEPING = 1 << 20  # bytes

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from umtkit.journal import JOURNAL, all_entries
+from umtkit.runtime.journal import JOURNAL, all_entries
 from umtkit.workfolder.contents import Contents
 from umtkit.workfolder.record import Record
 

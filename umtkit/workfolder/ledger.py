@@ -10,10 +10,10 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from umtkit import stopping
-from umtkit.authorship import outputs_in
 from umtkit.errors import InputError
 from umtkit.files import write_json
+from umtkit.runtime import stopping
+from umtkit.runtime.authorship import outputs_in
 from umtkit.workfolder.contents import STATE, Contents
 from umtkit.workfolder.inferred import inferred_records
 from umtkit.workfolder.record import Record

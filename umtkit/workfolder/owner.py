@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import IO
 
 from umtkit.errors import InputError
-from umtkit.journal import JOURNAL, check_journal
-from umtkit.locks import sweep
-from umtkit.overlap import check_apart
-from umtkit.progress import log
-from umtkit.staging import check_partial
+from umtkit.runtime.journal import JOURNAL, check_journal
+from umtkit.runtime.locks import sweep
+from umtkit.runtime.overlap import check_apart
+from umtkit.runtime.progress import log
+from umtkit.runtime.staging import check_partial
 from umtkit.workfolder.contents import STATE
 from umtkit.workfolder.ledger import Ledger
 from umtkit.workfolder.record import Record

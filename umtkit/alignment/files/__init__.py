@@ -1,0 +1,1 @@
+"""Lexicons and dictionaries on disk."""

@@ -1,0 +1,186 @@
+"""The rows of a word list, as a text editor or a spreadsheet saves and opens it."""
+
+import csv
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain, dropwhile
+from pathlib import Path
+
+from umtkit.alignment.files.headers import are_titles, columns_of
+from umtkit.errors import InputError
+from umtkit.files import read_lines
+from umtkit.runtime.progress import log
+
+Row = tuple[int, list[str]]  # a line's number, and its cells
+
+_SAMPLE = 200  # lines that show the layout
+_MOST_TITLE_ROWS = 5
+_EXCEL_HINT = re.compile('"?sep=([,;|\t])"?', re.IGNORECASE)
+_SPACED_WITH_DECIMAL_COMMA = re.compile(r"\S+ +\S+ +-?\d+,\d+ *")
+_FORMULA = re.compile("[=+@＝＋－＠-]")
+_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+_NEEDS_QUOTES = re.compile('["\r\ufeff]|^ +$')
+_COMMENT = re.compile(r' *"?(#|//|%|;(?= ))')
+
+
+def as_cell(word: str) -> str:
+    """A word as `csv` and spreadsheets take it for text, in a row that is parted by tabs.
+
+    An apostrophe guards what would be a formula. The quotes tell it from a word's own.
+    """
+    guard = "'" if _FORMULA.match(word) else ""
+    if not guard and not _NEEDS_QUOTES.search(word):
+        return word
+    return '"' + guard + word.replace('"', '""') + '"'
+
+
+def number_in(cell: str) -> float | None:
+    """With a point or a comma, and perhaps as a percentage."""
+    try:
+        number = float(cell.replace(",", ".").replace("−", "-").removesuffix("%"))
+    except ValueError:
+        return None
+    return number / (100 if cell.endswith("%") else 1) if math.isfinite(number) else None
+
+
+def read_rows(path: Path) -> list[Row]:
+    """Rows of two cells or more, without comments, titles, empty columns or row numbers."""
+    lines = {
+        number: unicodedata.normalize("NFC", line)
+        for number, line in enumerate(read_lines(path), 1)
+        if line.strip(" \t")
+    }
+    hint = _EXCEL_HINT.fullmatch(next(iter(lines.values())))
+    mark = hint[1] if hint else _separator(list(lines.values()))
+    rows = [row for row in list(_parted(lines, mark, path))[bool(hint) :] if any(row[1])]
+    if mark == "\t" and all(len(c) == 3 and all(c) and _is_scored(c) for _, c in rows):
+        return rows  # as umtkit writes them, so that no word may be taken for anything else
+    titles = len(rows) - len(list(dropwhile(lambda row: _is_title(row[1]), rows)))
+    rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
+    if rows and _is_header(rows):
+        (number, header), *rows = rows
+        log.info("%s: line %d is taken as a header", path, number)
+        order = columns_of(header)
+        if order != [n for n, title in enumerate(header) if title]:
+            order += range(max(order) + 1, max((len(cells) for _, cells in rows), default=0))
+            rows = [(n, ["".join(cells[c : c + 1]) for c in order]) for n, cells in rows]
+    return _filled(rows, mark, path)
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that most lines have. Tabs and spaces may be mixed, as in MUSE's dictionaries."""
+    lines = [line for line in lines if not _COMMENT.match(line)] or lines
+    del lines[_SAMPLE:]
+
+    def usual(found: list[bool]) -> bool:
+        return 2 * sum(found) > len(found)
+
+    if not usual([bool(_SPACED_WITH_DECIMAL_COMMA.fullmatch(line)) for line in lines]):
+        for mark in "\t;,|":
+            if usual([mark in line for line in lines]):
+                return mark
+    return " "
+
+
+def _parted(lines: dict[int, str], mark: str, path: Path) -> Iterator[Row]:
+    rest, comments, begun = iter(lines.items()), [], False
+    for number, line in rest:
+        if _is_comment(line, mark, begun):
+            comments.append(number)
+            continue
+        begun = True
+        if mark in " \t":
+            yield number, _spaced_cells(line)
+            continue
+        # A quoted cell may have several lines, which the reader then takes from the rest.
+        ended = (f"{text}\n" for _, text in chain([(number, line)], rest))
+        try:
+            cells = next(csv.reader(ended, delimiter=mark, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            cause = f"a cell is broken ({error})"
+            raise InputError(f"{cause}; correct its quotes", path, number) from error
+        yield number, [_GUARD.sub("", c.replace("\n", " ").strip(" \t\xa0")) for c in cells]
+    if comments:
+        log.info("%s: took %d line(s) as comments, from line %d", path, len(comments), comments[0])
+
+
+def _is_comment(line: str, mark: str, begun: bool) -> bool:
+    """`#` and `#hashtag` are words too, so a line that is shaped like an entry is one."""
+    if not _COMMENT.match(line) or (mark == ";" and line.lstrip(" ").startswith(mark)):
+        return False
+    own_mark = mark if mark not in " \t" else "\t" if "\t" in line else " "
+    cells = [cell for part in line.split(own_mark) if (cell := part.strip(" "))]
+    spaced = own_mark == " "
+    if len(cells) < 2:
+        return True
+    if (len(cells) == 3 and _is_scored(cells) and not spaced) or cells[0] == cells[1]:
+        return False
+    if re.search(r" |\w:", cells[0]) or (len(cells[1]) > 1 and cells[1].endswith(":")):
+        return True
+    if not spaced:
+        return False
+    if len(cells) > 2 + _is_scored(cells) or cells[0].startswith(("##", "//")):
+        return True
+    # `# dièse` is an entry. `# Animals` and `# ----` are none.
+    heading = cells[1][0].isupper() or not any(map(str.isalpha, cells[1]))
+    return cells[0] == "#" and (mark != " " or not begun or heading)
+
+
+def _spaced_cells(line: str) -> list[str]:
+    cells = line.split("\t") if "\t" in line else filter(None, line.split(" "))
+    return list(map(_word_in, cells))
+
+
+def _word_in(cell: str) -> str:
+    """A quotation mark is a word too, so quotes count only around a whole cell."""
+    if not (len(cell) > 2 and cell[0] == cell[-1] == '"'):
+        return cell.strip(" ")
+    word = _GUARD.sub("", cell[1:-1].replace('""', '"'))
+    return word.strip(" ") or word
+
+
+def _is_scored(cells: list[str]) -> bool:
+    return len(cells) > 2 and number_in(cells[2]) is not None
+
+
+def _is_title(cells: list[str]) -> bool:
+    return len(list(filter(None, cells))) < 2
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """The first row may be a header, whose cell above the numbers is not one."""
+    firsts = [cells[0] for _, cells in rows[1:] if len(cells) > 2]
+    counting = any(firsts == [str(n + start) for n in range(len(rows) - 1)] for start in (0, 1, 2))
+    return [(number, cells[1:]) for number, cells in rows] if firsts and counting else rows
+
+
+def _is_header(rows: list[Row]) -> bool:
+    first, *others = (list(filter(None, cells)) for _, cells in rows[:_SAMPLE])
+    if len(first) < 2 or _is_scored(first):
+        return False
+    third = "".join(first[2:3]).lower()
+    is_word = third.isalpha() and third not in ("nan", "na", "inf", "infinity")
+    above_scores = is_word and bool(others) and all(map(_is_scored, others))
+    return above_scores or third == "score" or are_titles(first, others)
+
+
+def _filled(rows: list[Row], mark: str, path: Path) -> list[Row]:
+    """A row with an empty cell is a word that nobody has translated yet."""
+    places = [tuple(n for n, cell in enumerate(cells) if cell)[:2] for _, cells in rows[:_SAMPLE]]
+    columns = max(places, key=places.count, default=())
+    kept = []
+    for number, cells in rows:
+        if len(cells) < 2:
+            between = {" ": "a space", "\t": "a tab"}.get(mark, repr(mark))
+            remedy = f"separate them by {between}"
+            raise InputError(f"expected a word and its translation; {remedy}", path, number)
+        words = list(filter(None, cells))
+        # A remark must not move up into an empty cell. But people double their tabs.
+        doubled = mark in " \t" and len(words) > 1 and number_in(words[1]) is None
+        if len(words) > 1 and (doubled or all(any(cells[n : n + 1]) for n in columns)):
+            kept.append((number, words))
+    if len(kept) < len(rows):
+        log.warning("%s: left out %d rows that lack a word", path, len(rows) - len(kept))
+    return kept

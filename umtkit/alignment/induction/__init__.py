@@ -1,0 +1,1 @@
+"""Comparing words by their contexts, counted in text."""

@@ -1,0 +1,35 @@
+"""Words as rows of positive pointwise mutual information (PPMI) with their contexts."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+Group = tuple[Sequence[sparse.csr_array], float]  # counts of [words, contexts], and their weight
+
+
+def _ppmi(counts: sparse.csr_array, smoothing: float) -> sparse.csr_array:
+    """Smoothed, positive pointwise mutual information."""
+    by_word, by_context = counts.sum(axis=1), counts.sum(axis=0)
+    expected = np.repeat(by_word, np.diff(counts.indptr)) * by_context[counts.indices]
+    expected /= max(by_word.sum(), 1)
+    scores = counts.copy()
+    scores.data = np.maximum(0, np.log((counts.data + smoothing) / (expected + smoothing)))
+    scores.eliminate_zeros()
+    return scores
+
+
+def scaled(rows: sparse.csr_array, weight: float) -> sparse.csr_array:
+    """Rows whose dot products are `weight` times their cosines."""
+    norms = np.sqrt(rows.power(2).sum(axis=1)) + 1e-9
+    rows.data *= np.repeat(weight**0.5 / norms, np.diff(rows.indptr))
+    return rows
+
+
+def ppmi_rows(groups: Iterable[Group], smoothing: float) -> sparse.csr_array:
+    """Rows whose dot products are the weighted sum of each group's cosines."""
+    blocks = [
+        scaled(sparse.hstack([_ppmi(counts, smoothing) for counts in parts], "csr"), weight)
+        for parts, weight in groups
+    ]
+    return sparse.hstack(blocks, "csr", np.float32)

@@ -1,0 +1,1 @@
+"""Mapping two spaces of word vectors into one."""

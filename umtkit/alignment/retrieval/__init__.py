@@ -1,0 +1,1 @@
+"""Finding each word's best matches in the other language."""

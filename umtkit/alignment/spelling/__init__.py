@@ -1,0 +1,1 @@
+"""What spelling says about two words being translations."""

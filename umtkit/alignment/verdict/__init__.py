@@ -1,0 +1,1 @@
+"""Whether a lexicon is right, judged with no gold data."""

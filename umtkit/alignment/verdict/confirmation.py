@@ -1,0 +1,73 @@
+"""Cross-validation with no gold data: how many frequent words' translations are found again?
+
+A failed alignment fits the very pairs that it was made from, and nothing else. So every other
+word is hidden, the alignment is rebuilt from the rest, and the hidden words are translated anew.
+The share that get the same translation is close to the share that are right.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from umtkit.alignment.files.lexicon import FREQUENT_WORDS
+from umtkit.alignment.induction.anchor_contexts import ANCHOR_WORDS, AnchorContexts
+from umtkit.alignment.mapping.linear import main_directions, paired, procrustes
+from umtkit.alignment.mapping.self_learning import SelfLearner
+from umtkit.alignment.retrieval.csls import match_vectors, pairs_both_ways
+
+ANCHORS = 600
+CLEAR_MATCH = 0.45  # a CSLS score that chance does not give
+SHAKEN_WORDS, SHAKEN_DIMENSIONS, SHAKEN_STEPS = 1500, 50, 40
+
+
+def _confirmed(best: np.ndarray, found_again: Callable[[int], np.ndarray]) -> float:
+    """`found_again` learns from the even (0) or odd (1) words, and answers for all.
+
+    A translation counts once: a hub that many words fall on is easy to find again.
+    """
+    confirmed = [best[1 - seen :: 2][found_again(seen)[1 - seen :: 2]] for seen in (0, 1)]
+    return len(np.union1d(*confirmed)) / len(best)
+
+
+def confirmed_in_text(contexts: AnchorContexts, best: np.ndarray, pairs: np.ndarray) -> float:
+    """`best` has each source word's translation, and `pairs` the mutual ones."""
+    best = best[:FREQUENT_WORDS]
+    anchors = pairs[(pairs < ANCHOR_WORDS).all(axis=1)][:ANCHORS]
+
+    def found_again(seen: int) -> np.ndarray:
+        known = anchors[anchors[:, 0] % 2 == seen]
+        if not len(known):
+            return np.zeros(len(best), bool)
+        x, y = contexts.vectors(FREQUENT_WORDS, known)
+        return match_vectors(x, y, 1)[0].ids[:, 0] == best
+
+    return _confirmed(best, found_again)
+
+
+def confirmed_in_vectors(
+    x: np.ndarray, y: np.ndarray, best: np.ndarray, pairs: np.ndarray
+) -> float:
+    """Half of a false optimum's pairs still give much the same rotation. So a match counts only
+    if it is very clear, or if it survives self-learning's noise, in which false optima drift.
+    """
+    best, rng = best[:FREQUENT_WORDS], np.random.default_rng(0)
+    near = pairs[(pairs < SHAKEN_WORDS).all(axis=1)]
+    u, v = (main_directions(m[:SHAKEN_WORDS], SHAKEN_WORDS, SHAKEN_DIMENSIONS) for m in (x, y))
+
+    def clearly(seen: int) -> np.ndarray:
+        rotation = procrustes(*paired(x, y, pairs[pairs[:, 0] % 2 == seen][:10_000]))
+        rivals = np.union1d(best, np.arange(len(v)))
+        ids, scores = match_vectors(x[: len(best)] @ rotation, y[rivals], 1)[0]
+        return (rivals[ids[:, 0]] == best) & (scores[:, 0] > CLEAR_MATCH)
+
+    def after_shaking(seen: int) -> np.ndarray:
+        rotation = procrustes(*paired(u, v, near[near[:, 0] % 2 == seen]))
+        halves = u[seen::2], v[seen::2]
+        start = pairs_both_ways(*match_vectors(halves[0] @ rotation, halves[1], 1))
+        learner = SelfLearner(*halves, start)
+        for keep in [0.1] * SHAKEN_STEPS + [1.0] * 2:
+            learner.explore(SHAKEN_WORDS, keep, rng)
+        ids = match_vectors(u @ procrustes(*learner.training_rows()), v, 1)[0].ids
+        return ids[: len(best), 0] == best
+
+    return _confirmed(best, lambda seen: clearly(seen) | after_shaking(seen))

@@ -1,0 +1,1 @@
+"""Translating raw text, and carrying across what is no word."""

@@ -1,0 +1,121 @@
+"""Translating raw text: its words go to a translator, and all else comes back as it was written."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, groupby, islice
+
+from umtkit.data.corpus import Sentence
+from umtkit.decoding.raw.conserving import Conserving, Signature
+from umtkit.decoding.translator import Translator
+from umtkit.text.casing import capitalized
+from umtkit.text.notes import Token
+from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.scripts import has_ideographs
+from umtkit.text.source import Piece, SourceReader
+from umtkit.text.spans import Kept, enclosing, is_number, signature
+
+
+class _WholeWords:
+    """Gives a translator the parts of words, and joins those that it writes."""
+
+    def __init__(
+        self, translator: Translator, reader: Preprocessing, writer: Preprocessing
+    ) -> None:
+        self._translator, self._reader, self._writer = translator, reader, writer
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        inputs = [list(self._parts(sentence)) for sentence in sentences]
+        return list(map(self._joined, sentences, self._translator.translate(inputs)))
+
+    def _parts(self, sentence: Sentence) -> Iterator[str]:
+        for kind, run in groupby(sentence, type):
+            if kind is Kept:
+                yield from map(Kept, chain.from_iterable(map(self._parts_to_copy, run)))
+            else:
+                yield from self._reader.segmented([*run])
+
+    def _parts_to_copy(self, token: str) -> list[str]:
+        """A name is cut only if the other language's subwords would make it again."""
+        parts = [token] if signature(token) else self._reader.segmented([token])
+        return parts if self._writer.joined(parts) == [token] else [token]
+
+    def _joined(self, source: Sentence, output: Sentence) -> Sentence:
+        whole = {t for t in source if isinstance(t, Kept) and self._parts_to_copy(t) == [t]}
+        runs = groupby(output, whole.__contains__)
+        return [
+            word for kept, run in runs for word in (run if kept else self._writer.joined([*run]))
+        ]
+
+
+class RawTranslator:
+    def __init__(
+        self,
+        translator: Translator,
+        reader: Preprocessing,
+        writer: Preprocessing,
+        sign: Signature = signature,
+        places_tags: bool = True,
+    ) -> None:
+        self._translator = Conserving(_WholeWords(translator, reader, writer), sign, places_tags)
+        self._source, self._writer, self._sign = SourceReader(reader, writer, sign), writer, sign
+
+    def __call__(self, lines: list[str]) -> list[str]:
+        """A sentence at a time: a network leaves out parts of a paragraph."""
+        paragraphs = list(map(self._source.sentences, lines))
+        sentences = list(chain.from_iterable(paragraphs))
+        outputs = iter(self._translated([[piece.word for piece in s] for s in sentences]))
+        return [self._written(own, list(islice(outputs, len(own)))) for own in paragraphs]
+
+    def _translated(self, sentences: list[Sentence]) -> list[Sentence]:
+        """What has no word is left alone: a network would make a sentence of it."""
+
+        def has_words(sentence: Sentence) -> bool:
+            words = (t for t in sentence if not (isinstance(t, Kept) or self._sign(t)))
+            return any(map(str.isalpha, chain.from_iterable(words)))
+
+        wanted = list(map(has_words, sentences))
+        made = iter(self._translator.translate(list(compress(sentences, wanted))))
+        return [next(made) if w else s for s, w in zip(sentences, wanted, strict=True)]
+
+    def _matched(self, source: list[Piece], output: Sentence) -> Iterator[Piece | None]:
+        """The source's piece for each protected token."""
+        waiting: dict[str, deque[Piece]] = defaultdict(deque)
+        for piece in source:
+            if (key := self._sign(piece.word)) or isinstance(piece.word, Kept):
+                waiting[key or piece.word].append(piece)
+        for word in output:
+            pieces = waiting.get(self._sign(word) or word)
+            yield pieces.popleft() if pieces else None
+
+    def _written(self, sources: list[list[Piece]], outputs: list[Sentence]) -> str:
+        words = list(chain.from_iterable(outputs))
+        pieces = list(chain.from_iterable(map(self._matched, sources, outputs)))
+        cased = self._writer.cased(words, (piece.text for source in sources for piece in source))
+        tokens: list[Token] = []
+        for word, before, piece in zip(cased, [None, *pieces], pieces, strict=False):
+            if piece is None and before and before.capital_follows:
+                word = capitalized(word, self._writer.tokenizer.code)
+            exact = piece.text if piece and not _may_change(piece) else ""
+            glued = _glued(before, word, piece)
+            if tokens and (has_ideographs(word) or has_ideographs(tokens[-1].text)):
+                glued = glued or None  # the source's spaces say nothing about these
+            tokens.append(Token(word, glued, exact))
+        return self._writer.tokenizer.text_of(tokens)
+
+
+def _may_change(piece: Piece) -> bool:
+    """Numbers, quotes and brackets are written in the other language's way."""
+    is_kept = isinstance(piece.word, Kept)
+    return not is_kept and bool(is_number(piece.word) or enclosing(signature(piece.word)))
+
+
+def _glued(before: Piece | None, word: str, piece: Piece | None) -> bool | None:
+    """A span keeps the spaces that it had. None leaves them to the language."""
+    if before and piece and before.number + 1 == piece.number and piece.tied is not None:
+        return piece.tied
+    sides = [before.glued_right if before else None, piece.glued_left if piece else None]
+    if not (piece or word[0].isalnum()) and not sides[0]:
+        return None  # punctuation
+    if before and piece and not any(sides):
+        return None  # new neighbours, of which one may be an opening bracket
+    return next((side for side in sorted(sides, key=bool, reverse=True) if side is not None), None)

@@ -1,0 +1,1 @@
+"""Phrase-based translation: word alignment, extraction, the table, reordering and the decoder."""

@@ -1,0 +1,104 @@
+"""What the phrase decoder must keep: protected tokens, what they enclose, and concord.
+
+Zones and walls are those of Moses.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from umtkit.data.corpus import Packed, Sentence
+from umtkit.phrase.concord import MARK, Concord, quotas
+from umtkit.phrase.table import NO_WORD, PhraseTable
+from umtkit.text.spans import Kept, enclosing, enclosures, signature_for
+
+# Of a token: the zones before and after it, the place from which all must be covered before it,
+# and the end of what has to follow it. Then its quotas of a concord's marks.
+BEFORE, AFTER, NEEDS, REACH, MAY, MUST = range(6)
+_COMMON = 100  # the first words of a vocabulary
+_WORD, _BASE = 1, 1_000_003  # for hashing a phrase's outline
+
+
+class Constraints:
+    def __init__(
+        self, src_words: Sequence[str], tgt_words: Sequence[str], concord: Concord | None = None
+    ) -> None:
+        self._concord = concord or Concord.none(len(src_words), len(tgt_words))
+        self._signature = signature_for(src_words, tgt_words)
+        numbers: dict[str, int] = {"": 0}
+        self._marks = [  # of each word, and last of NO_WORD
+            np.array([numbers.setdefault(self._signature(w), len(numbers)) for w in words] + [0])
+            for words in (src_words, tgt_words)
+        ]
+        self._has_letters = [
+            np.array([word.isalpha() or any(map(str.isalpha, word)) for word in words] + [False])
+            for words in (src_words, tgt_words)
+        ]
+        self._encloses = np.array([bool(mark and enclosing(mark)) for mark in numbers])
+
+    def allowed(self, table: PhraseTable) -> np.ndarray:
+        """The rows whose two phrases have the same protected tokens, in the same order.
+
+        Nor may a rare word become punctuation, or rare punctuation a word.
+        """
+        sources, targets = self._marks[0][table.sources], self._marks[1][table.targets]
+        rows = np.flatnonzero(sources.any(axis=1) | targets.any(axis=1))
+        same = np.ones(len(sources), bool)
+        same[rows] = self._outlines(table.sources[rows], sources[rows]) == self._outlines(
+            table.targets[rows], targets[rows]
+        )
+        rows = np.flatnonzero((table.sources[:, 0] >= _COMMON) & (table.sources[:, 1] == NO_WORD))
+        is_word = self._has_letters[0][table.sources[rows, 0]]
+        same[rows] &= is_word == self._has_letters[1][table.targets[rows]].any(axis=1)
+        return same
+
+    def _outlines(self, phrases: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """A hash of the marks. Beside a quote, bracket or tag, it tells where words stand too."""
+        outlines, after_word = np.zeros(len(phrases), np.int64), np.zeros(len(phrases), bool)
+        strict = self._encloses[marks].any(axis=1)
+        for words, own in zip(phrases.T, marks.T, strict=True):
+            is_word = (words != NO_WORD) & (own == 0)
+            counts = (own > 0) | (strict & is_word & ~after_word)
+            outlines = np.where(counts, outlines * _BASE + own + _WORD, outlines)
+            after_word = is_word
+        return outlines
+
+    def concord_marks(self, phrases: np.ndarray) -> np.ndarray:
+        return np.append(self._concord.tgt == MARK, False)[phrases].sum(axis=1, dtype=np.int16)
+
+    def zones(self, sentences: Sequence[Sentence], text: Packed) -> np.ndarray:
+        """[tokens, 6]. The search may go on only within the zone that it is in."""
+        rows = chain.from_iterable(chain.from_iterable(map(self._zones, sentences)))
+        zones = np.fromiter(rows, np.int32).reshape(-1, 4)
+        return np.hstack([zones, quotas(text, list(chain(*sentences)), self._concord.src)])
+
+    def _zones(self, sentence: Sentence) -> list[list[int]]:
+        marks = list(map(self._signature, sentence))
+        rows = [[0, 0, place, place + 1] for place in range(len(marks))]
+        if not (any(marks) or Kept in map(type, sentence)):
+            return rows
+        closer_of = dict(enclosures(marks))
+        opener_of = {closer: opener for opener, closer in closer_of.items()}
+        within = [0]  # a zone's number is the place after the mark that opens it
+        for place, (mark, row) in enumerate(zip(marks, rows, strict=True)):
+            row[BEFORE] = within[-1]
+            if place in closer_of:
+                within.append(place + 1)
+                row[REACH] = closer_of[place] + 1
+            elif place in opener_of:
+                within.pop()
+                row[NEEDS] = opener_of[place]
+            elif len(within) == 1 and mark and enclosing(mark):  # its partner is elsewhere: a wall
+                within[0], row[NEEDS] = place + 1, 0
+            row[AFTER] = within[-1]
+        # Neighbours such as `$ 20` or a full name stay together.
+        tied = [
+            not enclosing(mark) if mark else isinstance(token, Kept)
+            for token, mark in zip(sentence, marks, strict=True)
+        ]
+        for place in range(len(marks) - 1, 0, -1):
+            if tied[place - 1] and tied[place]:
+                rows[place - 1][AFTER] = rows[place][BEFORE] = -place
+                rows[place - 1][REACH] = rows[place][REACH]
+        return rows

@@ -1,0 +1,100 @@
+"""The phrase decoder: a table, language models and their weights, ready to search."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from umtkit.config import setting
+from umtkit.data.corpus import Packed, Sentence, pack, starts_of
+from umtkit.phrase.constraints import Constraints
+from umtkit.phrase.search import Options, Search, decode, rows_for, scores_out_of_context
+from umtkit.phrase.table import NO_WORD, PhraseTable, best_rows
+from umtkit.statistical.target_models import TargetModels
+from umtkit.text.spans import Kept
+from umtkit.text.vocabulary import UNKNOWN, Vocabulary
+from umtkit.threads import parallel_map, slices
+
+OPTIONS_PER_PHRASE = 12
+_SENTENCES_AT_ONCE = 128
+
+
+@dataclass(frozen=True)
+class Weights:
+    phrase: float = 0.2  # each way
+    lexical: float = 0.2  # each way
+    lexicon: float = 0.05
+    language_model: float = 0.4
+    class_model: float = 0.2
+    phrase_bonus: float = setting(0.0, low=-10)
+    word_bonus: float = setting(1.0, low=-10)  # training sets it
+    concord: float = 6.0  # for a mark too many or too few
+    distortion: float = 0.27
+    distortion_limit: int = setting(5, high=20)
+
+
+class Outputs(NamedTuple):
+    """The same number for each sentence, best first. A copied word is `-1 - position`."""
+
+    text: Packed
+    scores: np.ndarray  # minus infinity where the search found no more
+
+
+class PhraseDecoder:
+    """For one text. Only the phrases in it are scored, so a large table costs no time to open."""
+
+    def __init__(
+        self,
+        table: PhraseTable,
+        distortion_costs: np.ndarray,
+        src: Vocabulary,
+        target: TargetModels,
+        constraints: Constraints,
+        weights: Weights,
+        sentences: Sequence[Sentence],
+    ) -> None:
+        self._weights = weights
+        self._text = pack([src.encode(sentence) for sentence in sentences])
+        kept = (isinstance(token, Kept) for sentence in sentences for token in sentence)
+        self._text.ids[np.fromiter(kept, bool)] = UNKNOWN
+        self._zones = constraints.zones(sentences, self._text)
+        # The language model knows a copy, if its own text has that word.
+        copies = pack([target.vocabulary.encode(sentence) for sentence in sentences]).ids
+        self._copies = np.where(copies < 0, len(target.vocabulary), copies).astype(np.int32)
+        self._jump_costs = weights.distortion * distortion_costs.astype(np.float64)
+        table = table.take(rows_for(table.sources, self._text))
+        table = table.take(np.flatnonzero(constraints.allowed(table)))
+        self._scorer = target.scorer(weights.language_model, weights.class_model)
+        each_way = [weights.phrase, weights.lexical]
+        scores = table.features @ np.array([*each_way, *each_way, weights.lexicon], np.float32)
+        scores += weights.word_bonus * (table.targets != NO_WORD).sum(axis=1, dtype=np.float32)
+        scores += weights.phrase_bonus
+        estimates = scores + scores_out_of_context(self._scorer, table.targets)
+        rows = best_rows(table.sources, estimates, OPTIONS_PER_PHRASE)
+        table = table.take(rows)
+        marks = constraints.concord_marks(table.targets)
+        self._options = Options(table.sources, table.targets, scores[rows], estimates[rows], marks)
+
+    def with_word_bonus(self, bonus: float) -> "PhraseDecoder":
+        """A quick copy for tuning: each phrase keeps its options, in their order."""
+        options = self._options
+        lengths = (options.targets != NO_WORD).sum(axis=1, dtype=np.float32)
+        change = (bonus - self._weights.word_bonus) * lengths
+        other = copy(self)
+        other._options = options._replace(
+            scores=options.scores + change, estimates=options.estimates + change
+        )
+        return other
+
+    def decode(self, beam: int, outputs: int = 1) -> Outputs:
+        text, copies, zones = self._text, self._copies, self._zones
+        weights = self._weights
+        search = Search(beam, outputs, weights.distortion_limit, weights.concord, self._jump_costs)
+        parts = parallel_map(
+            lambda part: decode(self._options, self._scorer, search, text, copies, zones, part),
+            slices(text.size, _SENTENCES_AT_ONCE) or [slice(0, 0)],
+        )
+        ids, lengths, scores = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        return Outputs(Packed(ids, starts_of(lengths)), scores)

@@ -1,0 +1,371 @@
+"""The phrase decoder's search, compiled.
+
+Hypotheses lie in stacks, by the number of source words that they cover. Coverage is the first
+uncovered position and a bit mask from there on, so a sentence may have any length.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from umtkit.data.corpus import Packed
+from umtkit.phrase.constraints import AFTER, BEFORE, MAY, MUST, NEEDS, REACH
+from umtkit.phrase.table import LONGEST_PHRASE, NO_WORD
+from umtkit.runtime.compiled import inner_kernel, kernel
+from umtkit.statistical.ngrams import EOS, ROOT, advance
+from umtkit.statistical.target_models import TargetScorer
+
+COPY = -1  # in place of a table row: the source word itself
+FINISHED = -1  # in place of a hypothesis' end: all words are covered
+COPY_SCORE = -2.0
+BEAM_WIDTH = 5.0  # a hypothesis this far behind its stack's best is dropped
+CONTEXT_GAIN = 3.0  # about the most that a phrase gains from its context, for early pruning
+
+_HYPOTHESIS = np.dtype(
+    [
+        ("score", np.float32),
+        ("future_score", np.float32),  # the score, less the future cost of the uncovered words
+        ("gap", np.int32),
+        ("covered", np.int32),
+        ("start", np.int32),  # of the last source phrase
+        ("size", np.int32),
+        ("end", np.int32),
+        ("word_state", np.int32),
+        ("class_state", np.int32),
+        ("surplus", np.int16),  # of a concord's marks, over those that it may have so far
+        ("deficit", np.int16),  # below those that it must have
+        ("parent", np.int32),  # its slot, in the stack `size` before
+        ("row", np.int32),
+        ("text", np.int64),  # a hash of the output, when distinct outputs are wanted
+    ]
+)
+
+
+class Options(NamedTuple):
+    """A weighted phrase table. Each source phrase's rows are sorted by estimate, best first."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    scores: np.ndarray
+    estimates: np.ndarray  # with the language models' scores out of context
+    marks: np.ndarray  # of the concord, in each target phrase
+
+
+class Search(NamedTuple):
+    beam: int
+    outputs: int
+    distortion_limit: int
+    concord: float  # the cost of a mark too many or too few
+    jump_costs: np.ndarray  # of passing over each source word, and last over an unknown one
+
+
+@inner_kernel
+def _continue(
+    scorer: TargetScorer, word: int, word_state: int, class_state: int
+) -> tuple[float, int, int]:
+    word_score, word_state = advance(scorer.words, word_state, scorer.word_ids[word])
+    if scorer.class_weight == 0:
+        return scorer.word_weight * word_score, word_state, class_state
+    class_score, class_state = advance(scorer.classes, class_state, scorer.class_ids[word])
+    score = scorer.word_weight * word_score + scorer.class_weight * class_score
+    return score, word_state, class_state
+
+
+@kernel
+def scores_out_of_context(scorer: TargetScorer, phrases: np.ndarray) -> np.ndarray:
+    scores = np.zeros(len(phrases), np.float32)
+    for row in range(len(phrases)):
+        word_state = class_state = 0
+        for word in phrases[row]:
+            if word != NO_WORD:
+                score, word_state, class_state = _continue(scorer, word, word_state, class_state)
+                scores[row] += score
+    return scores
+
+
+@inner_kernel
+def _first_at_least(sources: np.ndarray, column: int, word: int, low: int, high: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        if sources[middle, column] < word:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def _find_options(sources: np.ndarray, sentence: np.ndarray) -> np.ndarray:
+    """The range of table rows for each start and length less one: [start, length, 2]."""
+    ranges = np.zeros((len(sentence), LONGEST_PHRASE, 2), np.int64)
+    for start in range(len(sentence)):
+        low, high = 0, len(sources)
+        for column in range(min(LONGEST_PHRASE, len(sentence) - start)):
+            word = sentence[start + column]
+            if word < 0 or low == high:
+                break
+            low = _first_at_least(sources, column, word, low, high)
+            high = end = _first_at_least(sources, column, word + 1, low, high)
+            if column + 1 < LONGEST_PHRASE:  # longer phrases follow those that end here
+                end = _first_at_least(sources, column + 1, 0, low, high)
+            ranges[start, column, 0], ranges[start, column, 1] = low, end
+        if ranges[start, 0, 0] == ranges[start, 0, 1]:
+            ranges[start, 0, 0], ranges[start, 0, 1] = COPY, COPY + 1
+    return ranges
+
+
+@kernel
+def rows_for(sources: np.ndarray, text: Packed) -> np.ndarray:
+    """The table rows whose source phrase occurs in a text."""
+    wanted = np.zeros(len(sources), np.bool_)
+    for number in range(len(text.starts) - 1):
+        sentence = text.ids[text.starts[number] : text.starts[number + 1]]
+        for low, high in _find_options(sources, sentence).reshape(-1, 2):
+            if COPY < low < high and not wanted[low]:
+                wanted[low:high] = True
+    return np.flatnonzero(wanted)
+
+
+@kernel
+def _future_costs(ranges: np.ndarray, estimates: np.ndarray, copy: float) -> np.ndarray:
+    """The best estimate for each span [start, end), ignoring reordering."""
+    length = len(ranges)
+    spans = np.zeros((length + 1, length + 1), np.float32)
+    for start in range(length - 1, -1, -1):
+        spans[start, start + 1 :] = -np.inf
+        for size in range(1, min(LONGEST_PHRASE, length - start) + 1):
+            row = ranges[start, size - 1, 0]
+            if row < ranges[start, size - 1, 1]:
+                first = copy if row == COPY else estimates[row]
+                for end in range(start + size, length + 1):
+                    spans[start, end] = max(spans[start, end], first + spans[start + size, end])
+    return spans
+
+
+@inner_kernel
+def _future_cost(spans: np.ndarray, gap: int, covered: int) -> float:
+    total, start, position = 0.0, gap, gap
+    while covered:
+        if covered & 1:
+            total += spans[start, position]
+            start = position + 1
+        covered >>= 1
+        position += 1
+    return total + spans[start, len(spans) - 1]
+
+
+@inner_kernel
+def _recombine_or_add(stack: np.ndarray, new: np.void) -> float:
+    """Put `new` in place of one with its state, or of the worst. Returns the score now to beat."""
+    place = 0
+    for slot in range(len(stack)):
+        old = stack[slot]
+        if (
+            old["word_state"] == new["word_state"]
+            and old["class_state"] == new["class_state"]
+            and old["covered"] == new["covered"]
+            and old["gap"] == new["gap"]
+            and old["end"] == new["end"]
+            and old["deficit"] == new["deficit"]
+            and old["text"] == new["text"]
+        ):
+            place = slot
+            break
+        if old["future_score"] < stack[place]["future_score"]:
+            place = slot
+    if new["future_score"] > stack[place]["future_score"]:
+        stack[place] = new
+    worst, best = np.inf, -np.inf
+    for slot in range(len(stack)):
+        worst, best = (
+            min(worst, stack[slot]["future_score"]),
+            max(best, stack[slot]["future_score"]),
+        )
+    return max(worst, best - BEAM_WIDTH)
+
+
+@inner_kernel
+def _write(scorer: TargetScorer, new: np.void, word: int) -> None:
+    gain, word_state, class_state = _continue(scorer, word, new["word_state"], new["class_state"])
+    new["score"] += gain
+    new["word_state"], new["class_state"] = word_state, class_state
+    new["text"] = new["text"] * 1_000_003 + word + 1
+
+
+@inner_kernel
+def _try_options(
+    options: Options,
+    scorer: TargetScorer,
+    search: Search,
+    scratch: np.ndarray,
+    rows: np.ndarray,
+    copy: int,
+    stack: np.ndarray,
+    floor: float,
+) -> float:
+    """Continue `scratch[0]`, which has just covered a span, with each of the span's `rows`."""
+    moved, new = scratch[0], scratch[1]
+    ahead = moved["future_score"] - moved["score"]
+    for row in range(rows[0], rows[1]):
+        if row != COPY and moved["future_score"] + options.estimates[row] + CONTEXT_GAIN < floor:
+            break
+        scratch[1] = moved
+        new["row"] = row
+        new["score"] += COPY_SCORE if row == COPY else options.scores[row]
+        for column in range(1 if row == COPY else LONGEST_PHRASE):
+            word = copy if row == COPY else options.targets[row, column]
+            if word == NO_WORD or new["score"] + ahead < floor:
+                break
+            _write(scorer, new, word)
+        if moved["end"] == FINISHED:
+            new["score"] += scorer.word_weight * advance(scorer.words, new["word_state"], EOS)[0]
+            new["score"] += (
+                scorer.class_weight * advance(scorer.classes, new["class_state"], EOS)[0]
+            )
+        if row != COPY:
+            new["surplus"] += options.marks[row]
+            new["deficit"] -= options.marks[row]
+        discord = max(0, new["surplus"]) + max(0, new["deficit"])
+        new["future_score"] = new["score"] + ahead - search.concord * discord
+        if new["future_score"] > floor:
+            new["text"] *= search.outputs > 1
+            floor = _recombine_or_add(stack, new)
+    return floor
+
+
+@inner_kernel
+def _cover(moved: np.void, start: int, end: int, spans: np.ndarray, places: np.ndarray) -> None:
+    """A jump costs the difference between the `places` of its ends."""
+    gap = moved["gap"]
+    covered = moved["covered"] | ((1 << end - start) - 1) << start - gap
+    while covered & 1:
+        gap, covered = gap + 1, covered >> 1
+    moved["score"] -= abs(places[start] - places[moved["end"]])
+    moved["future_score"] = moved["score"] + _future_cost(spans, gap, covered)
+    if covered:  # the jump back is yet to be paid for
+        moved["future_score"] -= abs(places[end] - places[gap])
+    moved["gap"], moved["covered"] = gap, covered
+    moved["start"], moved["size"] = start, end - start
+    moved["end"] = FINISHED if gap == len(spans) - 1 else end
+
+
+@inner_kernel
+def _may_cover(old: np.void, zones: np.ndarray, place: int, start: int, limit: int) -> bool:
+    """Whether a phrase from `start` may take in the word at `place`."""
+    gap = old["gap"]
+    if old["covered"] >> (place - gap) & 1:
+        return False
+    if place == start and zones[start, BEFORE] != (
+        zones[old["end"] - 1, AFTER] if old["end"] else 0
+    ):
+        return False
+    for earlier in range(max(gap, zones[place, NEEDS]), start):
+        if not old["covered"] >> (earlier - gap) & 1:
+            return False
+    # After a jump, the way back to the gap must be within the limit too.
+    return start == gap or zones[place, REACH] <= gap + limit
+
+
+@kernel
+def _search(
+    options: Options,
+    scorer: TargetScorer,
+    search: Search,
+    sentence: np.ndarray,
+    copies: np.ndarray,
+    zones: np.ndarray,
+) -> np.ndarray:
+    """The stacks, [words covered, beam]. `copies` has each word's target id, if it is copied."""
+    length, limit = len(sentence), search.distortion_limit
+    ranges = _find_options(options.sources, sentence)
+    copy_estimate = COPY_SCORE + _continue(scorer, len(scorer.word_ids) - 1, ROOT, ROOT)[0]
+    spans = _future_costs(ranges, options.estimates, copy_estimate)
+    places = np.zeros(length + 1)
+    for position, word in enumerate(sentence):
+        places[position + 1] = places[position] + search.jump_costs[word]
+    stacks = np.zeros((length + 1, search.beam), _HYPOTHESIS)
+    stacks["future_score"][:] = -np.inf
+    first = stacks[0, 0]
+    first["future_score"] = 0
+    first["word_state"], first["class_state"] = scorer.words.start, scorer.classes.start
+    floors = np.full(length + 1, -1e30)
+    scratch = np.zeros(2, _HYPOTHESIS)
+    for done in range(length):
+        for slot in np.argsort(-stacks["future_score"][done]):
+            old = stacks[done, slot]
+            if old["future_score"] < floors[done]:
+                break
+            gap = old["gap"]
+            for start in range(gap, min(length, gap + limit + 1)):
+                for end in range(start + 1, min(length, start + LONGEST_PHRASE) + 1):
+                    if not _may_cover(old, zones, end - 1, start, limit):
+                        break
+                    rows, stack = ranges[start, end - start - 1], done + end - start
+                    if rows[0] < rows[1]:
+                        scratch[0] = old
+                        scratch[0]["parent"] = slot
+                        _cover(scratch[0], start, end, spans, places)
+                        for place in range(start, end):
+                            scratch[0]["surplus"] -= zones[place, MAY]
+                            scratch[0]["deficit"] += zones[place, MUST]
+                        floors[stack] = _try_options(
+                            options,
+                            scorer,
+                            search,
+                            scratch,
+                            rows,
+                            copies[start],
+                            stacks[stack],
+                            floors[stack],
+                        )
+    return stacks
+
+
+@kernel
+def _trace(stacks: np.ndarray, slot: int, options: Options, ids: np.ndarray) -> int:
+    """Write the output of a hypothesis of the last stack to `ids`, and return its length."""
+    size, done = 0, len(stacks) - 1
+    while done:
+        step = stacks[done, slot]
+        if step["row"] == COPY:
+            ids[size] = -1 - step["start"]
+            size += 1
+        else:
+            for word in options.targets[step["row"], ::-1]:
+                ids[size] = word
+                size += word != NO_WORD
+        done, slot = done - step["size"], step["parent"]
+    ids[:size] = ids[:size][::-1].copy()
+    return size
+
+
+@kernel
+def decode(
+    options: Options,
+    scorer: TargetScorer,
+    search: Search,
+    text: Packed,
+    copies: np.ndarray,
+    zones: np.ndarray,
+    sentences: slice,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The best `search.outputs` translations of each sentence: ids, lengths and scores.
+
+    A copied word is `-1 - position` in its sentence. A missing output scores minus infinity.
+    """
+    tokens = text.starts[sentences.stop] - text.starts[sentences.start]
+    ids = np.empty(tokens * LONGEST_PHRASE * search.outputs + 1, np.int32)
+    lengths = np.zeros((sentences.stop - sentences.start) * search.outputs, np.int64)
+    scores = np.full(len(lengths), -np.inf)
+    size = 0
+    for number in range(sentences.start, sentences.stop):
+        own = slice(text.starts[number], text.starts[number + 1])
+        stacks = _search(options, scorer, search, text.ids[own], copies[own], zones[own])
+        future_scores = stacks["future_score"][-1]
+        for rank, slot in enumerate(np.argsort(-future_scores)[: search.outputs]):
+            if future_scores[slot] > -np.inf:
+                output = (number - sentences.start) * search.outputs + rank
+                scores[output] = future_scores[slot]
+                lengths[output] = _trace(stacks, slot, options, ids[size:])
+                size += lengths[output]
+    return ids[:size].copy(), lengths, scores

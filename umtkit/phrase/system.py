@@ -1,0 +1,170 @@
+"""Translating sentences with the phrase decoder."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from umtkit.alignment.files.lexicon import Lexicon
+from umtkit.alignment.folder import write_lexicons
+from umtkit.config import updated
+from umtkit.data.corpus import Sentence, unpack
+from umtkit.data.parallel import SIDES, WAYS
+from umtkit.data.pieces import in_pieces
+from umtkit.errors import InputError
+from umtkit.phrase.concord import Concord
+from umtkit.phrase.constraints import Constraints
+from umtkit.phrase.decoder import PhraseDecoder, Weights
+from umtkit.phrase.moses import write_moses
+from umtkit.phrase.reordering import uniform_distortion_costs
+from umtkit.phrase.table import PhraseTable
+from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
+from umtkit.runtime.arrays import read_arrays, write_arrays
+from umtkit.statistical.ngrams import NgramModel
+from umtkit.statistical.target_models import TargetModels
+from umtkit.text.vocabulary import Vocabulary
+
+DICTIONARY = "dictionary.safetensors"
+MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
+WORD_BY_WORD_WEIGHTS = Weights(
+    phrase=0.1, lexical=0.1, language_model=0.5, class_model=0.0, word_bonus=1.0, distortion_limit=3
+)
+TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
+
+
+class PhraseTranslator:
+    def __init__(
+        self,
+        table: PhraseTable,
+        src: Vocabulary,
+        tgt: TargetModels,
+        weights: Weights,
+        beam: int,
+        distortion_costs: np.ndarray | None = None,
+        concord: Concord | None = None,
+    ) -> None:
+        distortion_costs = (
+            uniform_distortion_costs(len(src)) if distortion_costs is None else distortion_costs
+        )
+        constraints = Constraints(src.words, tgt.vocabulary.words, concord)
+        self.decoder_for = partial(
+            PhraseDecoder, table, distortion_costs, src, tgt, constraints, weights
+        )
+        self._tgt, self._beam = tgt.vocabulary, beam
+
+    @classmethod
+    def word_by_word(
+        cls, lexicon: Lexicon, model: NgramModel, beam: int, weights: Weights = WORD_BY_WORD_WEIGHTS
+    ) -> "PhraseTranslator":
+        """Picks among a lexicon's candidates in context, and reorders them locally."""
+        translations = (word for candidates in lexicon.values() for word, _ in candidates)
+        tgt_words = list(dict.fromkeys([*model.by_frequency(), *translations]))
+        src, tgt = Vocabulary.uncounted(list(lexicon)), Vocabulary.uncounted(tgt_words)
+        table = word_table(lexicon_matrix(lexicon, src, tgt))
+        return cls(table, src, TargetModels.without_classes(tgt, model), weights, beam)
+
+    @classmethod
+    def by_table(
+        cls,
+        table: PhraseTable,
+        src_words: list[str],
+        tgt_words: list[str],
+        model: NgramModel,
+        beam: int,
+    ) -> "PhraseTranslator":
+        tgt = TargetModels.without_classes(Vocabulary.uncounted(tgt_words), model)
+        return cls(table, Vocabulary.uncounted(src_words), tgt, TABLE_ALONE_WEIGHTS, beam)
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        def best(short: Sequence[Sentence]) -> list[Sentence]:
+            return [candidates[0] for candidates in self.candidates(short, 1)]
+
+        return in_pieces(best, sentences, MAX_LENGTH)
+
+    def candidates(self, sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
+        """Up to `count` different translations of each sentence, best first."""
+        outputs = self.decoder_for(sentences).decode(max(self._beam, 2 * count - 1), count)
+        words, found = self._tgt.words, unpack(outputs.text)
+        results = []
+        for number, source in enumerate(sentences):
+            texts = (
+                [words[word] if word >= 0 else source[-1 - word] for word in ids]
+                for ids in found[number * count : (number + 1) * count]
+            )
+            results.append([text for text in texts if text] or [source])
+        return results
+
+
+@dataclass(frozen=True, eq=False)
+class PhraseSystem:
+    kind: ClassVar[str] = "phrase"
+    target_models: Sequence[TargetModels]
+    tables: Sequence[PhraseTable]
+    distortion_costs: Sequence[np.ndarray]  # of each source word
+    weights: Sequence[Weights]
+    word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
+    estimation: dict[str, Any]  # the settings that made the tables
+    dictionary: np.ndarray  # and the word ids [pairs, 2] that were known beforehand
+    concord: Concord
+
+    def translator(self, src: int, beam: int) -> PhraseTranslator:
+        source, target = self.target_models[src].vocabulary, self.target_models[1 - src]
+        table, weights = self.tables[src], self.weights[src]
+        concord = self.concord.reversed() if src else self.concord
+        return PhraseTranslator(
+            table, source, target, weights, beam, self.distortion_costs[src], concord
+        )
+
+    @cached_property
+    def lexicons(self) -> tuple[Lexicon, Lexicon]:
+        src, tgt = (own.vocabulary for own in self.target_models)
+        forward, backward = self.word_probs
+        return matrix_lexicon(forward, src, tgt), matrix_lexicon(backward, tgt, src)
+
+    def words(self, side: int) -> Collection[str]:
+        return self.target_models[side].vocabulary.index
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        for side, own in zip(SIDES, self.target_models, strict=True):
+            own.save(folder, side)
+        for src, way in enumerate(WAYS):
+            entries = self.word_probs[src].tocoo()
+            arrays = self.tables[src]._asdict() | {"stiffness": self.distortion_costs[src]}
+            arrays["concord"] = self.concord[src]
+            arrays |= {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
+            write_arrays(folder / f"{way}.phrases.safetensors", arrays)
+        write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
+        weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
+        return weights | {"estimation": self.estimation}
+
+    @classmethod
+    def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
+        models = [TargetModels.load(folder, side) for side in SIDES]
+        tables, distortion_costs, word_probs, roles = [], [], [], []
+        for src, way in enumerate(WAYS):
+            arrays = read_arrays(folder / f"{way}.phrases.safetensors")
+            shape = len(models[src].vocabulary), len(models[1 - src].vocabulary)
+            tables.append(PhraseTable(*(arrays[name] for name in PhraseTable._fields)))
+            distortion_costs.append(arrays["stiffness"])
+            roles.append(arrays.get("concord", np.zeros(shape[0], np.int8)))  # format 1 has none
+            sizes = distortion_costs[-1].shape, roles[-1].shape
+            if not tables[-1].fits(*shape) or sizes != ((shape[0] + 1,), shape[:1]):
+                raise InputError("a phrase table does not fit its words; copy it again", folder)
+            entries = arrays["word_probs"], tuple(arrays["word_pairs"])
+            word_probs.append(sparse.csr_array(entries, shape=shape))
+        weights = [updated(Weights(), settings[way]) for way in WAYS]
+        dictionary = read_arrays(folder / DICTIONARY)["pairs"]
+        estimation = settings["estimation"]
+        learned = tables, distortion_costs, weights, word_probs
+        return cls(models, *learned, estimation, dictionary, Concord(*roles))
+
+    def export(self, folder: Path) -> None:
+        """Write the lexicons and the phrase tables as text, for people and for other tools."""
+        write_lexicons(folder, self.lexicons)
+        words = [own.vocabulary.words for own in self.target_models]
+        for src, way in enumerate(WAYS):
+            write_moses(folder / f"{way}.phrases.gz", self.tables[src], words[src], words[1 - src])

@@ -1,0 +1,60 @@
+"""Phrase tables, as arrays for the decoder."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from umtkit.runtime.compiled import kernel
+
+LONGEST_PHRASE = 4
+NO_WORD = -1
+# Natural logs, in Moses' order, and then how far the lexicon agrees with the pair's links.
+FEATURES = ("inverse phrase", "inverse lexical", "direct phrase", "direct lexical", "lexicon")
+
+
+class PhraseTable(NamedTuple):
+    """Rows sorted by source phrase. Phrases are word ids, filled up with NO_WORD."""
+
+    sources: np.ndarray  # [pairs, LONGEST_PHRASE]
+    targets: np.ndarray  # [pairs, LONGEST_PHRASE]
+    features: np.ndarray  # [pairs, FEATURES]
+
+    def take(self, rows: np.ndarray) -> "PhraseTable":
+        return PhraseTable(*(column.take(rows, axis=0) for column in self))
+
+    def sorted(self) -> "PhraseTable":
+        digits = (self.sources + 1).astype(np.int64)
+        halves = digits[:, 2] << 32 | digits[:, 3], digits[:, 0] << 32 | digits[:, 1]
+        return self.take(np.lexsort(halves))
+
+    def fits(self, src_words: int, tgt_words: int) -> bool:
+        """Compiled code checks no bounds, so a table from a file must pass this first."""
+        shape = len(self.features), LONGEST_PHRASE
+        return all(
+            phrases.shape == shape
+            and NO_WORD <= phrases.min(initial=0) <= phrases.max(initial=0) < size
+            for phrases, size in ((self.sources, src_words), (self.targets, tgt_words))
+        )
+
+
+def phrase_rows(*columns: np.ndarray) -> np.ndarray:
+    """Phrases from their first words, their second words, and so on."""
+    rows = np.full((len(columns[0]), LONGEST_PHRASE), NO_WORD, np.int32)
+    rows[:, : len(columns)] = np.stack(columns, axis=1)
+    return rows
+
+
+@kernel
+def best_rows(sources: np.ndarray, scores: np.ndarray, limit: int) -> np.ndarray:
+    """The best `limit` rows, best first, of each run of rows that have one source phrase."""
+    rows = np.empty(len(scores), np.int64)
+    size = first = 0
+    for end in range(1, len(scores) + 1):
+        same = end < len(scores)
+        for column in range(LONGEST_PHRASE):
+            same = same and sources[end, column] == sources[first, column]
+        if not same:
+            best = np.argsort(-scores[first:end], kind="mergesort")[:limit]
+            rows[size : size + len(best)] = first + best
+            size, first = size + len(best), end
+    return rows[:size]

@@ -1,0 +1,1 @@
+"""What any stage needs to run: staged outputs, the journal, progress, processes, compiling."""

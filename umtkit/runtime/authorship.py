@@ -1,0 +1,109 @@
+"""Telling the files that umtkit wrote from the user's, by their content.
+
+An output folder has a marker, such as `model.json`, which lists the other files with digests.
+"""
+
+import json
+import re
+import shlex
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from umtkit.runtime.digests import digests_of, names_in
+from umtkit.version import __version__
+
+CHECKSUMS, FILES = "checksums", "files"  # in a marker: what loading a model reads, and the rest
+Listing = dict[str, str | None]  # each file's digest, or None if any content may be replaced
+
+_LARGEST_MARKER = 1 << 24
+# What release 0.1 wrote beside each marker, which had no list.
+_SIDE = r"(src|tgt|joint|language-\d+)"
+_UNLISTED = {
+    "report.json": r"(src|tgt)\.vec|(src-tgt|tgt-src)\.tsv|transform\.safetensors",
+    "model.json": rf"((phrase|neural|teacher|rounds/\d+)/)?({_SIDE}\.(vocab|truecaser|subwords)"
+    rf"|({_SIDE}\.(words|classes|class-of)|weights|dictionary)\.safetensors"
+    r"|(src-tgt|tgt-src)\.(tsv|phrases\.(gz|safetensors))"
+    r"|(model|run|verdict|selection)\.json|metrics\.jsonl)|pairs/round-\d+\.\w+\.\w+\.gz",
+    "config.json": r"model\.bin|(source|target|shared)_vocabulary\.json",
+    "SYNTHETIC.txt": r"(train|test)\.x[ab]|dictionary\.tsv",
+}
+
+
+def provenance() -> dict[str, str]:
+    """What made an output, so that it can be made again."""
+    command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
+    return {"umtkit": __version__, "command": command}
+
+
+def _start_of(path: Path) -> str:
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as stream:
+        return stream.read(_LARGEST_MARKER)
+    return ""
+
+
+def own_record(path: Path) -> dict[str, Any] | None:
+    """The content of a JSON file, if it has umtkit's version in it."""
+    with suppress(ValueError, RecursionError):
+        record = json.loads(_start_of(path))
+        if isinstance(record, dict) and isinstance(record.get("umtkit"), str):
+            return record
+    return None
+
+
+def sign(folder: Path, marker: str) -> None:
+    """Add the folder's other files to its marker."""
+    path = folder / marker
+    if record := own_record(path):
+        covered = {marker, *record.get(CHECKSUMS, ())}
+        record[FILES] = digests_of(folder, (n for n in names_in(folder) if n not in covered))
+        path.write_bytes(f"{json.dumps(record, indent=2, ensure_ascii=False)}\n".encode())
+    elif path.suffix == ".txt" and path.exists():
+        digests = digests_of(folder, (name for name in names_in(folder) if name != marker))
+        with path.open("a", encoding="utf-8") as stream:
+            stream.writelines(f"{digest}  {name}\n" for name, digest in digests.items())
+
+
+def written_in(folder: Path, marker: str) -> Listing | None:
+    """The files that umtkit put there, or None if it did not write the marker."""
+    listed = _listed(folder / marker)
+    if listed is None:
+        return None
+    if not listed and marker in _UNLISTED:
+        known = re.compile(_UNLISTED[marker])
+        listed = dict.fromkeys(filter(known.fullmatch, names_in(folder)))
+    # A list comes from a file, and must not lead out of the folder.
+    inside = {n: d for n, d in listed.items() if not (Path(n).anchor or ".." in Path(n).parts)}
+    return inside | {marker: None}
+
+
+def _listed(marker: Path) -> Listing | None:
+    if marker.suffix == ".txt":
+        text = _start_of(marker)
+        found = re.findall(r"(?m)^([0-9a-f]{64})  (.+)$", text)
+        ours = found or text.startswith("Synthetic text in two invented languages, seed")
+        return {name: digest for digest, name in found} if ours else None
+    if marker.suffix != ".json":
+        return {} if marker.is_file() else None
+    record = own_record(marker)
+    if record is None or "command" not in record:
+        return {} if _is_early_export(marker) else None
+    with suppress(TypeError):  # a model whose checksum fails is damaged, and nothing to keep
+        return dict.fromkeys(record.get(CHECKSUMS, ())) | record.get(FILES, {})
+    return None
+
+
+def _is_early_export(marker: Path) -> bool:
+    """Release 0.1 did not sign a CTranslate2 model. Its special tokens give it away."""
+    specials = '["<blank>","<s>","</s>","<unk>"'
+    return '"add_source_eos": true' in _start_of(marker) and any(
+        "".join(_start_of(path).split()).startswith(specials)
+        for path in marker.parent.glob("s*_vocabulary.json")
+    )
+
+
+def outputs_in(folder: Path) -> list[str] | None:
+    """The files that umtkit put in a folder of any kind, or None if the folder is not its own."""
+    listings = (written_in(folder, marker) for marker in _UNLISTED)
+    return sorted({name for listing in listings for name in listing or ()}) or None

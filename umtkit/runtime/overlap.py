@@ -1,0 +1,50 @@
+"""Refusing an output that would take the place of an input, however either is spelled."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from umtkit.errors import InputError
+from umtkit.runtime.authorship import outputs_in
+from umtkit.runtime.staging import partial_name
+
+Identity = tuple[int, int]
+
+
+def _identity(path: Path, descriptor: int) -> Identity | None:
+    """Only a plain file has content to lose. `-` is the stream with this descriptor."""
+    try:
+        found = os.fstat(descriptor) if str(path) == "-" else path.stat()
+    except OSError:
+        return None
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+
+
+def files_of(path: Path) -> Iterator[Path]:
+    """A file itself. Of a folder, what umtkit wrote there, or else all that it holds."""
+    if str(path) == "-" or not path.is_dir():
+        yield path
+    elif names := outputs_in(path):
+        yield from (path / name for name in names)
+    else:
+        yield from sorted(path.glob("[!.]*"))
+
+
+def _replaced_by(output: Path) -> Iterator[Path]:
+    if str(output) == "-":
+        yield output
+        return
+    yield from (output / name for name in outputs_in(output) or ()) if output.is_dir() else [output]
+    if not output.is_file():
+        yield from partial_name(output).rglob("*")
+
+
+def check_apart(inputs: Iterable[Path | None], output: Path) -> None:
+    replaced = {_identity(path, 1) for path in _replaced_by(output)} - {None}
+    for given in filter(None, inputs) if replaced else ():
+        for path in files_of(given):
+            if _identity(path, 0) in replaced:
+                name = "standard output" if str(output) == "-" else output
+                what = "standard input" if str(path) == "-" else f"the input {path}"
+                raise InputError(f"would overwrite {what}; name another output", name)

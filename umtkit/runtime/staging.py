@@ -1,0 +1,130 @@
+"""Files and folders that appear whole or not at all, and never in place of the user's."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from umtkit.errors import InputError
+from umtkit.runtime.authorship import FILES, Listing, own_record, provenance, sign, written_in
+from umtkit.runtime.digests import digest_of, names_in
+from umtkit.runtime.locks import SCRATCH, lock_name, locked, remove, scratch_for
+
+STANDARD_STREAM = Path("-")
+RUN = "run.json"  # in the folder of a resumable stage
+SELECTED = "selected.json"  # there, the marker until the stage is finished
+_MOVING = ".umt-moving.json"  # stands in for the marker while a folder's files are exchanged
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a terminal, which can be read only once and may keep its reader waiting."""
+    return path == STANDARD_STREAM or (path.exists() and not path.is_file())
+
+
+@contextmanager
+def staged_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It replaces `path` only if the block succeeds."""
+    if path.is_dir():
+        raise InputError("is a folder; name a file to write", path)
+    if is_stream(path):  # a device or a pipe cannot be replaced
+        yield path
+        return
+    path = path.resolve()
+    with scratch_for(path) as staged:
+        yield staged
+        staged.replace(path)
+
+
+def check_replaceable(folder: Path, marker: str) -> None:
+    """Refuse to write over a folder that is not an earlier output of the same kind."""
+    _replaceable(folder, marker)
+    check_partial(folder, marker)
+
+
+def _replaceable(folder: Path, marker: str) -> Listing:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is a file; name a folder to write", folder)
+    if not (folder.exists() and any(folder.iterdir())):
+        return {}
+    ours = written_in(folder, _MOVING) or written_in(folder, marker)
+    if not ours:
+        raise InputError("already holds other files; name a new or empty folder", folder)
+    for name, digest in ours.items():
+        if digest and (folder / name).is_file() and digest_of(folder / name) != digest:
+            remedy = "move it away, or name another folder"
+            raise InputError(f"has changed since umtkit wrote it; {remedy}", folder / name)
+    return ours
+
+
+def partial_name(path: Path) -> Path:
+    path = path.resolve()
+    return path.with_name(f"{path.name}.partial")
+
+
+def check_partial(folder: Path, marker: str) -> None:
+    """`FOLDER.partial` must be what a job left: one that was killed also left its lock."""
+    staged = partial_name(folder)
+    if not (staged.exists() or staged.is_symlink()):
+        return
+    if staged.is_dir() and not staged.is_symlink():
+        finished = (staged / marker).exists() and not (staged / SELECTED).exists()
+        if (
+            lock_name(folder.resolve()).exists()
+            or (own_record(staged / RUN) and not finished)
+            or all(entry.name.startswith(SCRATCH) for entry in staged.iterdir())
+        ):
+            return
+    remedy = "move it away, or name another output"
+    raise InputError(f"is in the way, as {folder} is put together there; {remedy}", staged)
+
+
+@contextmanager
+def staged_folder(folder: Path, marker: str, *, resumable: bool = False) -> Iterator[Path]:
+    """Yield `FOLDER.partial` to fill. If the block succeeds its files move to `folder`.
+
+    `marker` is the file that makes the folder look complete, so it moves last. A resumable
+    stage finds what an interrupted run left.
+    """
+    check_replaceable(folder, marker)
+    folder, staged = folder.resolve(), partial_name(folder)
+    with locked(folder):
+        if not resumable:
+            remove(staged)
+        staged.mkdir(exist_ok=True)
+        for torn in list(staged.rglob(f"*{SCRATCH}*")):  # of a job that was killed
+            remove(torn)
+        try:
+            yield staged
+            sign(staged, marker)
+        except BaseException:
+            if not resumable:
+                remove(staged)
+            raise
+        if folder.exists():
+            _exchange(staged, folder, marker)
+        else:
+            staged.rename(folder)
+
+
+def _exchange(staged: Path, folder: Path, marker: str) -> None:
+    """Put the new files in place of the earlier output's. What the user added stays."""
+    old, new = _replaceable(folder, marker), names_in(staged)
+    if Path(marker).suffix not in (".json", ".txt"):  # it holds no list, and vouches for any name
+        old |= dict.fromkeys(new)
+    for path in (folder / name for name in new if name not in old):
+        if path.exists() or path.is_symlink():
+            remedy = f"move it away; the new output is in {staged}"
+            raise InputError(f"was not written by umtkit; {remedy}", path)
+    moving = {FILES: dict.fromkeys([*old, *new])} | provenance()
+    (folder / _MOVING).write_text(json.dumps(moving))
+    for name in sorted(old.keys() - {_MOVING}, key=lambda name: name != marker):
+        (folder / name).unlink(missing_ok=True)
+        for parent in Path(name).parents[:-1]:
+            with suppress(OSError):  # it holds more
+                (folder / parent).rmdir()
+    for name in sorted(new, key=lambda name: name == marker):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(staged / name, folder / name)
+    (folder / _MOVING).unlink()
+    remove(staged)
