@@ -1,34 +1,85 @@
-"""Filling settings dataclasses from presets, TOML files and `key=value` overrides."""
+"""Settings: dataclasses that check themselves, filled from presets, TOML files and overrides."""
 
 import dataclasses
 import math
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_lines
 
 PRESETS = Path(__file__).parent / "presets"
+AUTO = math.nan  # the default of a number that the stage chooses, unless one is given
 _LARGEST = 10**15
-Settings = TypeVar("Settings")
+_KINDS: dict[Any, tuple[type, str]] = {
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    bool: (bool, "true or false"),
+    str: (str, "a name"),
+}
 
 
-def setting(default: Any, low: float = 0, high: float = math.inf) -> Any:
-    """A dataclass field for a number with a range. Other numbers must not be negative."""
-    return dataclasses.field(default=default, metadata={"range": (low, high)})
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Each field is a `setting`, a `choice` or a `group`, and is checked when the whole is made."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = _checked(field.name, getattr(self, field.name), field)
+            object.__setattr__(self, field.name, value)
 
 
-def choice(*names: str) -> Any:
-    """A dataclass field for one of a few names; the first is the default."""
-    return dataclasses.field(default=names[0], metadata={"names": names})
+Some = TypeVar("Some", bound=Settings)
 
 
-def updated(settings: Settings, values: Mapping[str, Any], prefix: str = "") -> Settings:
+def setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
+    """A field for a switch, a number within a range, or a tuple of such numbers."""
+    return dataclasses.field(default=default, metadata={"meaning": meaning, "range": (low, high)})
+
+
+def choice(meaning: str, *names: str) -> Any:
+    """A field for one of a few names; the first is the default."""
+    meaning = f"{meaning}: {', '.join(names)}"
+    return dataclasses.field(default=names[0], metadata={"meaning": meaning, "names": names})
+
+
+def group(defaults: Settings) -> Any:
+    """A field for a component's own settings."""
+    return dataclasses.field(default=defaults)
+
+
+class Listed(NamedTuple):
+    """One setting, as `--set` takes it."""
+
+    key: str
+    value: str
+    meaning: str
+
+
+def listed(settings: Settings, prefix: str = "") -> Iterator[Listed]:
+    """All the settings of a tree: its own first, and then each group's."""
+
+    def written(value: Any) -> str:
+        if isinstance(value, tuple):
+            return ",".join(map(written, value))
+        return "auto" if value is AUTO else str(value).lower()
+
+    values = {field: getattr(settings, field.name) for field in dataclasses.fields(settings)}
+    for field, value in values.items():
+        if not isinstance(value, Settings):
+            yield Listed(prefix + field.name, written(value), field.metadata["meaning"])
+    for field, value in values.items():
+        if isinstance(value, Settings):
+            yield from listed(value, f"{prefix}{field.name}.")
+
+
+def updated(settings: Some, values: Mapping[str, Any], prefix: str = "") -> Some:
     """A copy of `settings` with nested `values` in place, each checked."""
-    fields = {field.name: field for field in dataclasses.fields(settings)}  # type: ignore[arg-type]
+    fields = {field.name: field for field in dataclasses.fields(settings)}
     changes = {}
     for key, value in values.items():
         name = prefix + key
@@ -36,31 +87,44 @@ def updated(settings: Settings, values: Mapping[str, Any], prefix: str = "") -> 
             known = ", ".join(prefix + field for field in fields)
             raise SettingError(f"unknown setting '{name}'; choose from {known}")
         current = getattr(settings, key)
-        if not dataclasses.is_dataclass(current):
-            changes[key] = _checked(name, value, fields[key])
-        elif isinstance(value, Mapping):
+        if isinstance(current, Settings) and isinstance(value, Mapping):
             changes[key] = updated(current, value, f"{name}.")
         else:
-            raise SettingError(f"'{name}' is a group of settings; set one, as {name}.KEY=VALUE")
-    return dataclasses.replace(settings, **changes)  # type: ignore[type-var]
+            changes[key] = _checked(name, value, fields[key])
+    return dataclasses.replace(settings, **changes)
 
 
 def _checked(name: str, value: Any, field: dataclasses.Field[Any]) -> Any:
-    if type(value) is int and abs(value) > _LARGEST:
-        raise SettingError(f"'{name}' must be at most {_LARGEST:.0e}")
-    if field.type is float and type(value) is int:
-        value = float(value)
-    if type(value) is not field.type:
-        kinds: dict[Any, str] = {int: "a whole number", float: "a number", bool: "true or false"}
-        raise SettingError(f"'{name}' takes {kinds.get(field.type, 'a name')}, not {value!r}")
-    if isinstance(value, str):
-        if value not in field.metadata["names"]:
-            raise SettingError(f"'{name}' is one of {', '.join(field.metadata['names'])}")
+    kind: Any = field.type
+    if isinstance(field.default, Settings):
+        if not isinstance(value, kind):
+            raise SettingError(f"'{name}' is a group of settings; set one, as {name}.KEY=VALUE")
         return value
-    low, high = field.metadata.get("range", (0, math.inf))
-    if not (low <= value <= high and math.isfinite(value)):
+    if field.default is AUTO and (value is AUTO or value == "auto"):
+        return AUTO
+    if not isinstance(field.default, tuple):
+        return _checked_one(name, value, kind, field.metadata)
+    several = value if isinstance(value, tuple | list) and value else [value]
+    return tuple(_checked_one(name, one, get_args(kind)[0], field.metadata) for one in several)
+
+
+def _checked_one(name: str, value: Any, kind: type, limits: Mapping[str, Any]) -> Any:
+    family, wanted = _KINDS[kind]
+    if not isinstance(value, family) or isinstance(value, bool) != (kind is bool):
+        raise SettingError(f"'{name}' takes {wanted}, not {value!r}")
+    if kind is str:
+        if value not in limits["names"]:
+            raise SettingError(f"'{name}' is one of {', '.join(limits['names'])}")
+        return value
+    return kind(_within(name, value, *limits["range"]))
+
+
+def _within(name: str, value: Any, low: float, high: float) -> Any:
+    if not low <= value <= high:
         bounds = f"at least {low}" if high == math.inf else f"from {low} to {high}"
         raise SettingError(f"'{name}' must be {bounds}, not {value}")
+    if value > _LARGEST:
+        raise SettingError(f"'{name}' must be at most {_LARGEST:.0e}")
     return value
 
 
@@ -71,7 +135,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"is not TOML ({error}); correct it there", path) from error
 
 
-def with_preset(settings: Settings, preset: str | None, small: bool = False) -> Settings:
+def with_preset(settings: Some, preset: str | None, small: bool = False) -> Some:
     """Apply a preset: the name of a built-in one, or the path of a TOML file.
 
     With `small`, its table `[small]` follows, if it has one.
@@ -86,7 +150,7 @@ def with_preset(settings: Settings, preset: str | None, small: bool = False) -> 
     return updated(updated(settings, values), smaller if small else {})
 
 
-def with_plan(settings: Settings, plan: Path | None, command: str) -> Settings:
+def with_plan(settings: Some, plan: Path | None, command: str) -> Some:
     """Apply the table that a TOML file has for a command, if it has one."""
     table = read_toml(plan).get(command, {}) if plan else {}
     if not isinstance(table, dict):
@@ -94,7 +158,7 @@ def with_plan(settings: Settings, plan: Path | None, command: str) -> Settings:
     return updated(settings, table)
 
 
-def with_overrides(settings: Settings, overrides: Iterable[str]) -> Settings:
+def with_overrides(settings: Some, overrides: Iterable[str]) -> Some:
     """Apply overrides such as `noise.drop=0.2`."""
     for override in overrides:
         key, equals, text = override.partition("=")
@@ -108,6 +172,8 @@ def with_overrides(settings: Settings, overrides: Iterable[str]) -> Settings:
 
 
 def _parsed(text: str) -> Any:
+    if "," in text:
+        return [_parsed(part.strip()) for part in text.split(",")]
     for number in (int, float):
         with suppress(ValueError):
             return number(text)

@@ -96,7 +96,7 @@ def test_cooccurrences_stay_within_window_and_sentence(part, monkeypatch):
 
 
 def test_spelling_ignores_accents_and_is_silent_across_scripts():
-    similarity = spelling_similarity(["elephant"], ["éléphant", "слон", "table"]).toarray()
+    similarity = spelling_similarity(["elephant"], ["éléphant", "слон", "table"], 0.55).toarray()
     np.testing.assert_allclose(similarity, [[1, 0, 0]], atol=1e-6)
 
 

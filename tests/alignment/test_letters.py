@@ -1,6 +1,6 @@
 import random
 
-from umtkit.alignment.spelling.letters import learn_letters, scripts_differ
+from umtkit.alignment.spelling.letters import LetterSettings, learn_letters, scripts_differ
 
 LATIN, CYRILLIC = "abcdefghijkl", "жбцдефгхийкл"
 
@@ -16,7 +16,7 @@ def test_letters_are_learned_from_a_few_cognates_among_unrelated_pairs():
         (stem + "a", (stem + "el").translate(cipher)) for stem in (word() for _ in range(150))
     ]
     unrelated = [(word(), word().translate(cipher)) for _ in range(1500)]
-    assert CYRILLIC.translate(learn_letters(cognates + unrelated)) == LATIN
+    assert CYRILLIC.translate(learn_letters(cognates + unrelated, LetterSettings())) == LATIN
 
 
 def test_accents_are_not_another_script():

@@ -21,7 +21,7 @@ from umtkit.alignment.mapping.transform import Transform
 from umtkit.alignment.methods import METHODS, align_vectors
 from umtkit.alignment.retrieval.csls import unit_length
 from umtkit.alignment.retrieval.search import Matches
-from umtkit.alignment.verdict.verdict import Verdict
+from umtkit.alignment.verdict.verdict import Verdict, VerdictSettings
 from umtkit.cli.align import METHOD_NAMES
 from umtkit.cli.main import umt
 from umtkit.config import with_overrides, with_preset
@@ -230,6 +230,9 @@ def test_the_default_does_not_wait_for_pytorch():
 
 
 def test_a_share_at_a_floor_earns_its_verdict():
-    verdicts = [Verdict.of(share, {"a": "b"}, "advice") for share in (0.079, 0.08, 0.299, 0.3)]
+    verdicts = [
+        Verdict.of(share, {"a": "b"}, "advice", VerdictSettings())
+        for share in (0.079, 0.08, 0.299, 0.3)
+    ]
     assert [found.verdict for found in verdicts] == ["failed", "weak", "weak", "good"]
     assert [found.advice for found in verdicts] == ["advice"] * 3 + [""]

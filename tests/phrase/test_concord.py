@@ -8,6 +8,7 @@ import pytest
 from umtkit.data.corpus import Corpus
 from umtkit.phrase.concord import HINT, MARK, ConcordFinder
 from umtkit.phrase.decoder import Weights
+from umtkit.phrase.settings import DEFAULTS
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.phrase.word_table import lexicon_matrix, word_table
 from umtkit.statistical.kneser_ney import estimate
@@ -31,8 +32,11 @@ SRC, TGT = (corpus.vocabulary for corpus in CORPORA)
 SAME = {word: [(word, 1.0)] for word in WORDS}
 THERE = SAME | {"do": [("ne", 1.0)], "not": [("pas", 1.0)], "never": [("jamais", 1.0)]}
 BACK = SAME | {"ne": [("do", 0.6), ("not", 0.4)], "pas": [("not", 1)], "jamais": [("never", 1)]}
-LEXICONS = [lexicon_matrix(THERE, SRC, TGT), lexicon_matrix(BACK, TGT, SRC)]
-CONCORD = ConcordFinder(CORPORA).find(LEXICONS)
+LEXICONS = [
+    lexicon_matrix(THERE, SRC, TGT, DEFAULTS.first_table),
+    lexicon_matrix(BACK, TGT, SRC, DEFAULTS.first_table),
+]
+CONCORD = ConcordFinder(CORPORA, DEFAULTS.concord).find(LEXICONS)
 
 
 def test_the_marks_of_both_languages_are_found_from_counts():
@@ -45,8 +49,12 @@ def test_the_marks_of_both_languages_are_found_from_counts():
 
 
 def test_a_language_that_marks_nothing_twice_has_no_concord():
-    identity = lexicon_matrix({word: [(word, 1.0)] for word in SRC.words}, SRC, SRC)
-    assert not np.concatenate(ConcordFinder([CORPORA[0]] * 2).find([identity] * 2)).any()
+    identity = lexicon_matrix(
+        {word: [(word, 1.0)] for word in SRC.words}, SRC, SRC, DEFAULTS.first_table
+    )
+    assert not np.concatenate(
+        ConcordFinder([CORPORA[0]] * 2, DEFAULTS.concord).find([identity] * 2)
+    ).any()
 
 
 @pytest.mark.parametrize(
@@ -54,7 +62,11 @@ def test_a_language_that_marks_nothing_twice_has_no_concord():
 )
 def test_a_translation_has_a_mark_just_if_its_source_has(source, marks, without):
     lexicon = THERE | {"do": [("ne", 0.8), ("bu", 0.2)], "never": [("jamais", 0.8), ("ne", 0.2)]}
-    table = word_table(lexicon_matrix(lexicon, SRC, TGT))
+    table = word_table(
+        lexicon_matrix(lexicon, SRC, TGT, DEFAULTS.first_table),
+        DEFAULTS.first_table,
+        DEFAULTS.omissions,
+    )
     table = table.take(np.flatnonzero((table.targets >= 0).sum(axis=1) == 1))
     language = TargetModels.without_classes(TGT, estimate(CORPORA[1].packed, TGT.words, 1))
     for concord, expected in ((CONCORD, marks), (None, without)):

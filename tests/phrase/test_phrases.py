@@ -12,7 +12,8 @@ from umtkit.phrase.decoder import Weights
 from umtkit.phrase.extraction import TableSettings, extract_table
 from umtkit.phrase.moses import read_moses, write_moses
 from umtkit.phrase.omissions import lost_tokens
-from umtkit.phrase.reordering import UNKNOWN, distortion_costs
+from umtkit.phrase.reordering import distortion_costs
+from umtkit.phrase.settings import DEFAULTS
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.phrase.table import NO_WORD, PhraseTable, phrase_rows
 from umtkit.phrase.word_alignment import WordAlignment, align_words
@@ -31,7 +32,7 @@ def test_links_follow_swapped_words_and_skip_added_ones():
     sources = [rng.choice(30, 4, replace=False).tolist() for _ in range(400)]
     targets = [[b, a, *[30] * (n % 2), c, d] for n, (a, b, c, d) in enumerate(sources)]
     src, tgt = pack(sources), pack(targets)
-    links = align_words(src, tgt)
+    links = align_words(src, tgt, DEFAULTS.word_alignment)
     np.testing.assert_array_equal(tgt.ids[links.src], src.ids)
     np.testing.assert_array_equal(links.tgt < 0, tgt.ids == 30)
 
@@ -46,9 +47,9 @@ def test_extraction_finds_just_the_consistent_pairs():
         pack([[1, 0, 3, 2]]),
         links,
         np.ones(1),
-        np.ones(1, bool),
+        np.zeros(3, bool),
         lexicon,
-        (np.ones(3), np.ones(4)),
+        np.ones(3),
         settings,
     )
     pairs = list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
@@ -72,7 +73,7 @@ def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer)
     text, links = pack([[0, 1], [0, 1], [2, 3], [4]]), WordAlignment(np.arange(7), np.arange(7))
     lexicon, settings = sparse.csr_array(np.eye(5)), TableSettings(max_pairs=limit)
     table = extract_table(
-        text, text, links, np.ones(4), np.ones(4, bool), lexicon, (np.ones(5),) * 2, settings
+        text, text, links, np.ones(4), np.zeros(7, bool), lexicon, np.ones(5), settings
     )
     assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
 
@@ -90,9 +91,8 @@ def table_of(pairs, attested, counts):
     ]
     lexicon, counts = sparse.csr_array(np.eye(len(counts))), (np.array(counts),) * 2
     linked = *sides, WordAlignment(*map(np.array, links))
-    table = extract_table(
-        *linked, np.ones(len(pairs)), np.array(attested), lexicon, counts, TableSettings()
-    )
+    lost = lost_tokens(*linked, counts, np.array(attested), DEFAULTS.omissions)
+    table = extract_table(*linked, np.ones(len(pairs)), lost, lexicon, counts[0], TableSettings())
     return list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
 
 
@@ -118,12 +118,21 @@ def test_an_article_does_not_stand_for_a_rare_word():
     src, tgt = pack([[1], [0], [2]]), pack([[0, 1], [0], [0]])
     links = WordAlignment(np.array([1, 2, 3]), np.array([-1, 0, 1, 2]))
     counts = np.array([10**4, 10**3, 5]), np.array([10**4, 10**3])
-    assert lost_tokens(src, tgt, links, counts, np.zeros(3, bool)).tolist() == [False, False, True]
+    assert lost_tokens(src, tgt, links, counts, np.zeros(3, bool), DEFAULTS.omissions).tolist() == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_the_first_table_drops_no_word_that_has_a_sure_translation_as_frequent():
     lexicon = sparse.csr_array(np.array([[1, 0, 0], [0, 1, 0], [0, 0.5, 0.5]]))
-    table = word_table(lexicon, (np.array([60, 30, 10]), np.array([30, 30, 40])))
+    table = word_table(
+        lexicon,
+        DEFAULTS.first_table,
+        DEFAULTS.omissions,
+        (np.array([60, 30, 10]), np.array([30, 30, 40])),
+    )
     assert table.sources[table.targets[:, 0] == NO_WORD, 0].tolist() == [0, 2]
 
 
@@ -131,15 +140,15 @@ def test_words_whose_links_cross_are_cheaper_to_jump_over():
     # 1 and 2 change places. 0 and 3 stay, and 4 has no link. 5 and 6 are known by their class.
     text = pack([[0, 1, 2, 4, 3]] * 50)
     links = np.concatenate([[4 * n, 4 * n + 2, 4 * n + 1, -1, 4 * n + 3] for n in range(50)])
-    costs = distortion_costs(text, links, classes=np.array([0, 1, 1, 0, 2, 1, 0]))
+    costs = distortion_costs(text, links, np.array([0, 1, 1, 0, 2, 1, 0]), DEFAULTS.reordering)
     assert costs[1] == costs[2] < costs[5] < 1 < costs[6] < costs[0]
-    assert costs[[3, 4, 7]].tolist() == [costs[0], 1, UNKNOWN]
+    assert costs[[3, 4, 7]].tolist() == [costs[0], 1, DEFAULTS.reordering.unknown]
 
 
 def test_balancing_takes_a_word_away_from_a_hub():
     affinities = sparse.csr_array(np.array([[9.0, 1.0], [3.0, 2.0]]))
     shares = np.array([0.5, 0.5])
-    joint = balanced(affinities, shares, shares, exponent=1).toarray()
+    joint = balanced(affinities, shares, shares, exponent=1, steps=30).toarray()
     np.testing.assert_allclose([joint.sum(0), joint.sum(1)], [shares, shares], atol=1e-6)
     assert joint.argmax(1).tolist() == [0, 1]
 

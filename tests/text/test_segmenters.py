@@ -76,5 +76,5 @@ def test_common_words_and_words_with_an_affix_stay_whole(tmp_path):
 
 def test_stems_come_from_the_vocabulary_own_suffixes():
     words = ["кот", "коты", "дом", "домы", "сад", "сады", "лес", "столы", "стол"]
-    assert learn_suffixes(words, 1) == ["ы"]
-    assert stem_ids(words, 1).tolist() == [0, 0, 1, 1, 2, 2, 3, 4, 4]
+    assert learn_suffixes(words, 1, 3, 3) == ["ы"]
+    assert stem_ids(words, ["ы"], 3).tolist() == [0, 0, 1, 1, 2, 2, 3, 4, 4]

@@ -23,7 +23,7 @@ from umtkit.evaluation.precision import word_precision
 from umtkit.files import read_lines, read_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
-from umtkit.phrase.length import fit_word_bonus, length_ratio
+from umtkit.phrase.length import LengthSettings, fit_word_bonus, length_ratio
 from umtkit.training.neural_rounds import (
     DENOISING_ALONE,
     NeuralLearner,
@@ -203,18 +203,20 @@ def test_a_lexicon_or_vectors_for_the_other_direction_are_refused(world, induced
 
 def test_longer_lines_in_one_text_do_not_make_translations_longer(world):
     src, tgt = world.texts.corpora
-    assert length_ratio(Texts("ab", [src, tgt], ())) == pytest.approx(1, abs=0.03)
+    assert length_ratio(Texts("ab", [src, tgt], ()), LengthSettings()) == pytest.approx(1, abs=0.03)
     paragraphs = replace(tgt, packed=tgt.packed._replace(starts=tgt.packed.starts[::3]))
-    assert length_ratio(Texts("ab", [src, paragraphs], ())) < 1.3
+    assert length_ratio(Texts("ab", [src, paragraphs], ()), LengthSettings()) < 1.3
 
 
 def test_the_length_ratio_is_of_whole_lines(write):
     paths = write("a", "a b c d e " * 11 + "\n\n"), write("b", "a b c d e " * 13)
-    assert length_ratio(Texts.read(("a", "b"), paths, paths)) == pytest.approx(13 / 11)
+    assert length_ratio(Texts.read(("a", "b"), paths, paths), LengthSettings()) == pytest.approx(
+        13 / 11
+    )
 
 
 def test_the_word_bonus_is_found_by_bisection():
-    assert fit_word_bonus(lambda bonus: 100 * bonus, 130, 0, 2) == pytest.approx(1.3, abs=0.02)
+    assert fit_word_bonus(lambda bonus: 100 * bonus, 130, 0, 2, 7) == pytest.approx(1.3, abs=0.02)
 
 
 def test_the_teacher_learns_from_the_network_only_if_asked(

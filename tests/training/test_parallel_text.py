@@ -18,7 +18,7 @@ from umtkit.errors import InputError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines
 from umtkit.phrase.known_pairs import known_pairs
-from umtkit.phrase.length import length_ratio
+from umtkit.phrase.length import LengthSettings, length_ratio
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 from umtkit.training.supervised import SupervisedSettings, train_supervised
@@ -70,7 +70,7 @@ def test_the_texts_take_in_the_pairs_sentences_once(write):
 
 def test_enough_pairs_give_the_length_ratio(world):
     pairs = Parallel([["a"]] * 100, [["x", "y"]] * 100)
-    assert length_ratio(replace(world.texts, parallel=pairs)) == 2
+    assert length_ratio(replace(world.texts, parallel=pairs), LengthSettings()) == 2
 
 
 def test_a_network_learns_from_pairs_and_goes_on_from_a_model(world, pairs, tmp_path):

@@ -6,6 +6,7 @@ matches give better descriptions, while the vocabulary grows from its most frequ
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import cycle
 
 import numpy as np
 from scipy import sparse
@@ -21,22 +22,19 @@ from umtkit.alignment.retrieval.csls import (
 )
 from umtkit.alignment.retrieval.search import Matches
 from umtkit.alignment.spelling.orthographic_prior import (
+    OrthographySettings,
     log_frequencies,
     orthographic_prior,
     spelling_evidence,
 )
 from umtkit.alignment.verdict.confirmation import confirmed_in_text
-from umtkit.config import setting
+from umtkit.alignment.verdict.verdict import VerdictSettings
+from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
 from umtkit.runtime.progress import progress
 
-# One start can fail where another works, so several are tried on the most frequent words.
-# Each is a number of words to match first, and the percentage of values to clip at both ends.
-STARTS = ((300, 0.3), (300, 1.0), (300, 0.0), (150, 0.3), (200, 0.1))
-START_WORDS, START_ITERATIONS = 300, 14
-GROWTH = ((600, 10), (1200, 6), (ANCHOR_WORDS, 2))  # vocabulary sizes, and the iterations at each
 FEWEST_WORDS = 10
 ADVICE = (
     "'umt train-phrase' often mends a poor lexicon; else give more text, "
@@ -45,24 +43,44 @@ ADVICE = (
 
 
 @dataclass(frozen=True)
-class CountSettings:
-    window: int = setting(WINDOW, low=1)
-    max_words: int = setting(50_000, low=FEWEST_WORDS)
-    anchors: int = setting(600, low=2)  # matched pairs that describe a word
-    spelling: float = 0.25  # for a word seen once; it falls with frequency
-    frequency: float = 0.02
-    known: float = 0.6  # for a pair that a dictionary or parallel text is sure of
-    dim: int = setting(100, low=2)  # of the vectors that are written
+class CountSettings(Settings):
+    """Of the first lexicon."""
+
+    window: int = setting(WINDOW, "Words to each side that count as context", low=1)
+    max_words: int = setting(50_000, "Frequent words that get translations", low=FEWEST_WORDS)
+    anchors: int = setting(600, "Matched pairs that serve as a word's contexts", low=2)
+    clipping: float = setting(CLIPPED, "Percent of the values clipped at both ends", high=49)
+    spelling: float = setting(0.25, "Bonus for the same spelling, for a word seen once")
+    frequency: float = setting(0.02, "Cost of each e-fold between two words' frequencies")
+    known: float = setting(0.6, "Bonus for a pair that a dictionary or parallel text is sure of")
+    dim: int = setting(100, "Dimensions of the vectors that are written", low=2)
+    # One start can fail where another works, so several are tried on the most frequent words.
+    start_words: tuple[int, ...] = setting(
+        (300, 300, 300, 150, 200), "Words that each start matches first", 2, ANCHOR_WORDS
+    )
+    start_clipping: tuple[float, ...] = setting(
+        (0.3, 1.0, 0.0, 0.3, 0.1), "Each start's clipping", high=49
+    )
+    start_iterations: int = setting(14, "Iterations of a start at each of its two sizes")
+    trial_words: int = setting(300, "Words on which the starts are compared", 2, ANCHOR_WORDS)
+    growth_words: tuple[int, ...] = setting(
+        (600, 1200, ANCHOR_WORDS), "Sizes to which the best start grows", 2, ANCHOR_WORDS
+    )
+    growth_iterations: tuple[int, ...] = setting((10, 6, 2), "Iterations at each of those")
+    orthography: OrthographySettings = group(OrthographySettings())
+    verdict: VerdictSettings = group(VerdictSettings())
 
 
 class _Matcher:
     def __init__(
         self, corpora: Sequence[Corpus], settings: CountSettings, known: sparse.csr_array | None
     ) -> None:
-        self.vocabularies = [corpus.vocabulary.top(settings.max_words) for corpus in corpora]
+        self.vocabularies = src, tgt = [
+            corpus.vocabulary.top(settings.max_words) for corpus in corpora
+        ]
         self._settings = settings
         self._frequencies = [log_frequencies(vocabulary) for vocabulary in self.vocabularies]
-        self._evidence = settings.spelling * spelling_evidence(*self.vocabularies)
+        self._evidence = settings.spelling * spelling_evidence(src, tgt, settings.orthography)
         if known is not None:
             known = known[: settings.max_words, : settings.max_words].astype(np.float32)
             self._evidence += settings.known * known
@@ -89,12 +107,13 @@ class _Matcher:
         size = min(size, *map(len, self.vocabularies))
         rows = self.vectors(size, np.repeat(np.arange(size)[:, None], 2, axis=1), clipped)
         pairs = mutual_pairs(*self.match([normalized(np.sort(x, axis=1)) for x in rows]))
-        pairs = self.improve(pairs, size, START_ITERATIONS, clipped)
-        return self.improve(pairs, START_WORDS, START_ITERATIONS, clipped)
+        for words in (size, self._settings.trial_words):
+            pairs = self.improve(pairs, words, self._settings.start_iterations, clipped)
+        return pairs
 
     def margin(self, pairs: np.ndarray) -> float:
         """How far the frequent words' best matches stand out: their mean CSLS score."""
-        x, y = self.vectors(START_WORDS, pairs, CLIPPED)
+        x, y = self.vectors(self._settings.trial_words, pairs, self._settings.clipping)
         matches = match_vectors(x, y, 1)
         return float(np.mean([way.scores.mean() for way in matches]))
 
@@ -107,11 +126,12 @@ def induce_lexicon(
     if fewest < FEWEST_WORDS:
         raise InputError(f"a text has only {fewest} different words; give thousands of sentences")
     matcher = _Matcher([src, tgt], settings, known)
-    starts = (matcher.start(*start) for start in progress(STARTS, "starts"))
-    pairs = max(starts, key=matcher.margin)
-    for size, iterations in progress(GROWTH, "growing"):
-        pairs = matcher.improve(pairs, size, iterations, CLIPPED)
-    rows = matcher.vectors(settings.max_words, pairs, CLIPPED)
+    starts = list(zip(settings.start_words, cycle(settings.start_clipping)))
+    pairs = max((matcher.start(*start) for start in progress(starts, "starts")), key=matcher.margin)
+    growth = list(zip(settings.growth_words, cycle(settings.growth_iterations)))
+    for size, iterations in progress(growth, "growing"):
+        pairs = matcher.improve(pairs, size, iterations, settings.clipping)
+    rows = matcher.vectors(settings.max_words, pairs, settings.clipping)
     axes = principal_axes(rows, settings.dim)
     shared = [unit_length(matrix @ axes) for matrix in rows]
     matches = matcher.match(rows, CANDIDATES)
@@ -122,4 +142,5 @@ def induce_lexicon(
         confirmed_in_text(matcher.contexts, matches[0].ids[:, 0], mutual_pairs(*matches)),
         ADVICE,
         report={"method": "counts", "settings": asdict(settings)},
+        floors=settings.verdict,
     )

@@ -1,6 +1,6 @@
 """The alignment folder: two sets of vectors in one space, a lexicon each way, and a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from umtkit.alignment.files.lexicon import (
 from umtkit.alignment.mapping.transform import Transform
 from umtkit.alignment.retrieval.csls import match_vectors, unit_length
 from umtkit.alignment.retrieval.search import Matches
-from umtkit.alignment.verdict.verdict import REPORT, Verdict
+from umtkit.alignment.verdict.verdict import REPORT, Verdict, VerdictSettings
 from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
 from umtkit.errors import InputError
 from umtkit.files import write_json
@@ -35,12 +35,13 @@ class Alignment:
     advice: str  # for when that is low
     report: dict[str, Any]
     transform: Transform | None = None
+    floors: VerdictSettings = field(default_factory=VerdictSettings)
 
     @property
     def verdict(self) -> Verdict:
         best = (self.tgt.words[match] for match in self.forward.ids[:FREQUENT_WORDS, 0])
         return Verdict.of(
-            self.confirmed, dict(zip(self.src.words, best, strict=False)), self.advice
+            self.confirmed, dict(zip(self.src.words, best, strict=False)), self.advice, self.floors
         )
 
     def write(self, folder: Path) -> None:

@@ -24,11 +24,12 @@ DEFAULTS = SkipGramSettings()
 @options.seed
 @click.option("--threads", type=options.POSITIVE, default=1, help="More are not reproducible.")
 @options.file_output
-def command(tokens: Path, seed: int, threads: int, output: Path, **settings: Any) -> None:
+def command(tokens: Path, seed: int, threads: int, output: Path, **given: Any) -> None:
     """Train skip-gram word vectors.
 
     Example: umt embed fr.tok -o fr.vec
     """
     from umtkit.embeddings.vectors import write_vectors
 
-    write_vectors(output, train_vectors(tokens, SkipGramSettings(**settings), seed, threads))
+    settings = SkipGramSettings(**{name: value for name, value in given.items() if value})
+    write_vectors(output, train_vectors(tokens, settings, seed, threads))

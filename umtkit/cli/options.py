@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from umtkit.cli.encoding import encoding_of
-from umtkit.config import Settings, with_overrides, with_plan, with_preset
+from umtkit.config import Some, with_overrides, with_plan, with_preset
 from umtkit.errors import SettingError
 from umtkit.threads import set_thread_count
 
@@ -145,12 +145,12 @@ def is_small(size: str, device: str) -> bool:
 
 
 def settled(
-    defaults: Settings,
+    defaults: Some,
     preset: str | None,
     plan: Path | None,
     overrides: tuple[str, ...],
     small: bool = False,
-) -> Settings:
+) -> Some:
     """The settings after a preset, this command's part of a plan, and `--set`, in that order."""
     name = click.get_current_context().command.name or ""
     return with_overrides(with_plan(with_preset(defaults, preset, small), plan, name), overrides)

@@ -3,16 +3,18 @@
 import random
 from dataclasses import dataclass
 
-from umtkit.config import setting
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Sentence
 
 
 @dataclass(frozen=True)
-class Noise:
-    drop: float = setting(0.1, high=1)  # chance that a word is dropped
-    shuffle: int = 3  # no word moves further than this
-    shuffled_share: float = setting(1.0, high=1)  # of the sentences
-    swaps: float = setting(0.0, high=100)  # of neighbours, for each word
+class Noise(Settings):
+    """Word dropout and local shuffling (Lample et al. 2018), and swaps (Artetxe et al. 2018)."""
+
+    drop: float = setting(0.1, "Chance that a word is dropped", high=1)
+    shuffle: int = setting(3, "Places that shuffling moves a word, at most")
+    shuffled_share: float = setting(1.0, "Share of the sentences that are shuffled", high=1)
+    swaps: float = setting(0.0, "Swaps of neighbours, for each word", high=100)
 
     def apply(self, sentence: Sentence, rng: random.Random) -> Sentence:
         kept = [token for token in sentence if rng.random() >= self.drop] or sentence[:1]

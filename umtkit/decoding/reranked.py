@@ -8,13 +8,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from umtkit.alignment.files.lexicon import Lexicon
-from umtkit.config import setting, updated
+from umtkit.config import Settings, setting, updated
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import WAYS
 from umtkit.data.pieces import in_pieces
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.raw.conserving import conserves, has_tags
-from umtkit.phrase.omissions import WELL_KNOWN
 from umtkit.phrase.system import PhraseSystem
 from umtkit.text.spans import signature_for
 
@@ -22,12 +21,12 @@ PHRASE_CANDIDATES_PER_BEAM = 1.6
 
 
 @dataclass(frozen=True)
-class RerankWeights:
-    forward: float = 1.0
-    reverse: float = 1.0  # the source, given the candidate: this punishes what is left out
-    language_model: float = 0.8
-    phrase_candidate: float = 1.5  # for being one of the phrase system's
-    word_bonus: float = setting(0.0, low=-100)  # training sets it
+class RerankWeights(Settings):
+    forward: float = setting(1.0, "Weight of the network's score")
+    reverse: float = setting(1.0, "Of the source, given the candidate: it punishes omissions")
+    language_model: float = setting(0.8, "Of the n-gram model's score")
+    phrase_candidate: float = setting(1.5, "Bonus for being one of the phrase system's")
+    word_bonus: float = setting(0.0, "Bonus for each word; training sets it", low=-100)
 
     def vector(self) -> np.ndarray:
         return np.array(astuple(self))
@@ -49,6 +48,7 @@ class Reranker:
         self._language_model = system.phrase.target_models[1 - src].word_model
         self._weights = system.weights[src]
         self._words = [system.phrase.target_models[side].vocabulary for side in (src, 1 - src)]
+        self._well_known = system.phrase.settings.omissions.well_known
         self._word_probs = system.phrase.word_probs[src]
         self._sign = signature_for(*(vocabulary.words for vocabulary in self._words))
 
@@ -67,7 +67,7 @@ class Reranker:
         src, tgt = self._words
         if (row := src.index.get(word)) is None:
             return {word}
-        if src.counts[row] >= WELL_KNOWN:
+        if src.counts[row] >= self._well_known:
             return set()
         start, end = self._word_probs.indptr[row : row + 2]
         return {word, *(tgt.words[column] for column in self._word_probs.indices[start:end])}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from umtkit.config import Settings, setting
 from umtkit.errors import InputError, UmtError
 from umtkit.files import read_tokens
 from umtkit.runtime.progress import progress
@@ -18,13 +19,15 @@ TOKENS_TO_TRAIN_ON = 5_000_000
 
 
 @dataclass(frozen=True)
-class SkipGramSettings:
-    dim: int = 300
-    window: int = 5
-    negatives: int = 10
-    min_count: int = 2
-    epochs: int | None = None  # 5, and up to 30 for a small corpus
-    subwords: bool = False
+class SkipGramSettings(Settings):
+    """Of skip-gram with negative sampling (Mikolov et al. 2013)."""
+
+    dim: int = setting(300, "Dimensions", 2, 10_000)
+    window: int = setting(5, "Words to each side", low=1)
+    negatives: int = setting(10, "Noise words for each pair", low=1)
+    min_count: int = setting(2, "Uses that a word needs", low=1)
+    epochs: int = setting(0, "Passes over the text; 0 is 5, and up to 30 for a small one")
+    subwords: bool = setting(False, "Add character n-grams, as fastText does")
 
 
 class _Sentences:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
-from umtkit.config import choice, setting
+from umtkit.config import Settings, choice, setting
 from umtkit.errors import SettingError
 
 IMPOSSIBLE = -1e9  # a finite minus infinity, which keeps NaN out of the gradients
@@ -21,27 +21,30 @@ Recorder = Callable[[Tensor], None]  # is given attention weights [sentences, ti
 
 
 @dataclass(frozen=True)
-class NetworkSettings:
-    architecture: str = choice("residual-lstm", "lstm", "gru", "transformer")
-    output: str = choice("softmax", "lexicon")
-    dim: int = setting(192, low=8)
-    encoder_layers: int = setting(1, low=1)
-    decoder_layers: int = setting(1, low=1)
-    hidden: int = 0  # the states of an lstm or a gru; 0 is as wide as `dim`
-    input_feeding: bool = False  # an lstm or a gru reads its last attention
-    decoders: str = choice("shared", "separate")  # between the languages
-    # Tied: one table reads, writes and scores words. Frozen: the decoder learns two of its own.
-    embeddings: str = choice("tied", "frozen")
-    vocabulary: str = choice("separate", "joint")  # joint: a tag names the language to write
-    tag_decoder: bool = True  # the decoder is told that language too
-    init_range: float = 0.0  # weights start uniform within this; 0 leaves it to each layer
-    heads: int = setting(4, low=1)  # of a Transformer
-    dropout: float = setting(0.2, high=0.9)
-    min_count: int = 2  # of a word in a softmax
-    max_words: int = setting(50_000, low=1)
-    frequent_words: int = setting(1000, low=1)  # that a lexicon output can always write
-    candidates: int = setting(6, low=1)  # that it adds for each source word
-    max_length: int = setting(50, low=4)  # a longer line is cut into pieces
+class NetworkSettings(Settings):
+    """The shape of a network."""
+
+    architecture: str = choice("Kind of network", "residual-lstm", "lstm", "gru", "transformer")
+    output: str = choice("Scores all words, or a lexicon's candidates", "softmax", "lexicon")
+    dim: int = setting(192, "Width of the embeddings", low=8)
+    encoder_layers: int = setting(1, "Layers of the encoder", low=1)
+    decoder_layers: int = setting(1, "Layers of the decoder", low=1)
+    hidden: int = setting(0, "Width of an lstm's or a gru's states; 0 is as wide as dim")
+    input_feeding: bool = setting(False, "An lstm or a gru reads its last attention")
+    decoders: str = choice("Between the languages", "shared", "separate")
+    embeddings: str = choice(
+        "One table reads, writes and scores words, or the decoder learns its own", "tied", "frozen"
+    )
+    vocabulary: str = choice("If joint, a tag names the language to write", "separate", "joint")
+    tag_decoder: bool = setting(True, "The decoder is told that language too")
+    init_range: float = setting(0.0, "Weights start uniform within this; 0 leaves it to each layer")
+    heads: int = setting(4, "Attention heads of a Transformer", low=1)
+    dropout: float = setting(0.2, "Dropout rate", high=0.9)
+    min_count: int = setting(2, "Uses that a word needs to be in a softmax")
+    max_words: int = setting(50_000, "Size of a vocabulary, at most", low=1)
+    frequent_words: int = setting(1000, "Words that a lexicon output can always write", low=1)
+    candidates: int = setting(6, "Words that it adds for each source word", low=1)
+    max_length: int = setting(50, "Tokens; a longer line is translated in pieces", low=4)
 
     @property
     def is_classic(self) -> bool:

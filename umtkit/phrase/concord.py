@@ -6,28 +6,35 @@ them if its source has one, and none if not.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Corpus, Packed
 
 # A word's role. A sentence with a mark has the meaning, and one with a hint may have it.
 HINT, MARK = 1, 2
 
-FEWEST_USES = 30
-FREQUENT = 0.002  # of a text's tokens, for the two marks
-WINDOW, NEAR = 5, 2  # words to each side
-LEAD = 3  # words that a mark may come sooner in the translation
-SURE_PROB = 0.7
-ACCOMPANIED = 0.85  # of an anchor's uses have a marker in their window
-ACCOMPANYING = 0.5  # of a marker's uses have the anchor there, and not next to it
-LICENSED = 0.65  # of another word's uses have a marker there, and not the anchor
-TRANSLATED = 0.1  # the least chance that a word translates as one of the concord's
-EXCLUSION = 0.8  # that chance, over how many times more often than by chance it is near the partner
 _MOST_TOKENS = 5_000_000
+
+
+@dataclass(frozen=True)
+class ConcordSettings(Settings):
+    fewest_uses: int = setting(30, "That a word of a concord has")
+    frequent: float = setting(0.002, "Share of the tokens that an anchor and a marker have", high=1)
+    window: int = setting(5, "Places within which a marker accompanies its anchor", 2, 100)
+    near: int = setting(2, "Places within which two marks would be one expression", 1, 100)
+    lead: int = setting(3, "Places that a mark may come sooner in the translation", high=100)
+    sure_prob: float = setting(0.7, "Probability of the anchor's translation", high=1)
+    accompanied: float = setting(0.85, "Share of an anchor's uses that have a marker", high=1)
+    accompanying: float = setting(0.5, "Share of a marker's uses that have the anchor", high=1)
+    licensed: float = setting(0.65, "Share of a substitute's uses that have a marker", high=1)
+    translated: float = setting(0.1, "Least chance that a mark translates as the concord", high=1)
+    exclusion: float = setting(0.8, "That chance, over its lift near the anchor's translation")
 
 
 class Concord(NamedTuple):
@@ -45,10 +52,11 @@ class Concord(NamedTuple):
 
 
 class _Text:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, settings: ConcordSettings) -> None:
         self.ids, self._starts = corpus.packed.ids[:_MOST_TOKENS], corpus.packed.starts
         self.counts = np.bincount(self.ids, minlength=len(corpus.vocabulary))
-        self.frequent = np.flatnonzero(self.counts >= max(FEWEST_USES, FREQUENT * len(self.ids)))
+        fewest = max(settings.fewest_uses, settings.frequent * len(self.ids))
+        self.frequent = np.flatnonzero(self.counts >= fewest)
         self.is_word = np.array([word[0].isalpha() for word in corpus.vocabulary.words])
 
     @cached_property
@@ -77,8 +85,9 @@ def _affinity(there: sparse.csr_array, back: sparse.csr_array, members: np.ndarr
 
 
 class ConcordFinder:
-    def __init__(self, corpora: Sequence[Corpus]) -> None:
-        self._texts = list(map(_Text, corpora))
+    def __init__(self, corpora: Sequence[Corpus], settings: ConcordSettings) -> None:
+        self._settings = settings
+        self._texts = [_Text(corpus, settings) for corpus in corpora]
         self._pairs = [
             (side, anchor, markers)
             for side, text in enumerate(self._texts)
@@ -86,22 +95,27 @@ class ConcordFinder:
             if len(markers := self._markers(text, anchor))
         ]
 
-    @staticmethod
-    def _markers(text: _Text, anchor: int) -> np.ndarray:
+    def _markers(self, text: _Text, anchor: int) -> np.ndarray:
         """The words that together accompany nearly every use of `anchor`, such as ne and n'."""
-        shares = text.shares(text.around([anchor], WINDOW, first=2))[text.frequent]
-        markers = text.frequent[(shares > ACCOMPANYING) & (text.frequent != anchor)]
-        if len(markers) and text.shares(text.around(markers, WINDOW))[anchor] > ACCOMPANIED:
+        settings = self._settings
+        shares = text.shares(text.around([anchor], settings.window, first=2))[text.frequent]
+        markers = text.frequent[(shares > settings.accompanying) & (text.frequent != anchor)]
+        if (
+            len(markers)
+            and text.shares(text.around(markers, settings.window))[anchor] > settings.accompanied
+        ):
             return markers
         return markers[:0]
 
     def find(self, lexicons: Sequence[sparse.csr_array]) -> Concord:
         """The commonest anchor that has a sure translation, while its markers have none."""
-        roles = Concord.none(*lexicons[0].shape)
+        roles, settings = Concord.none(*lexicons[0].shape), self._settings
         for side, anchor, markers in sorted(self._pairs, key=lambda pair: pair[1]):
             there, back = lexicons[side], lexicons[1 - side]
             partner = int(there[[anchor]].argmax())
-            is_sure = there[anchor, partner] > SURE_PROB and back[[partner]].argmax() == anchor
+            is_sure = (
+                there[anchor, partner] > settings.sure_prob and back[[partner]].argmax() == anchor
+            )
             if is_sure and all(there[[word]].max() < there[anchor, partner] for word in markers):
                 own = self._licensed(self._texts[side], anchor, markers)
                 roles[side][own], roles[side][markers] = HINT, MARK
@@ -111,26 +125,37 @@ class ConcordFinder:
                 break
         return roles
 
-    @staticmethod
-    def _licensed(text: _Text, anchor: int, markers: np.ndarray) -> np.ndarray:
+    def _licensed(self, text: _Text, anchor: int, markers: np.ndarray) -> np.ndarray:
         """The anchor, and the words that take its place beside a marker: jamais, rien."""
-        shares = text.shares(text.around(markers, WINDOW) & ~text.around([anchor], WINDOW))
-        return np.append(np.flatnonzero((shares > LICENSED) & (text.counts >= FEWEST_USES)), anchor)
+        settings = self._settings
+        shares = text.shares(
+            text.around(markers, settings.window) & ~text.around([anchor], settings.window)
+        )
+        return np.append(
+            np.flatnonzero((shares > settings.licensed) & (text.counts >= settings.fewest_uses)),
+            anchor,
+        )
 
-    @staticmethod
-    def _substitutes(text: _Text, partner: int, translated: np.ndarray) -> list[int]:
+    def _substitutes(self, text: _Text, partner: int, translated: np.ndarray) -> list[int]:
         """Words that translate as the concord's and shun `partner`: never and no, but not do."""
-        near = text.around([partner], NEAR)
+        settings = self._settings
+        near = text.around([partner], settings.near)
         lift = (text.shares(near) * text.counts + 1) / (near.mean() * text.counts + 1)
-        likely = (translated > np.maximum(TRANSLATED, EXCLUSION * lift)) & (lift < 1)
+        likely = (translated > np.maximum(settings.translated, settings.exclusion * lift)) & (
+            lift < 1
+        )
         members = [partner]
-        for word in np.flatnonzero(likely & (text.counts >= FEWEST_USES)):
-            if text.shares(text.around(members, NEAR))[word] < ACCOMPANYING:  # as in "no longer"
+        for word in np.flatnonzero(likely & (text.counts >= settings.fewest_uses)):
+            if (
+                text.shares(text.around(members, settings.near))[word] < settings.accompanying
+            ):  # as in "no longer"
                 members.append(int(word))
         return members
 
 
-def quotas(text: Packed, tokens: Sequence[str], roles: np.ndarray) -> np.ndarray:
+def quotas(
+    text: Packed, tokens: Sequence[str], roles: np.ndarray, settings: ConcordSettings
+) -> np.ndarray:
     """[tokens, 2]: how many more marks a translation may have, and must, with each token."""
     own = np.append(roles, 0)[text.ids]  # an unknown word has no role
     found = np.zeros((len(own), 2), np.int32)
@@ -139,9 +164,12 @@ def quotas(text: Packed, tokens: Sequence[str], roles: np.ndarray) -> np.ndarray
         start, end = text.starts[sentence - 1 : sentence + 1]
         if place + 1 < end and tokens[place + 1][0].isdigit():  # it may be a label, as in "No 5"
             own[place] = HINT
-        before, after = own[max(start, place - WINDOW) : place], own[place + 1 : end][:WINDOW]
+        before, after = (
+            own[max(start, place - settings.window) : place],
+            own[place + 1 : end][: settings.window],
+        )
         if own[place] == MARK or not (MARK in before or MARK in after):
-            found[max(start, place - LEAD), 0] += 1
+            found[max(start, place - settings.lead), 0] += 1
         if own[place] == MARK:
             found[place + (1 + np.argmax(after == HINT) if HINT in after else 0), 1] += 1
     return found

@@ -9,21 +9,25 @@ from itertools import chain
 import numpy as np
 
 from umtkit.data.corpus import Packed, Sentence
-from umtkit.phrase.concord import MARK, Concord, quotas
+from umtkit.phrase.concord import MARK, Concord, ConcordSettings, quotas
 from umtkit.phrase.table import NO_WORD, PhraseTable
 from umtkit.text.spans import Kept, enclosing, enclosures, signature_for
 
 # Of a token: the zones before and after it, the place from which all must be covered before it,
 # and the end of what has to follow it. Then its quotas of a concord's marks.
 BEFORE, AFTER, NEEDS, REACH, MAY, MUST = range(6)
-_COMMON = 100  # the first words of a vocabulary
 _WORD, _BASE = 1, 1_000_003  # for hashing a phrase's outline
 
 
 class Constraints:
     def __init__(
-        self, src_words: Sequence[str], tgt_words: Sequence[str], concord: Concord | None = None
+        self,
+        src_words: Sequence[str],
+        tgt_words: Sequence[str],
+        concord: Concord | None,
+        settings: ConcordSettings,
     ) -> None:
+        self._settings = settings
         self._concord = concord or Concord.none(len(src_words), len(tgt_words))
         self._signature = signature_for(src_words, tgt_words)
         numbers: dict[str, int] = {"": 0}
@@ -37,7 +41,7 @@ class Constraints:
         ]
         self._encloses = np.array([bool(mark and enclosing(mark)) for mark in numbers])
 
-    def allowed(self, table: PhraseTable) -> np.ndarray:
+    def allowed(self, table: PhraseTable, common_words: int) -> np.ndarray:
         """The rows whose two phrases have the same protected tokens, in the same order.
 
         Nor may a rare word become punctuation, or rare punctuation a word.
@@ -48,7 +52,9 @@ class Constraints:
         same[rows] = self._outlines(table.sources[rows], sources[rows]) == self._outlines(
             table.targets[rows], targets[rows]
         )
-        rows = np.flatnonzero((table.sources[:, 0] >= _COMMON) & (table.sources[:, 1] == NO_WORD))
+        rows = np.flatnonzero(
+            (table.sources[:, 0] >= common_words) & (table.sources[:, 1] == NO_WORD)
+        )
         is_word = self._has_letters[0][table.sources[rows, 0]]
         same[rows] &= is_word == self._has_letters[1][table.targets[rows]].any(axis=1)
         return same
@@ -71,7 +77,9 @@ class Constraints:
         """[tokens, 6]. The search may go on only within the zone that it is in."""
         rows = chain.from_iterable(chain.from_iterable(map(self._zones, sentences)))
         zones = np.fromiter(rows, np.int32).reshape(-1, 4)
-        return np.hstack([zones, quotas(text, list(chain(*sentences)), self._concord.src)])
+        return np.hstack(
+            [zones, quotas(text, list(chain(*sentences)), self._concord.src, self._settings)]
+        )
 
     def _zones(self, sentence: Sentence) -> list[list[int]]:
         marks = list(map(self._signature, sentence))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from umtkit.config import setting
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed, Sentence, pack, starts_of
 from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.search import Options, Search, decode, rows_for, scores_out_of_context
@@ -17,22 +17,32 @@ from umtkit.text.spans import Kept
 from umtkit.text.vocabulary import UNKNOWN, Vocabulary
 from umtkit.threads import parallel_map, slices
 
-OPTIONS_PER_PHRASE = 12
 _SENTENCES_AT_ONCE = 128
 
 
 @dataclass(frozen=True)
-class Weights:
-    phrase: float = 0.2  # each way
-    lexical: float = 0.2  # each way
-    lexicon: float = 0.05
-    language_model: float = 0.4
-    class_model: float = 0.2
-    phrase_bonus: float = setting(0.0, low=-10)
-    word_bonus: float = setting(1.0, low=-10)  # training sets it
-    concord: float = 6.0  # for a mark too many or too few
-    distortion: float = 0.27
-    distortion_limit: int = setting(5, high=20)
+class Weights(Settings):
+    """Of the decoder's log-linear model."""
+
+    phrase: float = setting(0.2, "Weight of the phrase translation probabilities, each way")
+    lexical: float = setting(0.2, "Weight of the lexical scores, each way")
+    lexicon: float = setting(0.05, "Weight of a pair's agreement with the induced lexicon")
+    language_model: float = setting(0.4, "Weight of the n-gram model of words")
+    class_model: float = setting(0.2, "Weight of the n-gram model of word classes")
+    phrase_bonus: float = setting(0.0, "Bonus for each phrase", low=-10)
+    word_bonus: float = setting(1.0, "Bonus for each word; training tunes it from here", low=-10)
+    concord: float = setting(6.0, "Cost of a concord's mark too many or too few")
+    distortion: float = setting(0.27, "Weight of the distortion costs")
+    distortion_limit: int = setting(5, "Places that the decoder may jump", high=20)
+
+
+@dataclass(frozen=True)
+class SearchSettings(Settings):
+    options: int = setting(12, "Translations of a phrase that the search tries", low=1)
+    threshold: float = setting(5.0, "A hypothesis this far behind its stack's best is dropped")
+    context_gain: float = setting(3.0, "About the most that a phrase gains from its context")
+    copy_score: float = setting(-2.0, "Score of copying a word", -100, 0)
+    common_words: int = setting(100, "Frequent words that may become punctuation, and the reverse")
 
 
 class Outputs(NamedTuple):
@@ -53,9 +63,10 @@ class PhraseDecoder:
         target: TargetModels,
         constraints: Constraints,
         weights: Weights,
+        settings: SearchSettings,
         sentences: Sequence[Sentence],
     ) -> None:
-        self._weights = weights
+        self._weights, self._settings = weights, settings
         self._text = pack([src.encode(sentence) for sentence in sentences])
         kept = (isinstance(token, Kept) for sentence in sentences for token in sentence)
         self._text.ids[np.fromiter(kept, bool)] = UNKNOWN
@@ -65,14 +76,14 @@ class PhraseDecoder:
         self._copies = np.where(copies < 0, len(target.vocabulary), copies).astype(np.int32)
         self._jump_costs = weights.distortion * distortion_costs.astype(np.float64)
         table = table.take(rows_for(table.sources, self._text))
-        table = table.take(np.flatnonzero(constraints.allowed(table)))
+        table = table.take(np.flatnonzero(constraints.allowed(table, settings.common_words)))
         self._scorer = target.scorer(weights.language_model, weights.class_model)
         each_way = [weights.phrase, weights.lexical]
         scores = table.features @ np.array([*each_way, *each_way, weights.lexicon], np.float32)
         scores += weights.word_bonus * (table.targets != NO_WORD).sum(axis=1, dtype=np.float32)
         scores += weights.phrase_bonus
         estimates = scores + scores_out_of_context(self._scorer, table.targets)
-        rows = best_rows(table.sources, estimates, OPTIONS_PER_PHRASE)
+        rows = best_rows(table.sources, estimates, settings.options)
         table = table.take(rows)
         marks = constraints.concord_marks(table.targets)
         self._options = Options(table.sources, table.targets, scores[rows], estimates[rows], marks)
@@ -90,8 +101,11 @@ class PhraseDecoder:
 
     def decode(self, beam: int, outputs: int = 1) -> Outputs:
         text, copies, zones = self._text, self._copies, self._zones
-        weights = self._weights
-        search = Search(beam, outputs, weights.distortion_limit, weights.concord, self._jump_costs)
+        weights, settings = self._weights, self._settings
+        pruning = settings.threshold, settings.context_gain, settings.copy_score
+        search = Search(
+            beam, outputs, weights.distortion_limit, *pruning, weights.concord, self._jump_costs
+        )
         parts = parallel_map(
             lambda part: decode(self._options, self._scorer, search, text, copies, zones, part),
             slices(text.size, _SENTENCES_AT_ONCE) or [slice(0, 0)],

@@ -1,39 +1,34 @@
 """From back-translated text to a phrase system: its lexicon, phrase tables and weights."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.induction.aligned_contexts import Translated
 from umtkit.alignment.induction.cooccurrence import pair_counts
-from umtkit.alignment.induction.reinduction import Inducer, InductionSettings, Lexicons, conditional
+from umtkit.alignment.induction.reinduction import Inducer, Lexicons, conditional
 from umtkit.data.corpus import Packed, Sentence, join
 from umtkit.data.texts import Texts
 from umtkit.errors import MethodFailed
 from umtkit.phrase.concord import ConcordFinder
 from umtkit.phrase.decoder import Weights
-from umtkit.phrase.extraction import TableSettings, extract_table
+from umtkit.phrase.extraction import extract_table
 from umtkit.phrase.known_pairs import aligned_words, packed_pairs
-from umtkit.phrase.length import SHORTFALL, fit_word_bonus, length_ratio
+from umtkit.phrase.length import fit_word_bonus, length_ratio
+from umtkit.phrase.omissions import lost_tokens
 from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
-from umtkit.phrase.system import WORD_BY_WORD_WEIGHTS, PhraseSystem
+from umtkit.phrase.settings import EstimationSettings
+from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
 from umtkit.phrase.word_alignment import WordAlignment, align_words
 from umtkit.phrase.word_table import word_table
 from umtkit.statistical.target_models import TargetModels
 from umtkit.threads import parallel_map
 
-TUNING_BEAM = 5
 Pairs = tuple[Sequence[Sentence], Sequence[Sentence]]  # real sentences, and their translations
-
-
-@dataclass(frozen=True)
-class EstimationSettings:
-    length_ratio: float = 0.0  # tokens of --tgt for each of --src; 0 takes it from the texts
-    table: TableSettings = field(default_factory=TableSettings)
-    induction: InductionSettings = field(default_factory=InductionSettings)
 
 
 class PhraseEstimator:
@@ -52,7 +47,7 @@ class PhraseEstimator:
         classes = [own.classes for own in models]
         listed = pair_counts(dictionary, self._words)
         self._inducer = Inducer(texts.corpora, classes, listed, settings.induction)
-        self._concords = ConcordFinder(texts.corpora)
+        self._concords = ConcordFinder(texts.corpora, settings.concord)
 
     def _counts(self, src: int) -> tuple[np.ndarray, ...]:
         return self._words[src].counts, self._words[1 - src].counts
@@ -60,8 +55,9 @@ class PhraseEstimator:
     def word_by_word(self, lexicons: Lexicons) -> PhraseSystem:
         probs = self._inducer.improved(lexicons)
         costs = [uniform_distortion_costs(len(words)) for words in self._words]
-        tables = [word_table(probs[src], self._counts(src)) for src in (0, 1)]
-        return self._fitted(tables, costs, WORD_BY_WORD_WEIGHTS, probs)
+        settings = self._settings.first_table, self._settings.omissions
+        tables = [word_table(probs[src], *settings, self._counts(src)) for src in (0, 1)]
+        return self._fitted(tables, costs, self._settings.first_weights, probs)
 
     def estimate(self, pairs: Sequence[Pairs], weights: Weights) -> PhraseSystem:
         """`pairs` has real text of each language, translated by any system."""
@@ -71,7 +67,7 @@ class PhraseEstimator:
             raise MethodFailed("no translation has a word of the other language; check the lexicon")
         src_paired, tgt_paired = self._parallel
         sides = join([src_real, src_made, src_paired]), join([tgt_made, tgt_real, tgt_paired])
-        alignment = align_words(*sides)
+        alignment = align_words(*sides, self._settings.word_alignment)
         src_cut, tgt_cut = len(src_real.ids), len(tgt_made.ids)
         tgt_positions = alignment.tgt[tgt_cut:][: len(tgt_real.ids)] - src_cut
         translated = [
@@ -81,8 +77,8 @@ class PhraseEstimator:
         probs = self._inducer.induce(translated)
         if src_paired.size:
             counts = self._aligned_counts(sides, alignment, first=src_cut + len(src_made.ids))
-            prior = self._settings.induction.link_prior
-            probs = [conditional(counts[src] + prior * probs[src]) for src in (0, 1)]
+            prior, least = self._settings.induction.link_prior, self._settings.induction.min_prob
+            probs = [conditional(counts[src] + prior * probs[src], least) for src in (0, 1)]
         table, sizes = self._settings.table, [src_real.size, tgt_real.size, src_paired.size]
         made, real = table.synthetic_weight, table.parallel_weight
         worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
@@ -91,8 +87,12 @@ class PhraseEstimator:
 
     def estimate_supervised(self, weights: Weights) -> PhraseSystem:
         """From the parallel text alone."""
-        sides, alignment = self._parallel, align_words(*self._parallel)
-        probs = list(map(conditional, self._aligned_counts(sides, alignment, first=0)))
+        sides, alignment = (
+            self._parallel,
+            align_words(*self._parallel, self._settings.word_alignment),
+        )
+        counts = self._aligned_counts(sides, alignment, first=0)
+        probs = [conditional(way, self._settings.induction.min_prob) for way in counts]
         worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
         return self._extracted(sides, alignment, worth, attested, probs, weights)
 
@@ -114,12 +114,15 @@ class PhraseEstimator:
         """By direction: how much each sentence pair counts, and whether its target is real."""
 
         def extract(src: int) -> PhraseTable:
-            tgt, counts, settings = 1 - src, self._counts(src), self._settings.table
+            tgt, counts, settings = 1 - src, self._counts(src), self._settings
             aligned = sides[src], sides[tgt], WordAlignment(alignment[src], alignment[tgt])
-            return extract_table(*aligned, worth[src], attested[src], probs[src], counts, settings)
+            lost = lost_tokens(*aligned, counts, attested[src], settings.omissions)
+            return extract_table(*aligned, worth[src], lost, probs[src], counts[0], settings.table)
 
         classes = (own.classes for own in self._models)
-        costs = list(map(distortion_costs, sides, alignment, classes))
+        costs = list(
+            map(distortion_costs, sides, alignment, classes, repeat(self._settings.reordering))
+        )
         return self._fitted(parallel_map(extract, (0, 1)), costs, weights, probs)
 
     def _fitted(
@@ -130,24 +133,24 @@ class PhraseEstimator:
         probs: Lexicons,
     ) -> PhraseSystem:
         """The system whose translations are as long as the two corpora suggest."""
-        texts = self._texts
-        ratio = self._settings.length_ratio or length_ratio(texts)
+        texts, length = self._texts, self._settings.length
+        ratio = self._settings.length_ratio or length_ratio(texts, length)
 
-        settings = asdict(self._settings)
-        estimation = {field.name: settings[field.name] for field in fields(EstimationSettings)}
         learned = tables, costs, [weights] * 2, probs
         concord = self._concords.find(probs)
-        system = PhraseSystem(self._models, *learned, estimation, self._dictionary, concord)
+        system = PhraseSystem(self._models, *learned, self._settings, self._dictionary, concord)
 
         def fit(src: int) -> Weights:
             text = texts.held_out[src]
-            decoder = system.translator(src, TUNING_BEAM).decoder_for(text)
+            decoder = system.translator(src, length.beam).decoder_for(text)
 
             def output_tokens(bonus: float) -> int:
-                return len(decoder.with_word_bonus(bonus).decode(TUNING_BEAM).text.ids)
+                return len(decoder.with_word_bonus(bonus).decode(length.beam).text.ids)
 
-            wanted = SHORTFALL * sum(map(len, text)) * (1 / ratio if src else ratio)
-            bonus = fit_word_bonus(output_tokens, wanted, weights.word_bonus, reach=2.0)
+            wanted = length.aim * sum(map(len, text)) * (1 / ratio if src else ratio)
+            bonus = fit_word_bonus(
+                output_tokens, wanted, weights.word_bonus, length.reach, length.bisections
+            )
             return replace(weights, word_bonus=bonus)
 
         return replace(system, weights=parallel_map(fit, (0, 1)))

@@ -1,4 +1,4 @@
-"""Extracting phrase pairs from aligned sentences, and scoring them."""
+"""Extracting phrase pairs from word-aligned sentences, and scoring them (Koehn et al. 2003)."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,28 +6,26 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from umtkit.config import setting
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed
-from umtkit.phrase.omissions import lost_tokens
 from umtkit.phrase.table import LONGEST_PHRASE, NO_WORD, PhraseTable, best_rows
 from umtkit.phrase.word_alignment import WordAlignment
 from umtkit.runtime.compiled import kernel
 from umtkit.statistical.kneser_ney import pruning_floor
 
-PAIRS_PER_PHRASE = 20
-_MIN_LEXICAL_PROB = 1e-5
-
 
 @dataclass(frozen=True)
-class TableSettings:
-    discount: float = setting(0.85, high=0.99)
-    synthetic_weight: float = setting(0.2, low=0.01)  # of a pair whose target is machine output
-    parallel_weight: float = setting(3.0, low=0.01)  # of a real pair, beside synthetic ones
-    omission_weight: float = setting(0.0, high=1)  # of one that loses a word that is needed
-    lexicon_count: float = 2.0  # pseudo-counts for each occurrence of a word, up to the cap
-    lexicon_cap: int = 20
-    max_pairs: int = setting(2_000_000, low=1)  # past this, the rarest longer phrases go
-    lexicon_floor: float = setting(0.003, low=1e-9)
+class TableSettings(Settings):
+    discount: float = setting(0.85, "Absolute discount on a phrase pair's count", high=0.99)
+    synthetic_weight: float = setting(0.2, "Count of a pair whose target is machine output", 0.01)
+    parallel_weight: float = setting(3.0, "Count of a real pair, beside synthetic ones", low=0.01)
+    omission_weight: float = setting(0.0, "Count of one that loses a word that is needed", high=1)
+    lexicon_count: float = setting(2.0, "The lexicon's pseudo-counts for each use of a word")
+    lexicon_cap: int = setting(20, "Uses of a word that give pseudo-counts, at most")
+    lexicon_floor: float = setting(0.003, "Least agreement of a pair with the lexicon", low=1e-9)
+    lexical_floor: float = setting(1e-5, "Least lexical probability of a word", 1e-30, 1)
+    translations: int = setting(20, "That the table keeps for a source phrase", low=1)
+    max_pairs: int = setting(2_000_000, "Past this, the rarest longer phrases go", low=1)
 
 
 class _Phrases(NamedTuple):
@@ -88,13 +86,13 @@ def _consistent_spans(src: Packed, tgt: Packed, alignment: WordAlignment) -> np.
 
 
 def _token_scores(
-    own: Packed, other: Packed, alignment: np.ndarray, weights: np.ndarray
+    own: Packed, other: Packed, alignment: np.ndarray, weights: np.ndarray, floor: float
 ) -> np.ndarray:
     """log p(token | its counterpart), where having none counts as a word."""
     counterparts = np.where(alignment >= 0, other.ids[alignment] + 1, 0).astype(np.int64)
     pairs = np.unique(counterparts << 32 | own.ids, return_inverse=True)[1]
     probs = np.bincount(pairs, weights)[pairs] / np.bincount(counterparts, weights)[counterparts]
-    return np.log(np.maximum(probs, _MIN_LEXICAL_PROB))
+    return np.log(np.maximum(probs, floor))
 
 
 def _span_sums(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -107,16 +105,15 @@ def extract_table(
     tgt: Packed,
     alignment: WordAlignment,
     sentence_weights: np.ndarray,
-    attested: np.ndarray,
+    lost: np.ndarray,
     lexicon: sparse.csr_array,
-    word_counts: tuple[np.ndarray, ...],
+    src_counts: np.ndarray,
     settings: TableSettings,
 ) -> PhraseTable:
     """A table from the pairs and from `lexicon`, p(target word | source word).
 
-    `attested` says whether each pair's target is real text.
+    `lost` says whether each source token needs a counterpart and has none.
     """
-    src_counts = word_counts[0]
     src_weights, tgt_weights = (np.repeat(sentence_weights, side.lengths) for side in (src, tgt))
     src_phrases = _number_phrases(src, lexicon.shape[0])
     tgt_phrases = _number_phrases(tgt, lexicon.shape[1])
@@ -127,7 +124,7 @@ def extract_table(
 
     # Each occurrence of a pair: its phrases, weight, lexical scores and agreement.
     spans = _consistent_spans(src, tgt, alignment)
-    omits = _span_sums(lost_tokens(src, tgt, alignment, word_counts, attested), spans) > 0
+    omits = _span_sums(lost, spans) > 0
     worth = np.where(omits, settings.omission_weight, 1)
     (src_spans, tgt_spans), worth = np.hsplit(spans[worth > 0], 2), worth[worth > 0]
     partners = src.ids[alignment.tgt]
@@ -136,8 +133,12 @@ def extract_table(
         src_phrases.at[src_spans[:, 1] - src_spans[:, 0] - 1, src_spans[:, 0]],
         tgt_phrases.at[tgt_spans[:, 1] - tgt_spans[:, 0] - 1, tgt_spans[:, 0]],
         src_weights[src_spans[:, 0]] * worth,
-        _span_sums(_token_scores(src, tgt, alignment.src, src_weights), src_spans),
-        _span_sums(_token_scores(tgt, src, alignment.tgt, tgt_weights), tgt_spans),
+        _span_sums(
+            _token_scores(src, tgt, alignment.src, src_weights, settings.lexical_floor), src_spans
+        ),
+        _span_sums(
+            _token_scores(tgt, src, alignment.tgt, tgt_weights, settings.lexical_floor), tgt_spans
+        ),
         _span_sums(agreements, tgt_spans),
     ]
     # The lexicon's entries count as occurrences too.
@@ -166,7 +167,7 @@ def extract_table(
     table = PhraseTable(
         src_phrases.words[sources], tgt_phrases.words[targets], features.astype(np.float32)
     )
-    likely = best_rows(table.sources, direct + direct_lexical + agreed, PAIRS_PER_PHRASE)
+    likely = best_rows(table.sources, direct + direct_lexical + agreed, settings.translations)
     seen = np.bincount(sources, counts)[sources[likely]]
     seen[sources[likely] < lexicon.shape[0]] = np.inf  # every word keeps its translations
     kept = (seen > pruning_floor(seen, settings.max_pairs)) | np.isinf(seen)

@@ -10,7 +10,7 @@ from umtkit.alignment.files.dictionary import dictionary_pairs
 from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.data.corpus import Packed, Sentence, pack
 from umtkit.data.parallel import Parallel
-from umtkit.phrase.word_alignment import WordAlignment, align_words
+from umtkit.phrase.word_alignment import AlignerSettings, WordAlignment, align_words
 from umtkit.text.vocabulary import Vocabulary
 
 
@@ -48,7 +48,9 @@ def known_pairs(
     if not parallel.size:
         return listed
     sides = packed_pairs(parallel, words)
-    aligned = pair_counts(aligned_words(*sides, align_words(*sides)), words).tocoo()
+    aligned = pair_counts(
+        aligned_words(*sides, align_words(*sides, AlignerSettings())), words
+    ).tocoo()
     src_counts, tgt_counts = (np.bincount(side.ids) for side in sides)
     aligned.data /= np.sqrt(src_counts[aligned.row] * tgt_counts[aligned.col]) + 1
     return listed.maximum(aligned.tocsr())

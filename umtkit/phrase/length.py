@@ -1,39 +1,52 @@
 """Setting a system's word bonus without parallel text."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import entr
 
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import lengths_of
 from umtkit.data.texts import Texts
 
-BISECTIONS = 7
-TOLERANCE = 1.25
-ENOUGH_PAIRS = 100  # to count the ratio in them
-SHORTFALL = 0.99  # the last words that a bonus buys are mostly wrong, so aim a little short
+
+@dataclass(frozen=True)
+class LengthSettings(Settings):
+    # The last words that a bonus buys are mostly wrong.
+    aim: float = setting(0.99, "Share of the expected length that the word bonus aims at", 0.1, 2)
+    tolerance: float = setting(1.25, "Factor within which word entropies bound the ratio", low=1)
+    enough_pairs: int = setting(100, "Sentence pairs from which the ratio is counted in them", 1)
+    reach: float = setting(2.0, "How far the word bonus may move from weights.word_bonus")
+    bisections: int = setting(7, "Steps of the search for it")
+    beam: int = setting(5, "Beam of that search", 1, 1000)
 
 
-def length_ratio(texts: Texts) -> float:
+def length_ratio(texts: Texts, settings: LengthSettings) -> float:
     """How many tokens of the second language it takes to translate one of the first.
 
     Mean sentence lengths tell this well, unless the texts are of different kinds. So the ratio
     is kept near a rougher one: the less a token says, the more of them a language needs.
     """
     corpora, parallel = texts.corpora, texts.parallel
-    if parallel.size >= ENOUGH_PAIRS:
+    if parallel.size >= settings.enough_pairs:
         return float(lengths_of(parallel.tgt).sum() / lengths_of(parallel.src).sum())
     # Cutting long lines shortens the wordier language more.
     lengths = texts.line_lengths or [corpus.mean_length for corpus in corpora]
     src, tgt = (1 + entr(c.vocabulary.counts / len(c.packed.ids)).sum() for c in corpora)
-    return float(np.clip(lengths[1] / lengths[0], src / tgt / TOLERANCE, src / tgt * TOLERANCE))
+    rough, tolerance = src / tgt, settings.tolerance
+    return float(np.clip(lengths[1] / lengths[0], rough / tolerance, rough * tolerance))
 
 
 def fit_word_bonus(
-    output_tokens: Callable[[float], int], wanted: float, around: float, reach: float
+    output_tokens: Callable[[float], int],
+    wanted: float,
+    around: float,
+    reach: float,
+    bisections: int,
 ) -> float:
     """The bonus, within `reach` of `around`, at which the output has the wanted length."""
-    for _ in range(BISECTIONS):
+    for _ in range(bisections):
         reach /= 2
         around += reach if output_tokens(around) < wanted else -reach
     return around

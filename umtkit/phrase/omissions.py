@@ -5,40 +5,52 @@ back-translation would learn that. So a word may go only where the texts show th
 language has none for it.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed
 from umtkit.phrase.word_alignment import WordAlignment
 
-WELL_KNOWN = 40  # uses
-FREQUENT = 0.001  # of a text's tokens. Of a rarer word, too little is known
-OFTEN_UNALIGNED = 0.12  # of its uses
-CARRIER_RATIO = 20  # an optional word stands for no word that is this many times rarer
-SURE_PROB = 0.8
-SURPLUS = 1.3  # times as frequent as its translation
+
+@dataclass(frozen=True)
+class OmissionSettings(Settings):
+    well_known: int = setting(40, "Uses from which a word may go where real text lacks it")
+    frequent: float = setting(0.001, "Share of the tokens that an optional word has", high=1)
+    often_unaligned: float = setting(0.12, "Share of its uses that have no counterpart", high=1)
+    carrier_ratio: float = setting(20.0, "It stands for no word that is this many times rarer")
+    sure_prob: float = setting(0.8, "At first, a word with so sure a translation stays", high=1)
+    surplus: float = setting(1.3, "Unless it is this many times as frequent as that")
 
 
 def _shares(counts: np.ndarray) -> np.ndarray:
     return counts / counts.sum()
 
 
-def without_counterpart(lexicon: sparse.csr_array, counts: tuple[np.ndarray, ...]) -> np.ndarray:
+def without_counterpart(
+    lexicon: sparse.csr_array, counts: tuple[np.ndarray, ...], settings: OmissionSettings
+) -> np.ndarray:
     """Whether each word lacks a sure translation that is about as frequent."""
     src, tgt = map(_shares, counts)
-    is_sure = lexicon.max(axis=1).toarray().ravel() > SURE_PROB
-    return ~is_sure | (src > SURPLUS * tgt[lexicon.argmax(axis=1)])
+    is_sure = lexicon.max(axis=1).toarray().ravel() > settings.sure_prob
+    return ~is_sure | (src > settings.surplus * tgt[lexicon.argmax(axis=1)])
 
 
 def _optional(
-    text: Packed, alignment: WordAlignment, counts: np.ndarray, counted: np.ndarray | slice
+    text: Packed,
+    alignment: WordAlignment,
+    counts: np.ndarray,
+    counted: np.ndarray | slice,
+    settings: OmissionSettings,
 ) -> np.ndarray:
     """Whether each word is frequent, and often has no link among the tokens that are `counted`."""
     unaligned = alignment.src < 0
     unaligned[alignment.tgt[alignment.tgt >= 0]] = False
     tallies = unaligned[counted], None
     alone, uses = (np.bincount(text.ids[counted], tally, len(counts)) for tally in tallies)
-    return (_shares(counts) >= FREQUENT) & (alone > OFTEN_UNALIGNED * uses)
+    return (_shares(counts) >= settings.frequent) & (alone > settings.often_unaligned * uses)
 
 
 def lost_tokens(
@@ -47,6 +59,7 @@ def lost_tokens(
     alignment: WordAlignment,
     counts: tuple[np.ndarray, ...],
     attested: np.ndarray,
+    settings: OmissionSettings,
 ) -> np.ndarray:
     """Whether each source token needs a counterpart and has none, or only an article or the like.
 
@@ -54,16 +67,16 @@ def lost_tokens(
     to drop a word there. A well-known word may go in such a sentence, and an optional one in any.
     """
     is_evidence = np.repeat(attested, src.lengths)
-    optional = _optional(src, alignment, counts[0], is_evidence)
+    optional = _optional(src, alignment, counts[0], is_evidence, settings)
     tgt_optional = _optional(
-        tgt, WordAlignment(alignment.tgt, alignment.src), counts[1], slice(None)
+        tgt, WordAlignment(alignment.tgt, alignment.src), counts[1], slice(None), settings
     )
     src_shares, tgt_shares = map(_shares, counts)
     forward, backward = np.flatnonzero(alignment.src >= 0), np.flatnonzero(alignment.tgt >= 0)
     places = np.concatenate([forward, alignment.tgt[backward]])
     partners = tgt.ids[np.concatenate([alignment.src[forward], backward])]
     hollow = tgt_optional[partners]
-    hollow &= tgt_shares[partners] > CARRIER_RATIO * src_shares[src.ids[places]]
-    lost = ~(optional[src.ids] | (is_evidence & (counts[0][src.ids] >= WELL_KNOWN)))
+    hollow &= tgt_shares[partners] > settings.carrier_ratio * src_shares[src.ids[places]]
+    lost = ~(optional[src.ids] | (is_evidence & (counts[0][src.ids] >= settings.well_known)))
     lost[places[~hollow]] = False
     return lost

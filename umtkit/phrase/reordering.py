@@ -1,13 +1,19 @@
-"""How dear it is to reorder around each word, from how often its links cross others."""
+"""The distortion cost of jumping over each word, from how often its alignment crosses others."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed
 
-PRIOR_LINKS = 20  # that a word's class is worth to it, and the whole text to a class
-SLOPE = 0.75  # for each e-fold that a word crosses less often than the mean
-LOOSEST = 0.125
-UNKNOWN = 1.75  # mostly a name or a number, which keeps its place
+
+@dataclass(frozen=True)
+class ReorderingSettings(Settings):
+    prior: float = setting(20.0, "Links that its class is worth to a word, and all to a class", 0.1)
+    slope: float = setting(0.75, "Cost added for each e-fold that a word crosses less often")
+    cheapest: float = setting(0.125, "Least distortion cost of a word; the mean is about 1")
+    unknown: float = setting(1.75, "Cost of an unknown word: mostly a name, which keeps its place")
 
 
 def uniform_distortion_costs(words: int) -> np.ndarray:
@@ -15,7 +21,9 @@ def uniform_distortion_costs(words: int) -> np.ndarray:
     return np.ones(words + 1, np.float32)
 
 
-def distortion_costs(text: Packed, alignment: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def distortion_costs(
+    text: Packed, alignment: np.ndarray, classes: np.ndarray, settings: ReorderingSettings
+) -> np.ndarray:
     """A factor on the distortion weight for each word, and last for an unknown one."""
     words, places = text.ids[alignment >= 0], alignment[alignment >= 0]
     # Places rise from sentence to sentence, so links cross only within one.
@@ -25,8 +33,8 @@ def distortion_costs(text: Packed, alignment: np.ndarray, classes: np.ndarray) -
 
     def share(groups: np.ndarray, prior: np.ndarray) -> np.ndarray:
         crossings, seen = (np.bincount(groups, tally, len(prior)) for tally in (crossed, None))
-        return (crossings + PRIOR_LINKS * prior) / (seen + PRIOR_LINKS)
+        return (crossings + settings.prior * prior) / (seen + settings.prior)
 
     shares = share(words, share(classes[words], np.full(classes.max() + 1, mean))[classes])
-    costs = np.maximum(LOOSEST, 1 - SLOPE * np.log(shares / mean))
-    return np.append(costs, UNKNOWN).astype(np.float32)
+    costs = np.maximum(settings.cheapest, 1 - settings.slope * np.log(shares / mean))
+    return np.append(costs, settings.unknown).astype(np.float32)

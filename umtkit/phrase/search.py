@@ -1,4 +1,4 @@
-"""The phrase decoder's search, compiled.
+"""The phrase decoder's beam search (Koehn et al. 2003), compiled.
 
 Hypotheses lie in stacks, by the number of source words that they cover. Coverage is the first
 uncovered position and a bit mask from there on, so a sentence may have any length.
@@ -17,9 +17,6 @@ from umtkit.statistical.target_models import TargetScorer
 
 COPY = -1  # in place of a table row: the source word itself
 FINISHED = -1  # in place of a hypothesis' end: all words are covered
-COPY_SCORE = -2.0
-BEAM_WIDTH = 5.0  # a hypothesis this far behind its stack's best is dropped
-CONTEXT_GAIN = 3.0  # about the most that a phrase gains from its context, for early pruning
 
 _HYPOTHESIS = np.dtype(
     [
@@ -55,6 +52,9 @@ class Search(NamedTuple):
     beam: int
     outputs: int
     distortion_limit: int
+    threshold: float
+    context_gain: float
+    copy_score: float
     concord: float  # the cost of a mark too many or too few
     jump_costs: np.ndarray  # of passing over each source word, and last over an unknown one
 
@@ -155,7 +155,7 @@ def _future_cost(spans: np.ndarray, gap: int, covered: int) -> float:
 
 
 @inner_kernel
-def _recombine_or_add(stack: np.ndarray, new: np.void) -> float:
+def _recombine_or_add(stack: np.ndarray, new: np.void, threshold: float) -> float:
     """Put `new` in place of one with its state, or of the worst. Returns the score now to beat."""
     place = 0
     for slot in range(len(stack)):
@@ -181,7 +181,7 @@ def _recombine_or_add(stack: np.ndarray, new: np.void) -> float:
             min(worst, stack[slot]["future_score"]),
             max(best, stack[slot]["future_score"]),
         )
-    return max(worst, best - BEAM_WIDTH)
+    return max(worst, best - threshold)
 
 
 @inner_kernel
@@ -207,11 +207,14 @@ def _try_options(
     moved, new = scratch[0], scratch[1]
     ahead = moved["future_score"] - moved["score"]
     for row in range(rows[0], rows[1]):
-        if row != COPY and moved["future_score"] + options.estimates[row] + CONTEXT_GAIN < floor:
+        if (
+            row != COPY
+            and moved["future_score"] + options.estimates[row] + search.context_gain < floor
+        ):
             break
         scratch[1] = moved
         new["row"] = row
-        new["score"] += COPY_SCORE if row == COPY else options.scores[row]
+        new["score"] += search.copy_score if row == COPY else options.scores[row]
         for column in range(1 if row == COPY else LONGEST_PHRASE):
             word = copy if row == COPY else options.targets[row, column]
             if word == NO_WORD or new["score"] + ahead < floor:
@@ -229,7 +232,7 @@ def _try_options(
         new["future_score"] = new["score"] + ahead - search.concord * discord
         if new["future_score"] > floor:
             new["text"] *= search.outputs > 1
-            floor = _recombine_or_add(stack, new)
+            floor = _recombine_or_add(stack, new, search.threshold)
     return floor
 
 
@@ -278,7 +281,7 @@ def _search(
     """The stacks, [words covered, beam]. `copies` has each word's target id, if it is copied."""
     length, limit = len(sentence), search.distortion_limit
     ranges = _find_options(options.sources, sentence)
-    copy_estimate = COPY_SCORE + _continue(scorer, len(scorer.word_ids) - 1, ROOT, ROOT)[0]
+    copy_estimate = search.copy_score + _continue(scorer, len(scorer.word_ids) - 1, ROOT, ROOT)[0]
     spans = _future_costs(ranges, options.estimates, copy_estimate)
     places = np.zeros(length + 1)
     for position, word in enumerate(sentence):

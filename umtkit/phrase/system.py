@@ -1,7 +1,7 @@
 """Translating sentences with the phrase decoder."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -21,6 +21,7 @@ from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.decoder import PhraseDecoder, Weights
 from umtkit.phrase.moses import write_moses
 from umtkit.phrase.reordering import uniform_distortion_costs
+from umtkit.phrase.settings import DEFAULTS, EstimationSettings
 from umtkit.phrase.table import PhraseTable
 from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.runtime.arrays import read_arrays, write_arrays
@@ -30,9 +31,6 @@ from umtkit.text.vocabulary import Vocabulary
 
 DICTIONARY = "dictionary.safetensors"
 MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
-WORD_BY_WORD_WEIGHTS = Weights(
-    phrase=0.1, lexical=0.1, language_model=0.5, class_model=0.0, word_bonus=1.0, distortion_limit=3
-)
 TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
 
 
@@ -46,25 +44,31 @@ class PhraseTranslator:
         beam: int,
         distortion_costs: np.ndarray | None = None,
         concord: Concord | None = None,
+        settings: EstimationSettings = DEFAULTS,
     ) -> None:
         distortion_costs = (
             uniform_distortion_costs(len(src)) if distortion_costs is None else distortion_costs
         )
-        constraints = Constraints(src.words, tgt.vocabulary.words, concord)
+        constraints = Constraints(src.words, tgt.vocabulary.words, concord, settings.concord)
         self.decoder_for = partial(
-            PhraseDecoder, table, distortion_costs, src, tgt, constraints, weights
+            PhraseDecoder, table, distortion_costs, src, tgt, constraints, weights, settings.search
         )
         self._tgt, self._beam = tgt.vocabulary, beam
 
     @classmethod
     def word_by_word(
-        cls, lexicon: Lexicon, model: NgramModel, beam: int, weights: Weights = WORD_BY_WORD_WEIGHTS
+        cls,
+        lexicon: Lexicon,
+        model: NgramModel,
+        beam: int,
+        weights: Weights = DEFAULTS.first_weights,
     ) -> "PhraseTranslator":
         """Picks among a lexicon's candidates in context, and reorders them locally."""
         translations = (word for candidates in lexicon.values() for word, _ in candidates)
         tgt_words = list(dict.fromkeys([*model.by_frequency(), *translations]))
         src, tgt = Vocabulary.uncounted(list(lexicon)), Vocabulary.uncounted(tgt_words)
-        table = word_table(lexicon_matrix(lexicon, src, tgt))
+        probs = lexicon_matrix(lexicon, src, tgt, DEFAULTS.first_table)
+        table = word_table(probs, DEFAULTS.first_table, DEFAULTS.omissions)
         return cls(table, src, TargetModels.without_classes(tgt, model), weights, beam)
 
     @classmethod
@@ -107,7 +111,7 @@ class PhraseSystem:
     distortion_costs: Sequence[np.ndarray]  # of each source word
     weights: Sequence[Weights]
     word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
-    estimation: dict[str, Any]  # the settings that made the tables
+    settings: EstimationSettings  # those that made the tables
     dictionary: np.ndarray  # and the word ids [pairs, 2] that were known beforehand
     concord: Concord
 
@@ -116,7 +120,7 @@ class PhraseSystem:
         table, weights = self.tables[src], self.weights[src]
         concord = self.concord.reversed() if src else self.concord
         return PhraseTranslator(
-            table, source, target, weights, beam, self.distortion_costs[src], concord
+            table, source, target, weights, beam, self.distortion_costs[src], concord, self.settings
         )
 
     @cached_property
@@ -138,8 +142,10 @@ class PhraseSystem:
             arrays |= {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
             write_arrays(folder / f"{way}.phrases.safetensors", arrays)
         write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
+        every = asdict(self.settings)
+        estimation = {field.name: every[field.name] for field in fields(EstimationSettings)}
         weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
-        return weights | {"estimation": self.estimation}
+        return weights | {"estimation": estimation}
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
@@ -158,7 +164,7 @@ class PhraseSystem:
             word_probs.append(sparse.csr_array(entries, shape=shape))
         weights = [updated(Weights(), settings[way]) for way in WAYS]
         dictionary = read_arrays(folder / DICTIONARY)["pairs"]
-        estimation = settings["estimation"]
+        estimation = updated(DEFAULTS, settings["estimation"])
         learned = tables, distortion_costs, weights, word_probs
         return cls(models, *learned, estimation, dictionary, Concord(*roles))
 

@@ -1,18 +1,27 @@
 """Word alignment by two HMMs that learn to agree (Liang et al. 2006)."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed, starts_of
 from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.threads import parallel_map, slices
 
-FLAT_ITERATIONS = 2  # without regard to position, as IBM model 1
-HMM_ITERATIONS = 3
-LONGEST_JUMP = 7
-UNALIGNED = 0.1  # the prior chance that a word has no counterpart
-LINK_THRESHOLD = 0.25  # on the product of the two aligners' posteriors
+
+@dataclass(frozen=True)
+class AlignerSettings(Settings):
+    model1_iterations: int = setting(2, "EM iterations of IBM model 1, which ignores position")
+    hmm_iterations: int = setting(3, "EM iterations of the HMM", low=1)
+    longest_jump: int = setting(7, "Places; longer jumps share one probability", 1, 100)
+    jump_decay: float = setting(0.4, "At first, the odds of a jump one place longer", 0.01, 1)
+    null_prob: float = setting(0.1, "Prior chance that a word has no counterpart", 0.001, 0.9)
+    threshold: float = setting(0.25, "A link's least product of the two posteriors", high=1)
+
+
 _SENTENCES_AT_ONCE = 1024
 
 
@@ -29,6 +38,7 @@ class _Aligner(NamedTuple):
     emissions: np.ndarray  # by word pair
     unaligned: np.ndarray  # by explained word
     jumps: np.ndarray
+    null_prob: float
 
 
 @kernel
@@ -54,8 +64,9 @@ def _number_pairs(src: Packed, tgt: Packed, cell_starts: np.ndarray) -> tuple[np
 
 
 @inner_kernel
-def _jump(origin: int, destination: int) -> int:
-    return min(max(destination - origin, -LONGEST_JUMP), LONGEST_JUMP) + LONGEST_JUMP
+def _jump(aligner: _Aligner, origin: int, destination: int) -> int:
+    longest = len(aligner.jumps) // 2
+    return min(max(destination - origin, -longest), longest) + longest
 
 
 @kernel
@@ -70,14 +81,14 @@ def _posteriors(
     aligned = np.empty((length, places))
     for step in range(length):
         for place in range(places):
-            aligned[step, place] = (1 - UNALIGNED) * aligner.emissions[cells[step, place]]
-    alone = UNALIGNED * aligner.unaligned[words]
+            aligned[step, place] = (1 - aligner.null_prob) * aligner.emissions[cells[step, place]]
+    alone = aligner.null_prob * aligner.unaligned[words]
     if flat:
         return aligned / (aligned.sum(axis=1) + places * alone).reshape(-1, 1)
     moves = np.empty((places + 1, places))
     for origin in range(places + 1):
         for place in range(places):
-            moves[origin, place] = aligner.jumps[_jump(origin - 1, place)]
+            moves[origin, place] = aligner.jumps[_jump(aligner, origin - 1, place)]
         moves[origin] /= moves[origin].sum()
 
     forward, arrivals = np.zeros((length + 1, places + 1)), np.zeros((length, places))
@@ -107,7 +118,9 @@ def _posteriors(
             backward[origin] = total
     for origin in range(places + 1):
         for place in range(places):
-            jump_counts[_jump(origin - 1, place)] += used[origin, place] * moves[origin, place]
+            jump_counts[_jump(aligner, origin - 1, place)] += (
+                used[origin, place] * moves[origin, place]
+            )
     return arrivals
 
 
@@ -116,14 +129,15 @@ def _expect(
     aligners: tuple[_Aligner, _Aligner],
     sides: tuple[Packed, Packed],
     cells: Packed,
-    sentences: slice,
     flat: bool,
+    threshold: float,
     agreed: np.ndarray,
     unaligned: WordAlignment,
     alignment: WordAlignment,
+    sentences: slice,
 ) -> np.ndarray:
-    """Fill in `agreed` (by cell), `unaligned` and `alignment` (by token). Returns the jump counts."""
-    jump_counts = np.zeros((2, 2 * LONGEST_JUMP + 1))
+    """Fill in `agreed` (by cell), `unaligned` and `alignment` (by token). Returns jump counts."""
+    jump_counts = np.zeros((2, len(aligners[0].jumps)))
     src, tgt = sides
     for sentence in range(sentences.start, sentences.stop):
         src_start, tgt_start = src.starts[sentence], tgt.starts[sentence]
@@ -141,7 +155,7 @@ def _expect(
         ):
             for offset in range(len(chances)):
                 best = chances[offset].argmax()
-                is_aligned = chances[offset, best] > LINK_THRESHOLD
+                is_aligned = chances[offset, best] > threshold
                 alignment[side][start + offset] = other_start + best if is_aligned else -1
                 unaligned[side][start + offset] = max(0, 1 - posteriors[offset].sum())
     return jump_counts
@@ -156,7 +170,8 @@ def _totals(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     return totals
 
 
-def align_words(src: Packed, tgt: Packed) -> WordAlignment:
+def align_words(src: Packed, tgt: Packed, settings: AlignerSettings) -> WordAlignment:
+    """Align the words of sentence pairs, by EM on those pairs alone."""
     sides = src, tgt
     cell_starts = starts_of(src.lengths * tgt.lengths)
     pair_of_cell, *pair_words = _number_pairs(src, tgt, cell_starts)
@@ -164,22 +179,23 @@ def align_words(src: Packed, tgt: Packed) -> WordAlignment:
     agreed = np.empty(len(pair_of_cell), np.float32)
     unaligned = WordAlignment(*(np.ones(len(side.ids), np.float32) for side in sides))
     alignment = WordAlignment(*(np.empty(len(side.ids), np.int64) for side in sides))
-    distances = np.abs(np.arange(-LONGEST_JUMP, LONGEST_JUMP + 1) - 1)
-    jumps = np.stack([0.4**distances] * 2)
+    distances = np.abs(np.arange(-settings.longest_jump, settings.longest_jump + 1) - 1)
+    jumps = np.stack([settings.jump_decay**distances] * 2)
     counts = np.bincount(pair_of_cell).astype(np.float64)
 
     def maximize(side: int) -> _Aligner:
         given = pair_words[1 - side]
         emissions = counts / (np.bincount(given, counts) + 0.01)[given] + 1e-9
         alone = np.bincount(sides[side].ids, unaligned[side]) + 1e-3
-        return _Aligner(emissions.astype(np.float32), alone / alone.sum(), jumps[side])
-
-    for iteration in range(FLAT_ITERATIONS + HMM_ITERATIONS):
-        flat, aligners = iteration < FLAT_ITERATIONS, (maximize(0), maximize(1))
-        jump_counts = parallel_map(
-            lambda part: _expect(aligners, sides, cells, part, flat, agreed, unaligned, alignment),  # noqa: B023
-            slices(src.size, _SENTENCES_AT_ONCE),
+        return _Aligner(
+            emissions.astype(np.float32), alone / alone.sum(), jumps[side], settings.null_prob
         )
+
+    for iteration in range(settings.model1_iterations + settings.hmm_iterations):
+        flat, aligners = iteration < settings.model1_iterations, (maximize(0), maximize(1))
+        expect = partial(_expect, aligners, sides, cells, flat, settings.threshold)
+        expect = partial(expect, agreed, unaligned, alignment)
+        jump_counts = parallel_map(expect, slices(src.size, _SENTENCES_AT_ONCE))
         counts = _totals(pair_of_cell, agreed, len(counts))
         if not flat:
             jumps = np.sum(jump_counts, axis=0) + 1

@@ -1,52 +1,74 @@
 """The first phrase table: a lexicon's candidates, and leave to drop or insert a frequent word."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.files.lexicon import Lexicon, probabilities
-from umtkit.phrase.omissions import without_counterpart
+from umtkit.config import Settings, setting
+from umtkit.phrase.omissions import OmissionSettings, without_counterpart
 from umtkit.phrase.table import FEATURES, NO_WORD, PhraseTable, phrase_rows
 from umtkit.text.vocabulary import Vocabulary
 
-CANDIDATES = 8
-MIN_PROB = 1e-4
-DROPPABLE_WORDS = 30
-INSERTABLE_WORDS = 12
-DROP_LOG_PROB = -3.0
-INSERT_LOG_PROB = -2.0
+
+@dataclass(frozen=True)
+class WordTableSettings(Settings):
+    candidates: int = setting(8, "Translations of a word that are taken from the lexicon", low=1)
+    min_prob: float = setting(1e-4, "Their least probability", 1e-30, 0.1)
+    droppable_words: int = setting(30, "Frequent source words that may be dropped")
+    drop_score: float = setting(-3.0, "Log-probability of that", -100, 0)
+    insertable_words: int = setting(12, "Frequent target words that may be inserted", high=1000)
+    insert_score: float = setting(-2.0, "Log-probability of that", -100, 0)
+    insert_before: float = setting(0.1, "Probability that the next word must have", high=1)
 
 
-def lexicon_matrix(lexicon: Lexicon, src: Vocabulary, tgt: Vocabulary) -> sparse.csr_array:
+def lexicon_matrix(
+    lexicon: Lexicon, src: Vocabulary, tgt: Vocabulary, settings: WordTableSettings
+) -> sparse.csr_array:
     """p(target word | source word), for the likely candidates that the vocabularies have."""
     entries = [
         (prob, src.index[word], tgt.index[translation])
         for word, candidates in probabilities(lexicon).items()
         if word in src.index
-        for translation, prob in candidates[:CANDIDATES]
-        if translation in tgt.index and prob >= MIN_PROB
+        for translation, prob in candidates[: settings.candidates]
+        if translation in tgt.index and prob >= settings.min_prob
     ]
     probs, rows, columns = np.array(entries).reshape(-1, 3).T
     places = rows.astype(np.int32), columns.astype(np.int32)
     return sparse.csr_array((probs, places), shape=(len(src), len(tgt)))
 
 
-def word_table(lexicon: sparse.csr_array, counts: tuple[np.ndarray, ...] = ()) -> PhraseTable:
+def word_table(
+    lexicon: sparse.csr_array,
+    settings: WordTableSettings,
+    omissions: OmissionSettings,
+    counts: tuple[np.ndarray, ...] = (),
+) -> PhraseTable:
     """Both vocabularies are in order of frequency. Zipf's law stands in for missing `counts`."""
     counts = counts or tuple(1 / np.arange(1, size + 1) for size in lexicon.shape)
     entries = lexicon.tocoo()
     words, translations, log_probs = entries.row, entries.col, np.log(entries.data)
-    likely = np.flatnonzero(entries.data > 0.1)
-    inserted = np.arange(min(INSERTABLE_WORDS, lexicon.shape[1]))
+    likely = np.flatnonzero(entries.data > settings.insert_before)
+    inserted = np.arange(min(settings.insertable_words, lexicon.shape[1]))
     inserted, before = np.tile(inserted, len(likely)), np.repeat(likely, len(inserted))
-    dropped = np.unique(words[words < DROPPABLE_WORDS])
-    dropped = dropped[without_counterpart(lexicon, counts)[dropped]] if len(dropped) else dropped
+    dropped = np.unique(words[words < settings.droppable_words])
+    dropped = (
+        dropped[without_counterpart(lexicon, counts, omissions)[dropped]]
+        if len(dropped)
+        else dropped
+    )
     sources = phrase_rows(np.concatenate([words, words[before], dropped]))
     targets = [
         phrase_rows(translations),
         phrase_rows(inserted, translations[before]),
         phrase_rows(np.full(len(dropped), NO_WORD)),
     ]
-    scores = [log_probs, log_probs[before] + INSERT_LOG_PROB, np.full(len(dropped), DROP_LOG_PROB)]
+    scores = [
+        log_probs,
+        log_probs[before] + settings.insert_score,
+        np.full(len(dropped), settings.drop_score),
+    ]
     features = np.zeros((len(sources), len(FEATURES)), np.float32)
     features[:, :4] = np.concatenate(scores)[:, None]
     return PhraseTable(sources, np.concatenate(targets), features).sorted()

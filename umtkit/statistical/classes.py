@@ -8,7 +8,7 @@ from umtkit.runtime.compiled import SparseRows, inner_kernel, kernel, sparse_row
 from umtkit.statistical.kneser_ney import MAX_NGRAMS, estimate
 from umtkit.statistical.ngrams import NgramModel
 
-MAX_SWEEPS = 12
+SWEEPS = 12
 
 
 @inner_kernel
@@ -72,7 +72,7 @@ def _sweep(after: SparseRows, before: SparseRows, classes: np.ndarray, bigrams: 
     return moved
 
 
-def learn_classes(corpus: Corpus, count: int) -> np.ndarray:
+def learn_classes(corpus: Corpus, count: int, sweeps: int = SWEEPS) -> np.ndarray:
     """A class below `count` for each word of the vocabulary."""
     boundary = len(corpus.vocabulary)
     ids = np.insert(corpus.packed.ids, corpus.packed.starts, boundary)
@@ -84,16 +84,16 @@ def learn_classes(corpus: Corpus, count: int) -> np.ndarray:
     entries = pairs.tocoo()
     np.add.at(bigrams, (classes[entries.row], classes[entries.col]), entries.data)
     after, before = sparse_rows(pairs), sparse_rows(pairs.T.tocsr())
-    for _ in range(MAX_SWEEPS):
+    for _ in range(sweeps):
         if _sweep(after, before, classes, bigrams) <= boundary // 200:
             break
     return classes[:-1]
 
 
 def class_model(
-    corpus: Corpus, count: int, order: int, max_ngrams: int = MAX_NGRAMS
+    corpus: Corpus, count: int, order: int, max_ngrams: int = MAX_NGRAMS, sweeps: int = SWEEPS
 ) -> tuple[np.ndarray, NgramModel]:
     """Each word's class, and an n-gram model of the text as classes."""
-    classes = learn_classes(corpus, count)
+    classes = learn_classes(corpus, count, sweeps)
     text = Packed(classes[corpus.packed.ids], corpus.packed.starts)
     return classes, estimate(text, list(map(str, range(count))), order, max_ngrams)

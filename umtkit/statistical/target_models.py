@@ -11,7 +11,7 @@ import numpy as np
 from umtkit.data.corpus import Corpus
 from umtkit.errors import InputError
 from umtkit.runtime.arrays import read_arrays, write_arrays
-from umtkit.statistical.classes import class_model
+from umtkit.statistical.classes import SWEEPS, class_model
 from umtkit.statistical.ngrams import SPECIALS, UNK, Lookup, NgramModel
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
@@ -37,10 +37,12 @@ class TargetModels:
 
     @classmethod
     def learn(
-        cls, corpus: Corpus, word_model: NgramModel, classes: int, order: int
+        cls, corpus: Corpus, word_model: NgramModel, classes: int, order: int, sweeps: int = SWEEPS
     ) -> "TargetModels":
         """`order` is that of the model over the classes."""
-        return cls(corpus.vocabulary, word_model, *class_model(corpus, classes, order))
+        return cls(
+            corpus.vocabulary, word_model, *class_model(corpus, classes, order, sweeps=sweeps)
+        )
 
     @classmethod
     def without_classes(cls, vocabulary: Vocabulary, word_model: NgramModel) -> "TargetModels":

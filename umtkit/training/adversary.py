@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from umtkit.config import setting
+from umtkit.config import Settings, setting
 from umtkit.models.seq2seq import Seq2Seq
 from umtkit.runtime import ranks
 from umtkit.training.sources import Batch
@@ -16,11 +16,11 @@ SLOPE = 0.2  # of the leaky ReLU
 
 
 @dataclass(frozen=True)
-class DiscriminatorSettings:
-    layers: int = setting(3, low=1)
-    hidden: int = setting(1024, low=1)
-    smoothing: float = setting(0.1, high=0.5)
-    learning_rate: float = 0.0005
+class DiscriminatorSettings(Settings):
+    layers: int = setting(3, "Hidden layers", low=1)
+    hidden: int = setting(1024, "Their width", low=1)
+    smoothing: float = setting(0.1, "Label smoothing", high=0.5)
+    learning_rate: float = setting(0.0005, "RMSProp's learning rate")
 
 
 class Adversary:

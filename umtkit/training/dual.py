@@ -1,13 +1,13 @@
 """Dual learning: the two directions of a network teach each other, from monolingual text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from umtkit.config import setting
+from umtkit.config import group, setting
 from umtkit.data.texts import Texts
 from umtkit.decoding.language_model import LanguageModel, read_language_model
 from umtkit.decoding.model import MANIFEST
@@ -26,12 +26,10 @@ from umtkit.training.trainer import OptimizerSettings, Update
 
 @dataclass(frozen=True)
 class DualSettings(MonolingualSettings):
-    rounds: int = setting(4, low=1)
-    round_tokens: int = setting(50_000, low=100)
-    optimizer: OptimizerSettings = field(
-        default_factory=lambda: OptimizerSettings(learning_rate=0.002, batch_tokens=500)
-    )
-    reward: RewardSettings = field(default_factory=RewardSettings)
+    rounds: int = setting(4, "Rounds, each with a new sample of the text", low=1)
+    round_tokens: int = setting(50_000, "Tokens of each language in a round", low=100)
+    optimizer: OptimizerSettings = group(OptimizerSettings(learning_rate=0.002, batch_tokens=500))
+    reward: RewardSettings = group(RewardSettings())
 
 
 class DualLearner(NetworkLearner):

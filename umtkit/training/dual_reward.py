@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from umtkit.config import setting
+from umtkit.config import Settings, setting
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.language_model import LanguageModel
 from umtkit.decoding.neural import NetworkStepper, length_limits
@@ -19,11 +19,11 @@ NO_WORD = ""  # in no vocabulary, so a sampled unknown word is scored as one
 
 
 @dataclass(frozen=True)
-class RewardSettings:
-    samples: int = setting(2, low=2, high=100)  # of each sentence; the others are one's baseline
-    fluency: float = setting(0.3, high=1)  # the language model's share of the reward
-    # The weight of the forward gradient. At 1, as in the paper, the network drifts into copying.
-    policy: float = 0.1
+class RewardSettings(Settings):
+    samples: int = setting(2, "Of each sentence; the others are one's baseline", low=2, high=100)
+    fluency: float = setting(0.3, "The language model's share of the reward", high=1)
+    # At 1, as in the paper, the network drifts into copying.
+    policy: float = setting(0.1, "Weight of the policy gradient")
 
 
 @dataclass(frozen=True)

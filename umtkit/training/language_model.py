@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from umtkit.config import group
 from umtkit.data.corpus import Corpus, Sentence, digest_of
 from umtkit.data.splits import hold_out
 from umtkit.data.texts import read_pieces
@@ -31,7 +32,7 @@ LABEL = "text"  # of a language model's one language
 
 @dataclass(frozen=True)
 class LanguageModelSettings(LearnerSettings):
-    network: NetworkSettings = field(default_factory=lambda: NetworkSettings(vocabulary="joint"))
+    network: NetworkSettings = group(NetworkSettings(vocabulary="joint"))
 
 
 class LanguageLearner(NetworkLearner):

@@ -18,10 +18,10 @@ from umtkit.training.trainer import Update
 
 @dataclass(frozen=True)
 class MonolingualSettings(LearnerSettings):
-    round_tokens: int = setting(500_000, low=100)  # a sample of each language
-    longest_sentence: int = setting(LONGEST_SENTENCE, low=1)  # longer ones are left out
-    parallel: float = 1.0  # the weight of the real pairs' loss
-    parallel_passes: int = setting(3, low=1)  # at most, in an epoch: few pairs are soon memorised
+    round_tokens: int = setting(500_000, "Tokens of each language in a round", low=100)
+    longest_sentence: int = setting(LONGEST_SENTENCE, "Tokens; longer ones are left out", low=1)
+    parallel: float = setting(1.0, "Weight of the real pairs' loss")
+    parallel_passes: int = setting(3, "Passes over the real pairs in an epoch, at most", low=1)
 
 
 def round_text(

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from umtkit.config import setting
+from umtkit.config import Settings, group, setting
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.errors import InputError, SettingError
@@ -27,12 +27,12 @@ _PLACE = "place.json"
 
 
 @dataclass(frozen=True)
-class LearnerSettings:
-    rounds: int = setting(5, low=1)
-    epochs: int = setting(1, low=1)  # passes over a round's pairs
-    keep_rounds: bool = False  # each round's model, in rounds/
-    network: NetworkSettings = field(default_factory=NetworkSettings)
-    optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
+class LearnerSettings(Settings):
+    rounds: int = setting(5, "Rounds; each ends with validation and a checkpoint", low=1)
+    epochs: int = setting(1, "Passes over a round's pairs", low=1)
+    keep_rounds: bool = setting(False, "Keep each round's model, in rounds/")
+    network: NetworkSettings = group(NetworkSettings())
+    optimizer: OptimizerSettings = group(OptimizerSettings())
 
 
 def networks_of(model: Path, languages: Sequence[str], given: NetworkSettings) -> Networks:

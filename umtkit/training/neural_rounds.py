@@ -1,7 +1,7 @@
 """Training networks on monolingual text: denoising, back-translation and an adversary."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import torch
 
 from umtkit.alignment.files.lexicon import check_fit
 from umtkit.alignment.folder import read_shared_space
-from umtkit.config import choice, setting
+from umtkit.config import choice, group, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.noise import Noise
 from umtkit.data.parallel import SIDES
@@ -41,20 +41,21 @@ BothSides = Sequence[list[Sentence]]
 
 @dataclass(frozen=True)
 class NeuralSettings(MonolingualSettings):
-    # The network translates a round's text before it learns from it, or each batch in its turn.
-    own_pairs: str = choice("each-round", "each-batch")
-    own_share: float = setting(1.0, high=1)  # of the pairs, made by the network after round 1
-    teacher: str = choice("frozen", "learning")  # a phrase system can learn from the network
-    teacher_beam: int = setting(DEFAULT_BEAM, low=1, high=1000)
-    give_up: float = setting(0.0, high=1)  # stop while below this share of the teacher's score
-    selection: str = choice("criterion", "round_trip_bleu")
-    use_vectors: bool = True  # false ignores --vectors, for an ablation in a recipe
-    translation: float = 1.0  # the weights of the losses; 0 switches one off
-    denoising: float = 1.0
-    adversarial: float = 0.0
-    translation_noise: Noise = field(default_factory=Noise)
-    denoising_noise: Noise = field(default_factory=Noise)
-    discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
+    """Of denoising and back-translation. A loss whose weight is 0 is switched off."""
+
+    own_pairs: str = choice("When the network back-translates", "each-round", "each-batch")
+    own_share: float = setting(1.0, "Share of the pairs that it makes after round 1", high=1)
+    teacher: str = choice("A phrase teacher can learn from the network", "frozen", "learning")
+    teacher_beam: int = setting(DEFAULT_BEAM, "The teacher's beam", low=1, high=1000)
+    give_up: float = setting(0.0, "Stop early below this share of the teacher's score", high=1)
+    selection: str = choice("What validation goes by", "criterion", "round_trip_bleu")
+    use_vectors: bool = setting(True, "false ignores --vectors, for an ablation in a recipe")
+    translation: float = setting(1.0, "Weight of the back-translation loss")
+    denoising: float = setting(1.0, "Weight of the denoising loss")
+    adversarial: float = setting(0.0, "Weight of the adversarial loss")
+    translation_noise: Noise = group(Noise())
+    denoising_noise: Noise = group(Noise())
+    discriminator: DiscriminatorSettings = group(DiscriminatorSettings())
 
     def check(self) -> None:
         if self.network.output == "lexicon" and (

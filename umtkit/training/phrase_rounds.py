@@ -1,7 +1,7 @@
 """Unsupervised phrase-based translation: each round learns from the translations of the last."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,8 +12,8 @@ from umtkit.alignment.folder import read_lexicons
 from umtkit.alignment.induction.anchor_contexts import AnchorContexts
 from umtkit.alignment.retrieval.csls import mutual_choices
 from umtkit.alignment.verdict.confirmation import confirmed_in_text
-from umtkit.alignment.verdict.verdict import VERDICT, Verdict
-from umtkit.config import setting
+from umtkit.alignment.verdict.verdict import VERDICT, Verdict, VerdictSettings
+from umtkit.config import group, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
@@ -22,14 +22,16 @@ from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
 from umtkit.phrase.decoder import Weights
-from umtkit.phrase.estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.phrase.estimation import Pairs, PhraseEstimator
 from umtkit.phrase.known_pairs import read_dictionary
+from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.word_table import lexicon_matrix
 from umtkit.runtime import stopping
 from umtkit.runtime.progress import log
 from umtkit.runtime.staging import check_replaceable
 from umtkit.statistical.arpa import read_arpa
+from umtkit.statistical.classes import SWEEPS
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.target_models import TargetModels
@@ -39,19 +41,23 @@ from umtkit.training.run_folder import describe_run, run_folder, within_round
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 ADVICE = "give more text, about the same things in both languages"
-FLOORS = 0.05, 0.20  # lower than induce's, whose lexicon is fitted to the counts that confirm it
 
 
 @dataclass(frozen=True)
 class PhraseSettings(EstimationSettings):
-    rounds: int = setting(5, low=1)
-    round_tokens: int = 1_500_000  # of each language; 0 uses the real pairs alone
-    early_tokens: int = 0  # if above 0, the most for each round but the last
-    beam: int = setting(DEFAULT_BEAM, low=1)
-    order: int = setting(4, low=1)  # of the word model, unless one is given
-    classes: int = setting(100, low=2, high=1000)
-    class_order: int = setting(5, low=1)
-    weights: Weights = field(default_factory=Weights)
+    """The root of the phrase system's settings."""
+
+    rounds: int = setting(5, "Rounds of back-translation", low=1)
+    round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
+    early_tokens: int = setting(0, "If above 0, the most for each round but the last")
+    beam: int = setting(DEFAULT_BEAM, "Beam of back-translation", 1, 1000)
+    order: int = setting(4, "Of the n-gram model of words, unless one is given", 1, 10)
+    classes: int = setting(100, "Word classes of each language", low=2, high=1000)
+    class_order: int = setting(5, "Of the n-gram model of those classes", 1, 10)
+    class_sweeps: int = setting(SWEEPS, "Passes of the exchange algorithm, at most")
+    weights: Weights = group(Weights())
+    # Lower than induce's, whose lexicon is fitted to the counts that confirm it.
+    verdict: VerdictSettings = group(VerdictSettings(weak=0.05, good=0.20))
 
 
 class PhraseLearner:
@@ -76,12 +82,17 @@ class PhraseLearner:
         def learn_language(side: int) -> TargetModels:
             corpus = texts.corpora[side]
             model = word_models[side] or estimate(corpus.packed, words[side].words, settings.order)
-            return TargetModels.learn(corpus, model, settings.classes, settings.class_order)
+            return TargetModels.learn(
+                corpus, model, settings.classes, settings.class_order, settings.class_sweeps
+            )
 
         languages = parallel_map(learn_language, (0, 1))
         self._estimator = PhraseEstimator(texts, languages, known, settings)
         if lexicons and settings.round_tokens:
-            probs = [lexicon_matrix(lexicons[src], words[src], words[1 - src]) for src in (0, 1)]
+            probs = [
+                lexicon_matrix(lexicons[src], words[src], words[1 - src], settings.first_table)
+                for src in (0, 1)
+            ]
             self.system = self._estimator.word_by_word(probs)
         else:
             self.system = self._estimator.estimate_supervised(settings.weights)
@@ -131,12 +142,12 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
     return cast(PhraseSystem, Model.load(folder).system)
 
 
-def _verdict(system: PhraseSystem, texts: Texts) -> Verdict:
+def _verdict(system: PhraseSystem, texts: Texts, floors: VerdictSettings) -> Verdict:
     forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
     pairs = mutual_choices(forward, backward)
     confirmed = confirmed_in_text(AnchorContexts(texts.corpora), forward, pairs)
     translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
-    return Verdict.of(confirmed, translations, ADVICE, FLOORS)
+    return Verdict.of(confirmed, translations, ADVICE, floors)
 
 
 def train_phrase(
@@ -165,5 +176,5 @@ def train_phrase(
         figures = train_rounds(learner, rounds, validation, texts.languages, folder)
         system = load_phrase_system(folder)
         system.export(folder)
-        write_json(folder / VERDICT, _verdict(system, texts).record())
+        write_json(folder / VERDICT, _verdict(system, texts, settings.verdict).record())
     return figures

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from umtkit.alignment.induction.count_vectors import VECTORS_FROM, well_known
 from umtkit.data.texts import Texts
 from umtkit.files import write_lines
+from umtkit.phrase.settings import DEFAULTS
 from umtkit.runtime.progress import log
 
 Plan = dict[str, dict[str, float | str]]  # settings, by command
@@ -81,7 +81,7 @@ def make_plan(texts: Texts, network: bool, minutes: float | None, device: str = 
     if "backtranslate" in plan and tokens > NETWORK_ROUND_TOKENS:
         plan["backtranslate"] |= LARGE_TEXT_NETWORK | _effort(tokens, device, minutes is not None)
     words = [corpus.vocabulary for corpus in texts.corpora]
-    if well_known(words) >= VECTORS_FROM:
+    if DEFAULTS.induction.is_large(words):
         plan["train-phrase"] |= VECTOR_WEIGHTS | (VECTOR_ROUNDS if minutes is None else {})
     plan["train-phrase"]["classes"] = min(100, max(2, min(map(len, words)) // 4))
     return plan

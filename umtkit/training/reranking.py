@@ -23,6 +23,7 @@ def train_reranker(
             "give --phrase one from train-phrase, and --neural one from backtranslate"
         )
     system = RerankedSystem(phrase, neural, [weights, weights])
+    steps = phrase.settings.length.bisections
     limit = neural.networks.settings.max_length
 
     def fit(src: int) -> RerankWeights:
@@ -35,6 +36,6 @@ def train_reranker(
 
         # The phrase system's length is already fitted.
         wanted = sum(map(len, phrase.translator(src, DEFAULT_BEAM).translate(sentences)))
-        return replace(weights, word_bonus=fit_word_bonus(output_tokens, wanted, 2.0, 4.0))
+        return replace(weights, word_bonus=fit_word_bonus(output_tokens, wanted, 2.0, 4.0, steps))
 
     return replace(system, weights=side_by_side(fit, (0, 1)))

@@ -31,10 +31,10 @@ from umtkit.training.trainer import Update
 
 @dataclass(frozen=True)
 class SupervisedSettings(LearnerSettings):
-    rounds: int = setting(12, low=1)
-    fewest_pairs: int = 4000  # of the largest corpus in an epoch; a smaller one is repeated
-    balance: float = setting(0.8, high=1)  # 0 keeps the corpora's proportions; 1 makes them equal
-    synthetic_ratio: float = setting(1.0, high=1000)  # synthetic pairs for each real one
+    rounds: int = setting(12, "Rounds; each ends with validation and a checkpoint", low=1)
+    fewest_pairs: int = setting(4000, "In an epoch; a smaller corpus is repeated")
+    balance: float = setting(0.8, "0 keeps the corpora's proportions; 1 makes them equal", high=1)
+    synthetic_ratio: float = setting(1.0, "Synthetic pairs for each real one", high=1000)
 
     def epoch_sizes(self, sizes: Sequence[int]) -> list[int]:
         """How many pairs each corpus gives to an epoch."""

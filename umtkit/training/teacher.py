@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from umtkit.config import updated
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model
 from umtkit.decoding.systems import TwoWay
-from umtkit.phrase.estimation import EstimationSettings, Pairs, PhraseEstimator
+from umtkit.phrase.estimation import Pairs, PhraseEstimator
 from umtkit.phrase.system import PhraseSystem
 from umtkit.training.phrase_rounds import load_phrase_system
 
@@ -41,9 +40,8 @@ class PhraseTeacher(Teacher):
     def __init__(self, system: PhraseSystem, texts: Texts, learning: bool) -> None:
         super().__init__(system)
         self._languages = texts.languages
-        settings = updated(EstimationSettings(), system.estimation)
         known = system.target_models, system.dictionary
-        self._estimator = PhraseEstimator(texts, *known, settings) if learning else None
+        self._estimator = PhraseEstimator(texts, *known, system.settings) if learning else None
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
         if self._estimator:

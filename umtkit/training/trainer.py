@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from umtkit.config import choice, setting
+from umtkit.config import Settings, choice, setting
 from umtkit.data.batches import token_batches
 from umtkit.errors import MethodFailed, SettingError
 from umtkit.models.seq2seq import Seq2Seq
@@ -23,19 +23,21 @@ from umtkit.training.sources import Batch, PairSource
 
 
 @dataclass(frozen=True)
-class OptimizerSettings:
-    learning_rate: float = 0.003
-    warmup_steps: int = 50
-    final_rate: float = setting(0.1, high=1)  # the share of the rate that is left at the end
-    beta1: float = setting(0.9, high=0.9999)
-    beta2: float = setting(0.98, high=0.9999)
-    weight_decay: float = 0.05
-    clip_norm: float = 1.0  # 0 does not clip
-    batch_tokens: int = setting(800, low=1)
-    batch_sentences: int = 0  # a second limit on a batch, unless it is 0
-    accumulate: int = setting(1, low=1)  # batches in a step, over all ranks; at least one for each
-    precision: str = choice("auto", "float32", "bfloat16")  # of a Transformer's products
-    averaging: float = setting(0.99, high=0.9999)  # decay of the weights' moving average
+class OptimizerSettings(Settings):
+    """Of AdamW, its schedule and its batches."""
+
+    learning_rate: float = setting(0.003, "AdamW's highest learning rate")
+    warmup_steps: int = setting(50, "Steps in which the rate rises to that")
+    final_rate: float = setting(0.1, "Share of the rate that is left at the end", high=1)
+    beta1: float = setting(0.9, "Decay of the gradients' mean", high=0.9999)
+    beta2: float = setting(0.98, "Decay of their squares' mean", high=0.9999)
+    weight_decay: float = setting(0.05, "Decoupled weight decay")
+    clip_norm: float = setting(1.0, "Largest norm of a gradient; 0 does not clip")
+    batch_tokens: int = setting(800, "Tokens in a batch, with padding", low=1)
+    batch_sentences: int = setting(0, "A second limit on a batch, unless it is 0")
+    accumulate: int = setting(1, "Batches in a step, over all ranks; at least one each", low=1)
+    precision: str = choice("Of a Transformer's products", "auto", "float32", "bfloat16")
+    averaging: float = setting(0.99, "Decay of the weights' moving average", high=0.9999)
 
 
 class Update(NamedTuple):

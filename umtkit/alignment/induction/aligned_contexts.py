@@ -6,32 +6,17 @@ confirm itself.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.induction.cooccurrence import count_contexts
-from umtkit.alignment.induction.ppmi import ppmi_rows
+from umtkit.alignment.induction.ppmi import ContextSettings, ppmi_rows
 from umtkit.alignment.retrieval.search import Scores
-from umtkit.config import setting
 from umtkit.data.corpus import Packed
 from umtkit.runtime.compiled import SparseRows, kernel, sparse_rows
 from umtkit.threads import parallel_map
-
-
-@dataclass(frozen=True)
-class ContextSettings:
-    max_words: int = setting(50_000, low=10)
-    context_words: int = setting(2000, low=10)
-    wide_window: int = 12
-    wide_weight: float = 0.5
-    near_window: int = 3
-    near_weight: float = 0.2
-    neighbour_weight: float = 0.3
-    smoothing: float = setting(1.5, low=0.01)
-    stem_weight: float = setting(0.75, high=1)
 
 
 class Translated(NamedTuple):

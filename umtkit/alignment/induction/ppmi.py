@@ -1,11 +1,29 @@
 """Words as rows of positive pointwise mutual information (PPMI) with their contexts."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from umtkit.config import Settings, setting
+
 Group = tuple[Sequence[sparse.csr_array], float]  # counts of [words, contexts], and their weight
+
+
+@dataclass(frozen=True)
+class ContextSettings(Settings):
+    """Which contexts a word's PPMI vector has. Aligned contexts and count vectors share these."""
+
+    max_words: int = setting(50_000, "Frequent words that get translations", low=10)
+    context_words: int = setting(2000, "Frequent words that serve as contexts", low=10)
+    wide_window: int = setting(12, "Words to each side in the wide window")
+    wide_weight: float = setting(0.5, "Weight of that window")
+    near_window: int = setting(3, "Words to each side in the near window")
+    near_weight: float = setting(0.2, "Weight of that window")
+    neighbour_weight: float = setting(0.3, "Weight of the direct neighbours and their classes")
+    smoothing: float = setting(1.5, "Count that PPMI adds to the seen and the expected", low=0.01)
+    stem_weight: float = setting(0.75, "Share of a word's evidence that is its stem's", high=1)
 
 
 def _ppmi(counts: sparse.csr_array, smoothing: float) -> sparse.csr_array:

@@ -10,28 +10,28 @@ from umtkit.alignment.mapping.seeds import similar_structure
 from umtkit.alignment.mapping.self_learning import SelfLearner
 from umtkit.alignment.mapping.task import SHARED, Task
 from umtkit.alignment.retrieval.csls import match_vectors, mutual_pairs, unit_length
-from umtkit.config import choice, setting
+from umtkit.config import Settings, choice, setting
 from umtkit.runtime.progress import progress
 
 
 @dataclass(frozen=True)
-class RefinementSettings:
-    refinements: int = 0
-    refinement_words: int = setting(15_000, low=2)
+class RefinementSettings(Settings):
+    refinements: int = setting(0, "Procrustes steps on mutual neighbours")
+    refinement_words: int = setting(15_000, "Frequent words among which those are sought", low=2)
 
 
 @dataclass(frozen=True)
 class RefinedAdversarialSettings(AdversarialSettings, RefinementSettings):
-    refinements: int = 5
+    refinements: int = setting(5, "Procrustes steps on mutual neighbours")
 
 
 @dataclass(frozen=True)
-class SelfLearningSettings:
-    start: str = choice("structure", *SHARED)  # unless there is a dictionary
-    structure_words: int = setting(4000, low=2, high=20_000)
-    words: int = setting(20_000, low=2)
-    keep: float = setting(0.1, low=0.01, high=1)  # the first chance that a score is not dropped
-    patience: int = setting(50, low=1)
+class SelfLearningSettings(Settings):
+    start: str = choice("The seed, unless there is a dictionary", "structure", *SHARED)
+    structure_words: int = setting(4000, "Frequent words for that seed", low=2, high=20_000)
+    words: int = setting(20_000, "Frequent words that self-learning works on", low=2)
+    keep: float = setting(0.1, "First chance that a score is not dropped", low=0.01, high=1)
+    patience: int = setting(50, "Steps with no gain, after which that chance doubles", low=1)
 
 
 def _refined(task: Task, matrix: np.ndarray, settings: RefinementSettings) -> Mapping:

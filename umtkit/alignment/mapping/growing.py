@@ -14,7 +14,7 @@ from umtkit.alignment.mapping.linear import Mapping, main_directions, reweighted
 from umtkit.alignment.mapping.seeds import similar_structure
 from umtkit.alignment.mapping.self_learning import NO_PAIRS, SelfLearner
 from umtkit.alignment.mapping.task import SHARED, Task
-from umtkit.config import setting
+from umtkit.config import Settings, setting
 from umtkit.runtime.progress import log, progress
 
 SEEDS = (*SHARED, "structure")
@@ -22,13 +22,14 @@ COOLING = ((0.1, 1.0), (0.2, 0.25), (0.4, 0.125), (1.0, 0.125))  # `keep`, and i
 
 
 @dataclass(frozen=True)
-class GrowingSettings:
-    start_words: int = setting(1500, low=2, high=20_000)
-    start_dimensions: int = setting(50, low=2)
-    start_steps: int = setting(40, low=1)
-    trial_steps: int = setting(5, low=1)  # fewer favour a start that is polished but wrong
-    words: int = setting(12_000, low=2)  # that the vocabulary grows to
-    steps: int = setting(2, low=1)  # at each doubling
+class GrowingSettings(Settings):
+    start_words: int = setting(1500, "Frequent words on which seeds are tried", low=2, high=20_000)
+    start_dimensions: int = setting(50, "Main directions in which they are tried", low=2)
+    start_steps: int = setting(40, "Stochastic steps at the highest noise", low=1)
+    # Fewer favour a start that is polished but wrong.
+    trial_steps: int = setting(5, "Refining steps before seeds are compared", low=1)
+    words: int = setting(12_000, "Size that the vocabulary grows to", low=2)
+    steps: int = setting(2, "Refining steps at each doubling", low=1)
 
 
 def _seeds(task: Task, kinds: Sequence[str], words: int) -> Iterator[tuple[str, np.ndarray]]:

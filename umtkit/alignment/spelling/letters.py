@@ -2,13 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-FIRST_LETTERS = 5
-REFINEMENTS = 3
-COGNATE_SIMILARITY = 0.6
-MIN_EVIDENCE = 3
+from umtkit.config import Settings, setting
+
+
+@dataclass(frozen=True)
+class LetterSettings(Settings):
+    first_letters: int = setting(5, "Letters of each word that the first guess pairs up", low=1)
+    refinements: int = setting(3, "Passes that align the letters of likely cognates")
+    cognate_similarity: float = setting(0.6, "From which a pair is taken as cognates", high=1)
+    min_count: int = setting(3, "Times that two letters must be paired")
 
 
 def scripts_differ(src_words: Sequence[str], tgt_words: Sequence[str]) -> bool:
@@ -18,7 +25,7 @@ def scripts_differ(src_words: Sequence[str], tgt_words: Sequence[str]) -> bool:
     return 2 * foreign > tgt.total()
 
 
-def _most_associated(letter_pairs: Iterable[tuple[str, str]]) -> dict[int, str]:
+def _most_associated(letter_pairs: Iterable[tuple[str, str]], min_count: int) -> dict[int, str]:
     together = Counter(letter_pairs)
     total = together.total()
     src, tgt = (Counter(pair[side] for pair in together.elements()) for side in (0, 1))
@@ -28,25 +35,24 @@ def _most_associated(letter_pairs: Iterable[tuple[str, str]]) -> dict[int, str]:
         return (together[pair] - expected) / (expected + 1) ** 0.5
 
     # The strongest comes last, and so wins.
-    ranked = sorted((pair for pair, n in together.items() if n >= MIN_EVIDENCE), key=surprise)
+    ranked = sorted((pair for pair, n in together.items() if n >= min_count), key=surprise)
     return {ord(tgt_letter): src_letter for src_letter, tgt_letter in ranked}
 
 
-def learn_letters(pairs: Sequence[tuple[str, str]]) -> dict[int, str]:
+def learn_letters(pairs: Sequence[tuple[str, str]], settings: LetterSettings) -> dict[int, str]:
     """A table for `str.translate` from the second script to the first.
 
     `pairs` are likely translations. Only some need be cognates: the others add noise alone.
     """
-    table = _most_associated(
-        letters for src, tgt in pairs for letters in zip(src[:FIRST_LETTERS], tgt, strict=False)
-    )
-    for _ in range(REFINEMENTS):
+    firsts = (zip(src[: settings.first_letters], tgt, strict=False) for src, tgt in pairs)
+    table = _most_associated(chain.from_iterable(firsts), settings.min_count)
+    for _ in range(settings.refinements):
         aligned: list[tuple[str, str]] = []
         for src, tgt in pairs:
             respelled = tgt.translate(table)
-            if Indel.normalized_similarity(src, respelled) >= COGNATE_SIMILARITY:
+            if Indel.normalized_similarity(src, respelled) >= settings.cognate_similarity:
                 for step in Levenshtein.opcodes(src, respelled):
                     parts = src[step.src_start : step.src_end], tgt[step.dest_start : step.dest_end]
                     aligned += zip(*parts, strict=False)
-        table |= _most_associated(aligned)
+        table |= _most_associated(aligned, settings.min_count)
     return table

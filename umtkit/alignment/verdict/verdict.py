@@ -9,13 +9,22 @@ from typing import Any
 import numpy as np
 
 from umtkit.alignment.files.lexicon import FREQUENT_WORDS
+from umtkit.config import Settings, setting
 from umtkit.errors import InputError, MethodFailed
 from umtkit.files import read_json
 from umtkit.runtime.progress import log
 
-FLOORS = 0.08, 0.30  # the share confirmed for weak, and for good; useless alignments reach 0.07
 SAMPLES = 10
 REPORT, VERDICT = "report.json", "verdict.json"  # of an alignment folder, and of a phrase model
+
+
+@dataclass(frozen=True)
+class VerdictSettings(Settings):
+    # Useless alignments reach 0.07.
+    weak: float = setting(
+        0.08, "Share of translations confirmed, below which it has failed", high=1
+    )
+    good: float = setting(0.30, "Share from which it is good", high=1)
 
 
 @dataclass(frozen=True)
@@ -31,14 +40,14 @@ class Verdict:
         confirmed: float,
         translations: Mapping[str, str],
         advice: str,
-        floors: tuple[float, float] = FLOORS,
+        floors: VerdictSettings,
     ) -> "Verdict":
         """`translations` has the source words, most frequent first."""
         words = [word for word in translations if any(map(str.isalpha, word))] or [*translations]
         # Evenly spread, and not picked for being right.
         places = np.linspace(0, min(len(words), FREQUENT_WORDS // 2) - 1, SAMPLES).astype(int)
         samples = {words[place]: translations[words[place]] for place in places}
-        name = ("failed", "weak", "good")[bisect_right(floors, confirmed)]
+        name = ("failed", "weak", "good")[bisect_right((floors.weak, floors.good), confirmed)]
         return cls(name, round(confirmed, 4), samples, "" if name == "good" else advice)
 
     @classmethod
