@@ -1,6 +1,8 @@
 # What a recipe needs before its own rules: the variables that all take, and a few functions.
 
-ROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))/..
+RECIPES := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+ROOT := $(RECIPES)/..
+INSTALL :=
 SYSTEM = best
 SEED = 1
 MINUTES =
@@ -40,6 +42,15 @@ UNPLAIN := holds a space or a shell character, which make cannot pass on; use a 
 unplain = $(or $(word 2,$1),$(strip $(foreach mark,$(SPECIAL),$(findstring $(mark),$1))))
 plain = $(foreach name,$1,$(if $(or $(call unplain,$($(name))),$(findstring $$,$(if \
   $(filter file,$(origin $(name))),,$(value $(name))))),$(error $(name) $(UNPLAIN))))
+
+# $(call one_of,NAME,VALUES): stop unless the variable has one of these.
+one_of = $(if $(filter $2,$($1)),,$(error $1=$($1) is unknown; use one of: $2))
+
+$(call plain,SYSTEM)
+$(call one_of,SYSTEM,$(basename $(notdir $(wildcard $(RECIPES)/presets/*.toml))))
+
+# $(call preset,KEY): a value of the system's preset, or the words of a list.
+preset = $(shell sed -n '/^$1 = /{s/^[^=]*= //;s/[][",]//g;p;}' $(RECIPES)/presets/$(SYSTEM).toml)
 
 # A shell on the way to a second make would set PWD to the recipe's folder.
 ifeq ($(origin UMT_PWD),undefined)

@@ -4,7 +4,7 @@ TGT_LANG := en
 WORK = work
 URL = https://www.statmt.org
 YEARS = 2007 2008 2009 2010 2011 2012 2013
-MONO_LINES = $(if $(filter lample artetxe,$(SYSTEM)),15000000,2000000)
+MONO_LINES = $(or $(call preset,news_lines),2000000)
 PARALLEL_LINES =
 TEST_SET = newstest2014
 SIZE = paper
@@ -12,11 +12,9 @@ TEACHER = aligned
 SCORE_OPTIONS := --cased
 
 $(call plain,DATA MONO_LINES PARALLEL_LINES TEST_SET)
-ifeq ($(filter newstest2013 newstest2014,$(TEST_SET)),)
-  $(error TEST_SET=$(TEST_SET) is unknown; use newstest2013 or newstest2014)
-endif
+$(call one_of,TEST_SET,newstest2013 newstest2014)
 
-include $(ROOT)/recipes/own.mk
+include $(RECIPES)/own.mk
 ifdef OWNED
 
 # $(call test,src|ref,LANGUAGE). In 2013, each language's source is also its reference.
@@ -59,6 +57,6 @@ endef
 $(eval $(call sample_rules,$(SRC_LANG),en))
 $(eval $(call sample_rules,en,$(SRC_LANG)))
 
-include $(ROOT)/recipes/common.mk
+include $(RECIPES)/common.mk
 
 endif

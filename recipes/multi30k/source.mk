@@ -6,4 +6,4 @@ URL = https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a95
 $(call plain,DATA TEST_SET)
 
 $(DOWNLOAD)/%.gz: | $(INSTALL)
-	$(UMT) download $(URL)/$(@F) --sha256 $(word 1,$(shell grep ' $(@F)$$' $(ROOT)/recipes/multi30k/SHA256SUMS)) -o $@
+	$(UMT) download $(URL)/$(@F) --sha256 $(word 1,$(shell grep ' $(@F)$$' $(RECIPES)/multi30k/SHA256SUMS)) -o $@

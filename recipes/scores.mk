@@ -1,0 +1,38 @@
+# The scores and the report. Nothing else reads the test set, but for a warning about leaks.
+
+FORWARD := $(SRC_LANG)-$(TGT_LANG)
+BACKWARD := $(TGT_LANG)-$(SRC_LANG)
+
+# $1 is a stage, $2 its model, $3 and $4 the languages, and $5 and $6 the source and the reference.
+define test_rules
+$(WORK)/test/$1/$3-$4.txt: $2/model.json $(call dated,$5) $(TEST_SETTINGS)
+	$(UMT) translate --model $2 --from $3 --to $4 $(BEAM:%=--beam %) $(HARDWARE) $(ENCODINGS) $5 -o $$@
+
+$(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $(call dated,$6)
+	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(ENCODINGS) $(SCORE_OPTIONS) --json -o $$@
+endef
+
+# $(call both_ways,RULES,STAGE,MODEL)
+both_ways = $(eval $(call $1,$2,$3,$(SRC_LANG),$(TGT_LANG),$(SRC_TEST),$(or $(TGT_REF),$(TGT_TEST)))) \
+            $(eval $(call $1,$2,$3,$(TGT_LANG),$(SRC_LANG),$(TGT_TEST),$(or $(SRC_REF),$(SRC_TEST))))
+
+ifneq ($(SRC_TEST),)
+  TEST_SETTINGS := $(call settings,test,$(abspath $(SRC_TEST) $(TGT_TEST)) $(ENCODINGS) $(BEAM))
+  SCORES := $(foreach stage,$(STAGES) final,$(WORK)/test/$(stage)/$(FORWARD).json $(WORK)/test/$(stage)/$(BACKWARD).json)
+  SAMPLES := $(UMT) samples --source $(TGT_TEST) --ref $(SRC_TEST) $(ENCODINGS) $(STAGES:%=$(WORK)/test/%/$(BACKWARD).txt)
+  $(foreach stage,$(STAGES),$(call both_ways,test_rules,$(stage),$(STAGE)/$(stage)))
+  $(call both_ways,test_rules,final,$(WORK)/model)
+
+  $(WORK)/scores.json: $(SCORES)
+	$(SAMPLES)
+	$(UMT) scores $(SCORES) -o $@
+
+  scores: all
+	@$(SAMPLES)
+	@$(UMT) scores $(WORK)/scores.json
+else
+  scores: ; $(error there is no test set, so there are no scores; give SRC_TEST= and TGT_TEST=)
+endif
+
+$(WORK)/report.html: $(CHECKED) $(WORK)/model/model.json $(if $(SRC_TEST),$(WORK)/scores.json)
+	$(UMT) report $(WORK) $(CORES) -o $@

@@ -1,0 +1,99 @@
+# The trainers, each stage as a model for raw text, and the best of those.
+# presets/$(SYSTEM).toml says what differs between the systems:
+#   stages        that are trained and scored. ITERATIONS stands for one in each round
+#   candidates    from which the model is selected
+#   verdict       the stage whose failure stops the recipe: induced or phrase
+#   case          lowercase or truecase
+#   subwords, subword_size, news_lines   defaults of SUBWORDS, SUBWORD_SIZE and WMT's MONO_LINES
+#   beam, phrase_beam   of the stages' models, and of the phrase stage's
+#   plan          options of umt plan under a time budget
+
+TRAINED := $(WORK)/trained
+STAGE := $(WORK)/stages
+PLAN := $(WORK)/plan.toml
+
+# Each of Lample's rounds is a stage, so make must know how many the options ask for.
+OPTION_WORDS := $(subst --set=,,$(subst ',,$(subst ",,$(BACKTRANSLATE_OPTIONS))))
+ROUNDS := $(lastword 3 $(patsubst rounds=%,%,$(filter rounds=%,$(OPTION_WORDS))))
+STAGES := $(call preset,stages)
+ifneq ($(filter ITERATIONS,$(STAGES)),)
+  STAGES := $(subst ITERATIONS,$(addprefix iteration-,$(shell seq $(ROUNDS))),$(STAGES))
+endif
+
+# A time budget may leave no room for a network.
+UNPLANNED := $(if $(PLANNED),$(if $(shell grep -s '^.backtranslate' $(PLAN)),,network reranked))
+STAGES := $(filter-out $(UNPLANNED),$(STAGES))
+CANDIDATES := $(addprefix $(STAGE)/,$(filter-out $(UNPLANNED),$(call preset,candidates)))
+
+# Verdicts. Each is a rule of its own, so that a failure stops every make and loses no work. It
+# rests on the monolingual text, so with parallel text it only warns.
+
+GOING_ON := $(if $(KEEP_GOING)$(PAIRS),--keep-going)
+VERDICT_SETTINGS := $(call settings,verdict,$(GOING_ON))
+PASSED := $(WORK)/verdicts/$(call preset,verdict).json
+
+$(WORK)/verdicts/induced.json: $(INDUCED) $(VERDICT_SETTINGS)
+	$(UMT) verdict $(GOING_ON) $(<D) -o $@
+
+$(WORK)/verdicts/phrase.json: $(TRAINED)/phrase/model.json $(VERDICT_SETTINGS)
+	$(UMT) verdict $(GOING_ON) $(<D) -o $@
+
+# The default's trainers. Their models read and write tokens.
+
+ARPA := $(WORK)/lm/$(SRC_LANG).arpa $(WORK)/lm/$(TGT_LANG).arpa
+LMS := $(call each_side,-lm,$(ARPA))
+PLAN_OPTIONS := $(if $(MINUTES),--minutes $(MINUTES) $(call preset,plan))
+
+$(call settings_of_both,lm,$(LM_OPTIONS))
+$(ARPA): $(WORK)/lm/%.arpa: $(TEXT)/train.% $(WORK)/settings/lm.%
+	$(UMT) train-lm $(LM_OPTIONS) $< -o $@
+
+$(PLAN): $(CORPORA) $(HELD_OUT) $(call settings,plan,$(PLAN_OPTIONS))
+	$(UMT) plan $(TEXTS) $(HARDWARE) $(PLAN_OPTIONS) -o $@
+
+$(TRAINED)/phrase/model.json: $(INDUCED) $(ARPA) $(PLAN) $(call settings,phrase,$(PHRASE_OPTIONS))
+	$(UMT) train-phrase $(TEXTS) $(WITH_KNOWN) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
+
+$(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS)) | $(PASSED)
+	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
+
+$(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,rerank,$(RERANK_OPTIONS))
+	$(UMT) train-reranker $(TEXTS) --phrase $(<D)/teacher --neural $(<D) $(HARDWARE) $(RERANK_OPTIONS) -o $(@D)
+
+# The papers' trainers.
+
+PAPER_OPTIONS := --size $(SIZE) $(BACKTRANSLATE_OPTIONS)
+BACKTRANSLATE := $(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --vectors $(WORK)/aligned --seed $(SEED) $(HARDWARE)
+
+$(TRAINED)/lample/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,lample,$(TEACHER) $(PAPER_OPTIONS)) | $(PASSED)
+	$(BACKTRANSLATE) --preset lample --teacher $(WORK)/$(TEACHER) --set rounds=$(ROUNDS) --set keep_rounds=true $(PAPER_OPTIONS) -o $(@D)
+
+$(TRAINED)/artetxe/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,artetxe,$(TEACHER) $(PAPER_OPTIONS)) | $(PASSED)
+	$(BACKTRANSLATE) --preset artetxe $(PAPER_OPTIONS) -o $(@D)
+
+# Each stage as a model for raw text.
+
+BUNDLE := $(UMT) bundle $(LANGUAGES) $(LOWERCASE) $(call each_side,-truecaser,$(TRUECASERS)) $(call each_side,-subwords,$(SUBWORD_MODELS))
+WITH_BEAM := --beam $(call preset,beam)
+
+$(STAGE)/word/model.json: $(INDUCED) $(TRUECASERS)
+	$(BUNDLE) $(WITH_BEAM) $(<D) -o $(@D)
+
+$(STAGE)/word-lm/model.json: $(INDUCED) $(TRUECASERS) $(ARPA)
+	$(BUNDLE) $(WITH_BEAM) $(LMS) $(<D) -o $(@D)
+
+$(STAGE)/phrase/model.json: $(TRAINED)/phrase/model.json $(TRUECASERS)
+	$(BUNDLE) $(addprefix --beam ,$(call preset,phrase_beam)) $(<D) -o $(@D)
+
+$(STAGE)/iteration-0/model.json: $(WORK)/$(TEACHER)/report.json $(TRUECASERS) $(call settings,teacher,$(TEACHER))
+	$(BUNDLE) $(WITH_BEAM) $(<D) -o $(@D)
+
+$(STAGE)/iteration-%/model.json: $(TRAINED)/lample/model.json $(TRUECASERS)
+	$(BUNDLE) $(WITH_BEAM) $(<D)/rounds/$* -o $(@D)
+
+NETWORK_STAGES := $(patsubst %,$(STAGE)/%/model.json,network reranked lample artetxe)
+$(NETWORK_STAGES): $(STAGE)/%/model.json: $(TRAINED)/%/model.json $(TRUECASERS)
+	$(BUNDLE) $(WITH_BEAM) $(<D) -o $(@D)
+
+$(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) | $(PASSED)
+	$(UMT) select $(CANDIDATES) $(TEXTS) $(HARDWARE) -o $(@D)

@@ -1,0 +1,66 @@
+# From raw text to the tokens that the trainers read, and the warnings about them.
+
+TEXT := $(WORK)/text
+CORPORA := $(call both,$(TEXT)/train)
+HELD_OUT := $(call both,$(TEXT)/held-out)
+TRUECASERS := $(call both,$(TEXT)/truecaser)
+SUBWORD_MODELS := $(if $(filter none,$(SUBWORDS)),,$(call both,$(TEXT)/subwords))
+SEGMENTED := $(if $(SUBWORD_MODELS),segmented,tokens)
+PAIRS := $(if $(SRC_PARALLEL),$(call both,$(TEXT)/parallel-$(SEGMENTED)))
+
+# The options that name those files.
+TOKENS := $(call each_side,,$(CORPORA))
+TEXTS := $(TOKENS) $(LANGUAGES) $(call each_side,-held-out,$(HELD_OUT))
+WITH_PAIRS := $(call each_side,-parallel,$(PAIRS))
+
+LOWERCASE := $(addprefix --,$(filter lowercase,$(call preset,case)))
+SPLITTING := $(if $(filter split,$(SENTENCES)),--sentences)
+SUBWORD_SETTINGS := $(call settings,subwords,$(SUBWORDS) $(SUBWORD_SIZE))
+SEED_SETTINGS := $(call settings,seed,$(SEED))
+CASE_SETTINGS := $(call settings,case,$(LOWERCASE))
+# $1 is a language. Its tokens are lower-cased, or else truecased.
+truecaser = $(if $(LOWERCASE),,$(TEXT)/truecaser.$1)
+tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
+
+# $1 is a language, $2 its raw text, and $3 its side of the parallel text.
+define text_rules
+$(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
+$(TEXT)/$(if $(TIDY),tidy,cased).$1: $(call dated,$2) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
+
+$(TEXT)/tidy.$1:
+	$(UMT) tidy $(if $(SPLITTING),,--keep-lines) $(ENCODINGS) $2 -o $$@
+
+$(TEXT)/cased.$1: $(if $(TIDY),$(TEXT)/tidy.$1 $(WORK)/settings/text.$1)
+	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(if $(TIDY),$$<,$(ENCODINGS) $2) -o $$@
+
+$(TEXT)/truecaser.$1: $(TEXT)/cased.$1
+	$(UMT) train-truecaser $(CORES) $$< -o $$@
+
+$(TEXT)/tokens.$1: $(TEXT)/cased.$1 $(CASE_SETTINGS) $(call truecaser,$1)
+	$(call tokenize,$1) --tokens $$< -o $$@
+
+$(TEXT)/parallel-tokens.$1: $(call dated,$3) $(CASE_SETTINGS) $(call truecaser,$1)
+	$(call tokenize,$1) $(ENCODINGS) $3 -o $$@
+
+$(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(SUBWORD_SETTINGS)
+	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $(CORES) $$< -o $$@
+
+$(TEXT)/segmented.$1 $(TEXT)/parallel-segmented.$1: %segmented.$1: %tokens.$1 $(TEXT)/subwords.$1
+	$(UMT) bpe apply --model $(TEXT)/subwords.$1 $(CORES) $$< -o $$@
+
+$(TEXT)/train.$1: $(TEXT)/$(SEGMENTED).$1 $(filter %.$1,$(PAIRS)) $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
+	$(UMT) hold-out --part train $(if $3,--add $(filter %.$1,$(PAIRS))) --seed $(SEED) $$< -o $$@
+
+$(TEXT)/held-out.$1: $(TEXT)/$(SEGMENTED).$1 $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
+	$(UMT) hold-out --part held-out --seed $(SEED) $$< -o $$@
+endef
+$(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT),$(SRC_PARALLEL)))
+$(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL)))
+
+# This only warns. What follows waits for it, but does not depend on it.
+CHECKED := $(WORK)/check.json
+UNCUT := $(call both,$(TEXT)/tokens) $(if $(PAIRS),$(call both,$(TEXT)/parallel-tokens))
+TESTS := $(SRC_TEST) $(TGT_TEST)
+
+$(CHECKED): $(CORPORA) $(call dated,$(TESTS)) $(call settings,check,$(abspath $(TESTS)))
+	$(UMT) check $(TOKENS) $(LANGUAGES) $(TESTS:%=--test %) $(UNCUT:%=--training %) $(ENCODINGS) $(CORES) -o $@
