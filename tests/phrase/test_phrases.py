@@ -227,3 +227,10 @@ def test_a_table_from_moses_itself(write):
     )
     with pytest.raises(InputError, match="line 1: expected four probabilities"):
         read_moses(write("table", "a ||| b ||| -0.5 -1 -2 -3\n"), [])
+
+
+@pytest.mark.parametrize("width", [1, 4, 7])
+def test_a_table_is_sorted_by_every_word_of_its_sources(width):
+    sources = np.random.default_rng(0).integers(-1, 2, (200, width))
+    table = PhraseTable(sources, sources, np.zeros((200, 5))).sorted()
+    assert table.sources.tolist() == table.targets.tolist() == sorted(sources.tolist())

@@ -23,9 +23,7 @@ class PhraseTable(NamedTuple):
         return PhraseTable(*(column.take(rows, axis=0) for column in self))
 
     def sorted(self) -> "PhraseTable":
-        digits = (self.sources + 1).astype(np.int64)
-        halves = digits[:, 2] << 32 | digits[:, 3], digits[:, 0] << 32 | digits[:, 1]
-        return self.take(np.lexsort(halves))
+        return self.take(np.lexsort(self.sources.T[::-1]))
 
     def fits(self, src_words: int, tgt_words: int) -> bool:
         """Compiled code checks no bounds, so a table from a file must pass this first."""
