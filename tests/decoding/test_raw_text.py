@@ -12,8 +12,8 @@ from umtkit.decoding.raw.conserving import Conserving
 from umtkit.decoding.raw.translator import RawTranslator
 from umtkit.decoding.translator import WordTranslator
 from umtkit.files import read_lines
-from umtkit.phrase.decoder import Weights
 from umtkit.phrase.system import PhraseTranslator
+from umtkit.phrase.weights import Weights
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.text.casing import Truecaser
 from umtkit.text.names import Names

@@ -7,9 +7,9 @@ import pytest
 
 from umtkit.data.corpus import Corpus
 from umtkit.phrase.concord import HINT, MARK, ConcordFinder
-from umtkit.phrase.decoder import Weights
 from umtkit.phrase.settings import DEFAULTS
 from umtkit.phrase.system import PhraseTranslator
+from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_table import lexicon_matrix, word_table
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.target_models import TargetModels

@@ -8,7 +8,6 @@ from scipy import sparse
 from umtkit.alignment.induction.reinduction import balanced
 from umtkit.data.corpus import Corpus, pack, unpack
 from umtkit.errors import InputError
-from umtkit.phrase.decoder import Weights
 from umtkit.phrase.extraction import TableSettings, extract_table
 from umtkit.phrase.moses import read_moses, write_moses
 from umtkit.phrase.omissions import lost_tokens
@@ -16,6 +15,7 @@ from umtkit.phrase.reordering import distortion_costs
 from umtkit.phrase.settings import DEFAULTS
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.phrase.table import NO_WORD, PhraseTable, phrase_rows
+from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_alignment import WordAlignment, align_words
 from umtkit.phrase.word_table import word_table
 from umtkit.statistical.kneser_ney import estimate

@@ -10,7 +10,6 @@ import pytest
 from umtkit import threads
 from umtkit.alignment.files.lexicon import read_lexicon
 from umtkit.alignment.folder import write_lexicons
-from umtkit.alignment.induction import count_vectors
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.data.noise import Noise
@@ -89,9 +88,8 @@ def test_the_phrase_system_learns_word_order(world, induced, phrase_model):
     assert world.bleu(Model.load(phrase_model).system) > 70
 
 
-@pytest.mark.parametrize("vectors_from", [10_000, 50], ids=["links", "vectors"])
-def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, monkeypatch, vectors_from):
-    monkeypatch.setattr(count_vectors, "WORDS_FOR_A_DIMENSION", 5)
+@pytest.mark.parametrize("vectors_from", [10_000, 50], ids=["aligned", "vectors"])
+def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, vectors_from):
     gold = read_lexicon(world.folder / "dictionary.tsv")
     words = [word for word in world.texts.corpora[0].vocabulary.words if word in gold]
     translations = [gold[word][0][0] for word in words]
@@ -99,7 +97,8 @@ def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, monkeypatch, v
     pairs = [*zip(words, translations, strict=True), (".", ".")]
     lexicons = {a: [(b, 1.0)] for a, b in pairs}, {b: [(a, 1.0)] for a, b in pairs}
     write_lexicons(tmp_path / "wrong", lexicons)
-    settings = with_overrides(PhraseSettings(rounds=2), [f"induction.vectors_from={vectors_from}"])
+    small = [f"induction.vectors_from={vectors_from}", "induction.vectors.words_per_dimension=5"]
+    settings = with_overrides(PhraseSettings(rounds=2), small)
     train_phrase(world.texts, tmp_path / "wrong", settings, tmp_path / "out")
     assert word_precision(lexicons[0], gold)["p@1"] < 75
     assert word_precision(read_lexicon(tmp_path / "out/src-tgt.tsv"), gold)["p@1"] > 95

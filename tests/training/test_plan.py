@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umtkit.config import with_plan, with_preset
+from umtkit.config import with_overrides, with_plan, with_preset
 from umtkit.training import plan as planning
 from umtkit.training.neural_rounds import NeuralSettings
 from umtkit.training.phrase_rounds import PhraseSettings
@@ -38,20 +38,9 @@ def test_longer_sentences_buy_fewer_phrase_rounds():
 def test_the_trainers_read_a_written_plan(world, tmp_path, minutes):
     write_plan(tmp_path / "plan.toml", make_plan(world.texts, True, minutes, "cpu"))
     phrase = with_plan(PhraseSettings(), tmp_path / "plan.toml", "train-phrase")
-    assert phrase.classes == min(len(corpus.vocabulary) for corpus in world.texts.corpora) // 4
+    assert phrase.round_tokens == max(len(corpus.packed.ids) for corpus in world.texts.corpora)
     network = with_plan(NeuralSettings(), tmp_path / "plan.toml", "backtranslate")
     assert network.rounds == (planning.MOST_NETWORK_ROUNDS if minutes else planning.NETWORK_ROUNDS)
-
-
-def test_a_text_with_vectors_gets_its_own_weights_and_rounds(world, tmp_path, monkeypatch):
-    def planned():
-        write_plan(tmp_path / "plan.toml", make_plan(world.texts, False, None))
-        chosen = with_plan(PhraseSettings(), tmp_path / "plan.toml", "train-phrase")
-        return chosen.weights.distortion, chosen.rounds, chosen.early_tokens
-
-    assert planned() == (0.27, 5, 0)
-    monkeypatch.setattr(planning, "VECTORS_FROM", 50)
-    assert planned() == (0.4, 8, 500_000)
 
 
 @pytest.mark.parametrize(
@@ -71,3 +60,17 @@ def test_the_network_follows_the_corpus_and_the_device(
         with_preset(NeuralSettings(), "lexical"), tmp_path / "plan.toml", "backtranslate"
     )
     assert (chosen.network.architecture, chosen.rounds, chosen.give_up) == expected
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ([], (0.27, 0.2)),
+        (["induction.vectors_from=50"], (0.4, 0.1)),
+        (["induction.vectors_from=50", "weights.distortion=0.27"], (0.27, 0.1)),
+    ],
+)
+def test_with_no_plan_a_large_text_gets_its_weights_unless_given_others(world, overrides, expected):
+    chosen = with_overrides(PhraseSettings(), overrides).for_texts(world.texts)
+    assert (chosen.weights.distortion, chosen.weights.lexical) == expected
+    assert chosen.classes == min(len(corpus.vocabulary) for corpus in world.texts.corpora) // 4

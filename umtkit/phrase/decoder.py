@@ -12,28 +12,13 @@ from umtkit.data.corpus import Packed, Sentence, pack, starts_of
 from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.search import Options, Search, decode, rows_for, scores_out_of_context
 from umtkit.phrase.table import NO_WORD, PhraseTable, best_rows
+from umtkit.phrase.weights import Weights
 from umtkit.statistical.target_models import TargetModels
 from umtkit.text.spans import Kept
 from umtkit.text.vocabulary import UNKNOWN, Vocabulary
 from umtkit.threads import parallel_map, slices
 
 _SENTENCES_AT_ONCE = 128
-
-
-@dataclass(frozen=True)
-class Weights(Settings):
-    """Of the decoder's log-linear model."""
-
-    phrase: float = setting(0.2, "Weight of the phrase translation probabilities, each way")
-    lexical: float = setting(0.2, "Weight of the lexical scores, each way")
-    lexicon: float = setting(0.05, "Weight of a pair's agreement with the induced lexicon")
-    language_model: float = setting(0.4, "Weight of the n-gram model of words")
-    class_model: float = setting(0.2, "Weight of the n-gram model of word classes")
-    phrase_bonus: float = setting(0.0, "Bonus for each phrase", low=-10)
-    word_bonus: float = setting(1.0, "Bonus for each word; training tunes it from here", low=-10)
-    concord: float = setting(6.0, "Cost of a concord's mark too many or too few")
-    distortion: float = setting(0.27, "Weight of the distortion costs")
-    distortion_limit: int = setting(5, "Places that the decoder may jump", high=20)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from umtkit.data.corpus import Packed, Sentence, join
 from umtkit.data.texts import Texts
 from umtkit.errors import MethodFailed
 from umtkit.phrase.concord import ConcordFinder
-from umtkit.phrase.decoder import Weights
 from umtkit.phrase.extraction import extract_table
 from umtkit.phrase.known_pairs import aligned_words, packed_pairs
 from umtkit.phrase.length import fit_word_bonus, length_ratio
@@ -23,6 +22,7 @@ from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
+from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_alignment import WordAlignment, align_words
 from umtkit.phrase.word_table import word_table
 from umtkit.statistical.target_models import TargetModels

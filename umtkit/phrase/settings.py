@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from umtkit.alignment.induction.reinduction import InductionSettings
 from umtkit.config import Settings, group, setting
 from umtkit.phrase.concord import ConcordSettings
-from umtkit.phrase.decoder import SearchSettings, Weights
+from umtkit.phrase.decoder import SearchSettings
 from umtkit.phrase.extraction import TableSettings
 from umtkit.phrase.length import LengthSettings
 from umtkit.phrase.omissions import OmissionSettings
 from umtkit.phrase.reordering import ReorderingSettings
+from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_alignment import AlignerSettings
 from umtkit.phrase.word_table import WordTableSettings
 

@@ -18,11 +18,12 @@ from umtkit.data.pieces import in_pieces
 from umtkit.errors import InputError
 from umtkit.phrase.concord import Concord
 from umtkit.phrase.constraints import Constraints
-from umtkit.phrase.decoder import PhraseDecoder, Weights
+from umtkit.phrase.decoder import PhraseDecoder
 from umtkit.phrase.moses import write_moses
 from umtkit.phrase.reordering import uniform_distortion_costs
 from umtkit.phrase.settings import DEFAULTS, EstimationSettings
 from umtkit.phrase.table import PhraseTable
+from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.runtime.arrays import read_arrays, write_arrays
 from umtkit.statistical.ngrams import NgramModel

@@ -1,7 +1,7 @@
 """Unsupervised phrase-based translation: each round learns from the translations of the last."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,11 +21,11 @@ from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
-from umtkit.phrase.decoder import Weights
 from umtkit.phrase.estimation import Pairs, PhraseEstimator
 from umtkit.phrase.known_pairs import read_dictionary
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.weights import TrainingWeights, Weights, weights_for
 from umtkit.phrase.word_table import lexicon_matrix
 from umtkit.runtime import stopping
 from umtkit.runtime.progress import log
@@ -52,12 +52,20 @@ class PhraseSettings(EstimationSettings):
     early_tokens: int = setting(0, "If above 0, the most for each round but the last")
     beam: int = setting(DEFAULT_BEAM, "Beam of back-translation", 1, 1000)
     order: int = setting(4, "Of the n-gram model of words, unless one is given", 1, 10)
-    classes: int = setting(100, "Word classes of each language", low=2, high=1000)
+    classes: int = setting(100, "Word classes of each language, at most", low=2, high=1000)
+    words_per_class: int = setting(4, "Words of the vocabulary that each class needs", low=1)
     class_order: int = setting(5, "Of the n-gram model of those classes", 1, 10)
     class_sweeps: int = setting(SWEEPS, "Passes of the exchange algorithm, at most")
-    weights: Weights = group(Weights())
+    weights: Weights = group(TrainingWeights())
     # Lower than induce's, whose lexicon is fitted to the counts that confirm it.
     verdict: VerdictSettings = group(VerdictSettings(weak=0.05, good=0.20))
+
+    def for_texts(self, texts: Texts) -> "PhraseSettings":
+        """With all that follows from the size of the texts."""
+        words = [corpus.vocabulary for corpus in texts.corpora]
+        classes = min(self.classes, max(2, min(map(len, words)) // self.words_per_class))
+        weights = weights_for(self.weights, self.induction.is_large(words))
+        return replace(self, classes=classes, weights=weights)
 
 
 class PhraseLearner:
@@ -70,6 +78,7 @@ class PhraseLearner:
         settings: PhraseSettings,
         seed: int,
     ) -> None:
+        settings = settings.for_texts(texts)
         self._texts, self._settings, self._seed = texts, settings, seed
         self._made: list[list[Sentence]] = []  # the current round's translations so far
         words = [corpus.vocabulary for corpus in texts.corpora]
@@ -166,6 +175,7 @@ def train_phrase(
     A language with no ARPA file gets a model of its text.
     """
     check_replaceable(output, MANIFEST)
+    settings = settings.for_texts(texts)
     word_models = [read_arpa(path) if path else None for path in language_models]
     lexicons = read_lexicons(lexicon) if lexicon else None
     learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed)

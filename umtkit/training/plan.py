@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from umtkit.data.texts import Texts
 from umtkit.files import write_lines
-from umtkit.phrase.settings import DEFAULTS
 from umtkit.runtime.progress import log
 
 Plan = dict[str, dict[str, float | str]]  # settings, by command
@@ -18,14 +17,6 @@ NETWORK_ROUNDS, NETWORK_ROUND_TOKENS = 4, 500_000
 FEWEST_PHRASE_ROUNDS, MOST_PHRASE_ROUNDS, FEWEST_ROUND_TOKENS = 3, 8, 100_000
 FEWEST_NETWORK_ROUNDS, MOST_NETWORK_ROUNDS = 2, 12
 
-# Vectors give a softer lexicon and need no large sample, so more and smaller rounds gain the most.
-VECTOR_WEIGHTS = {
-    "weights.lexical": 0.1,
-    "weights.lexicon": 0.02,
-    "weights.phrase_bonus": -0.2,
-    "weights.distortion": 0.4,
-}
-VECTOR_ROUNDS = {"rounds": MOST_PHRASE_ROUNDS, "early_tokens": 500_000}
 
 # On more text than a round holds, a Transformer needs half the LSTM's rounds for the same score.
 # Its pairs are still worse than the phrase system's own, so that one does not learn from them.
@@ -80,10 +71,6 @@ def make_plan(texts: Texts, network: bool, minutes: float | None, device: str = 
         plan = budgeted_plan(tokens, network, 60 * minutes, slowness, length)
     if "backtranslate" in plan and tokens > NETWORK_ROUND_TOKENS:
         plan["backtranslate"] |= LARGE_TEXT_NETWORK | _effort(tokens, device, minutes is not None)
-    words = [corpus.vocabulary for corpus in texts.corpora]
-    if DEFAULTS.induction.is_large(words):
-        plan["train-phrase"] |= VECTOR_WEIGHTS | (VECTOR_ROUNDS if minutes is None else {})
-    plan["train-phrase"]["classes"] = min(100, max(2, min(map(len, words)) // 4))
     return plan
 
 
