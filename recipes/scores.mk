@@ -1,4 +1,5 @@
-# The scores and the report. Nothing else reads the test set, but for a warning about leaks.
+# The scores, the model's card and the report.
+# Nothing else reads the test set, but for a warning about leaks.
 
 FORWARD := $(SRC_LANG)-$(TGT_LANG)
 BACKWARD := $(TGT_LANG)-$(SRC_LANG)
@@ -12,16 +13,27 @@ $(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $(call dated,$6)
 	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(ENCODINGS) $(SCORE_OPTIONS) --json -o $$@
 endef
 
+# The same for a translator that merely copies its source.
+define copying_rules
+$(WORK)/$1/$3-$4.json: $(call dated,$5 $6) $(TEST_SETTINGS)
+	$(UMT) evaluate --hyp $5 --ref $6 --lang $4 $(ENCODINGS) $(SCORE_OPTIONS) --json -o $$@
+endef
+
 # $(call both_ways,RULES,STAGE,MODEL)
 both_ways = $(eval $(call $1,$2,$3,$(SRC_LANG),$(TGT_LANG),$(SRC_TEST),$(or $(TGT_REF),$(TGT_TEST)))) \
             $(eval $(call $1,$2,$3,$(TGT_LANG),$(SRC_LANG),$(TGT_TEST),$(or $(SRC_REF),$(SRC_TEST))))
 
+FINAL :=
+COPYING :=
 ifneq ($(SRC_TEST),)
   TEST_SETTINGS := $(call settings,test,$(abspath $(SRC_TEST) $(TGT_TEST)) $(ENCODINGS) $(BEAM))
   SCORES := $(foreach stage,$(STAGES) final,$(WORK)/test/$(stage)/$(FORWARD).json $(WORK)/test/$(stage)/$(BACKWARD).json)
   SAMPLES := $(UMT) samples --source $(TGT_TEST) --ref $(SRC_TEST) $(ENCODINGS) $(STAGES:%=$(WORK)/test/%/$(BACKWARD).txt)
   $(foreach stage,$(STAGES),$(call both_ways,test_rules,$(stage),$(STAGE)/$(stage)))
   $(call both_ways,test_rules,final,$(WORK)/model)
+  $(call both_ways,copying_rules,copying)
+  FINAL := $(filter $(WORK)/test/final/%,$(SCORES))
+  COPYING := $(WORK)/copying/$(FORWARD).json $(WORK)/copying/$(BACKWARD).json
 
   $(WORK)/scores.json: $(SCORES)
 	$(SAMPLES)
@@ -34,5 +46,8 @@ else
   scores: ; $(error there is no test set, so there are no scores; give SRC_TEST= and TGT_TEST=)
 endif
 
-$(WORK)/report.html: $(CHECKED) $(WORK)/model/model.json $(if $(SRC_TEST),$(WORK)/scores.json)
+$(WORK)/model/card.txt: $(WORK)/model/model.json $(FINAL) $(COPYING) $(call settings,card,$(notdir $(FINAL)))
+	$(UMT) card $(@D) $(FINAL:%=--scores %) $(COPYING:%=--copying %) -o $@
+
+$(WORK)/report.html: $(CHECKED) $(WORK)/model/card.txt $(if $(SRC_TEST),$(WORK)/scores.json)
 	$(UMT) report $(WORK) $(CORES) -o $@

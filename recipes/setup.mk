@@ -3,6 +3,7 @@
 RECIPES := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 ROOT := $(RECIPES)/..
 INSTALL :=
+FIELD :=
 SYSTEM = best
 SEED = 1
 MINUTES =
@@ -38,9 +39,11 @@ endif
 
 # $(call plain,NAMES): stop if a variable holds what make or the shell would take apart.
 SPECIAL := ' " ` $$ & | ; < > ( ) * ? [ ] { } \ \# % : = ! ,
-UNPLAIN := holds a space or a shell character, which make cannot pass on; use a plainer name, or a link
+UNPLAIN := holds a space or a shell character, which make cannot pass on; use a plainer name, a link, or umt run
 unplain = $(or $(word 2,$1),$(strip $(foreach mark,$(SPECIAL),$(findstring $(mark),$1))))
-plain = $(foreach name,$1,$(if $(or $(call unplain,$($(name))),$(findstring $$,$(if \
+plain = $(call plain_list,$1)$(foreach name,$1,$(if $(word 2,$($(name))),$(error $(name) $(UNPLAIN))))
+# The same for variables that may name several files.
+plain_list = $(foreach name,$1,$(if $(or $(strip $(foreach file,$($(name)),$(call unplain,$(file)))),$(findstring $$,$(if \
   $(filter file,$(origin $(name))),,$(value $(name))))),$(error $(name) $(UNPLAIN))))
 
 # $(call one_of,NAME,VALUES): stop unless the variable has one of these.
@@ -60,7 +63,7 @@ endif
 # $(call located,PATH): an input's path. With make -C, it may be relative to where make was run.
 located = $(if $1,$(or $(wildcard $1),$(if $(filter /%,$1),,$(if $(call unplain,$(value UMT_PWD)),$(error \
   $1 is not in the recipe's folder, and the path of the folder that you are in $(UNPLAIN)),$(wildcard \
-  $(UMT_PWD)/$1))),$(error $1 does not exist; check the path)))
+  $(UMT_PWD)/$1))),$(error $1 does not exist; check the path, which make cannot pass on if it holds a space or a shell character)))
 
 # $(call source,NAME): a file of a corpus. In DATA it may be plain or compressed.
 DOWNLOAD = $(WORK)/download

@@ -95,5 +95,5 @@ NETWORK_STAGES := $(patsubst %,$(STAGE)/%/model.json,network reranked lample art
 $(NETWORK_STAGES): $(STAGE)/%/model.json: $(TRAINED)/%/model.json $(TRUECASERS)
 	$(BUNDLE) $(WITH_BEAM) $(<D) -o $(@D)
 
-$(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) | $(PASSED)
-	$(UMT) select $(CANDIDATES) $(TEXTS) $(HARDWARE) -o $(@D)
+$(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) $(PASSED)
+	$(UMT) select $(CANDIDATES) $(TEXTS) --verdict $(PASSED) $(HARDWARE) -o $(@D)

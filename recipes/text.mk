@@ -18,6 +18,10 @@ SPLITTING := $(if $(filter split,$(SENTENCES)),--sentences)
 SUBWORD_SETTINGS := $(call settings,subwords,$(SUBWORDS) $(SUBWORD_SIZE))
 SEED_SETTINGS := $(call settings,seed,$(SEED))
 CASE_SETTINGS := $(call settings,case,$(LOWERCASE))
+# A text may be files and folders. A folder's listing shows that a file came or went.
+folders = $(patsubst %/.,%,$(wildcard $(addsuffix /.,$1)))
+plain_files = $(filter-out $(call folders,$1),$1)
+listing = $(if $(call folders,$1),$(shell find $(addsuffix /,$(call folders,$1)) -name '.*' -prune -o -print | LC_ALL=C sort | cksum))
 # $1 is a language. Its tokens are lower-cased, or else truecased.
 truecaser = $(if $(LOWERCASE),,$(TEXT)/truecaser.$1)
 tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
@@ -25,10 +29,10 @@ tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(ca
 # $1 is a language, $2 its raw text, and $3 its side of the parallel text.
 define text_rules
 $(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
-$(TEXT)/$(if $(TIDY),tidy,cased).$1: $(call dated,$2) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS))
+$(TEXT)/$(if $(TIDY),tidy,cased).$1: $(call dated,$(call plain_files,$2)) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS) $(FIELD) $(call listing,$2))
 
 $(TEXT)/tidy.$1:
-	$(UMT) tidy $(if $(SPLITTING),,--keep-lines) $(ENCODINGS) $2 -o $$@
+	$(UMT) tidy $(if $(SPLITTING),,--keep-lines) $(FIELD:%=--field %) $(ENCODINGS) $2 -o $$@
 
 $(TEXT)/cased.$1: $(if $(TIDY),$(TEXT)/tidy.$1 $(WORK)/settings/text.$1)
 	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(if $(TIDY),$$<,$(ENCODINGS) $2) -o $$@

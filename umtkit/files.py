@@ -85,7 +85,8 @@ def mended_lines(
     stream: IO[bytes], path: Path, mend: Callable[[str], str], *, allow_empty: bool = False
 ) -> Iterator[str]:
     """`mend` gets each line that holds bad bytes, as surrogates. Any that it leaves are refused."""
-    encoding = _encodings.get(path.absolute(), "UTF-8")
+    places = (path.absolute(), *path.absolute().parents)  # a folder's holds for all its files
+    encoding = next(filter(None, map(_encodings.get, places)), "UTF-8")
     # A bad byte is let through as a surrogate, so that its line can be named.
     text = TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
     number, blank = 0, True

@@ -26,7 +26,7 @@ endif
 .PHONY: table
 all: $(WORK)/report.html
 
-$(WORK)/report.html: $(WORK)/model/model.json $(WORK)/scores.json
+$(WORK)/report.html: $(WORK)/model/card.txt $(WORK)/scores.json
 	$(UMT) report $(WORK) -o $@
 
 TEXT := $(WORK)/text
@@ -154,6 +154,9 @@ $(call both_ways,unsupervised,$(WORK)/unsupervised/model)
 
 $(WORK)/scores.json: $(call scores_of,$(ROWS) final)
 	$(UMT) scores $(filter-out FORCE,$^) -o $@
+
+$(WORK)/model/card.txt: $(call scores_of,final)
+	$(UMT) card $(@D) $(addprefix --scores ,$(call scores_of,final)) -o $@
 
 $(WORK)/table.json: $(WORK)/scores.json $(call scores_of,unsupervised supervised)
 	$(UMT) scores $(filter-out FORCE,$^) -o $@

@@ -7,6 +7,7 @@ import click
 
 from umtkit.cli import options
 from umtkit.cli.encoding import encoding_of
+from umtkit.cli.settings import settings_of
 
 METHOD_NAMES = (
     *("auto", "identical", "numerals", "structure"),
@@ -23,7 +24,7 @@ METHOD_NAMES = (
 @click.option("--max-words", type=options.POSITIVE, default=200_000, help="Rows to read of each.")
 @options.retrieval
 @options.preset
-@options.overrides
+@settings_of("alignment.methods:METHODS")
 @options.keep_going
 @options.seed
 @options.threads

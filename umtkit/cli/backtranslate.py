@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 
 if TYPE_CHECKING:
     from umtkit.data.texts import Texts
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 @options.path_option("--model", folder=True, help="Network to go on from, such as train-dae's.")
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
 @options.presets
+@settings_of("training.neural_rounds:NeuralSettings")
 @options.size
 @options.neural_run
 def command(

@@ -12,6 +12,7 @@ import click
 from umtkit.errors import InputError
 from umtkit.runtime.journal import JOURNAL, check_journal, journaled
 from umtkit.runtime.overlap import check_apart
+from umtkit.runtime.progress import tell
 from umtkit.runtime.staging import STANDARD_STREAM
 from umtkit.workfolder.ledger import Ledger
 
@@ -27,7 +28,9 @@ def guarded(command: click.Command) -> click.Command:
         def with_guards(**values: Any) -> None:
             with ExitStack() as stack:
                 _guard(stack, click.get_current_context(), values)
+                tell(started=str(values["output"]))
                 run(**values)
+            tell(done=str(values["output"]))
 
         command.callback = with_guards
     return command

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 
 
 @click.command("induce")
 @options.token_files
 @options.parallel_files
 @options.dictionary
-@options.overrides
+@settings_of("alignment.counts:CountSettings")
 @options.keep_going
 @options.threads
 @options.alignment_output

@@ -1,6 +1,7 @@
 """The `umt` group. It turns every error that a user can act on into one line and a status."""
 
 import logging
+import os
 import re
 import signal
 import sys
@@ -14,19 +15,26 @@ import click
 
 from umtkit.cli.guard import guarded
 from umtkit.errors import UmtError, is_out_of_memory
+from umtkit.runtime.progress import WATCHED, Telling, tell
 from umtkit.runtime.stopping import on_sigterm
 from umtkit.version import __version__
 
-# In the order of the pipeline. Each is the function `command` of the module of its name.
-COMMANDS = (
-    *("download", "synthesize", "tidy", "clean", "split", "hold-out"),
-    *("tokenize", "train-truecaser", "bpe", "check"),
-    *("embed", "align", "map-vectors", "induce", "verdict", "train-lm", "word-translate"),
-    *("plan", "train-phrase", "train-dae", "backtranslate", "train", "train-dual"),
-    "train-reranker",
-    *("bundle", "select", "translate", "export", "evaluate", "scores", "samples"),
-    *("report", "own", "stale", "completion"),
-)
+# Each is the function `command` of the module of its name.
+SECTIONS = {
+    "Main commands": ("run", "translate", "evaluate", "align", "report", "card"),
+    "Text": (
+        *("download", "synthesize", "tidy", "clean", "split", "tokenize", "sift"),
+        *("train-truecaser", "bpe", "hold-out", "check"),
+    ),
+    "Words": ("induce", "embed", "map-vectors", "verdict", "word-translate"),
+    "Training": (
+        *("train-lm", "plan", "train-phrase", "train-dae", "backtranslate", "train"),
+        *("train-dual", "train-reranker"),
+    ),
+    "Models and scores": ("bundle", "select", "export", "scores", "samples"),
+    "For recipes and shells": ("own", "stale", "completion"),
+}
+COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 
 
 def _with_example(command: click.Command) -> click.Command:
@@ -55,11 +63,24 @@ class Group(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         return _command(name) if name in COMMANDS else None
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """In sections, and wrapped where Click would cut a description short."""
+        width = max(map(len, COMMANDS))
+        for title, names in SECTIONS.items():
+            firsts = ((_command(name).help or "").strip().partition("\n")[0] for name in names)
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), f) for n, f in zip(names, firsts, strict=True)]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except UmtError as error:
             message, status = str(error), error.exit_status
+        except click.UsageError as error:
+            tell(error=error.format_message(), status=error.exit_code)
+            raise
         except BrokenPipeError:
             raise  # Click leaves quietly
         except OSError as error:
@@ -72,7 +93,11 @@ class Group(click.Group):
             message, status = f"out of memory; {remedy}", 1
         except KeyboardInterrupt:
             message, status = "interrupted", 128 + signal.SIGINT
-        click.echo(f"umt: error: {' '.join(message.splitlines())}", err=True)
+        message = " ".join(message.splitlines())
+        if os.environ.get(WATCHED):
+            tell(error=message, status=status)
+        else:
+            click.echo(f"umt: error: {message}", err=True)
         sys.exit(status)
 
 
@@ -94,11 +119,11 @@ def umt(context: click.Context, quiet: bool, journal: Path | None) -> None:
 
     Exit status: 0 done, 1 bad input, 2 bad usage, 3 the method failed on this data.
 
-    Example: umt translate --model model --from fr --to en text.fr
+    Example: umt run --src english.txt --tgt swahili.txt --src-lang en --tgt-lang sw -o work
     """
     context.meta["journal"] = journal
     log = logging.getLogger("umtkit")
-    log.handlers = [logging.StreamHandler()]
+    log.handlers = [Telling() if os.environ.get(WATCHED) else logging.StreamHandler()]
     log.propagate = False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     signal.signal(signal.SIGTERM, on_sigterm)

@@ -69,14 +69,10 @@ retrieval = click.option(
 device = click.option("--device", default="auto", help="cpu, cuda, cuda:1 and so on.")
 neural_run = stacked(seed, threads, device, folder_output)
 beam = click.option("--beam", type=BEAM, default=5, help="Beam size; 1 is greedy.")
-overrides = click.option(
-    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."
-)
 preset = click.option("--preset", metavar="NAME|FILE", help="Built-in preset, or a TOML file.")
 presets = stacked(
     preset,
     path_option("--plan", help="Sizes and step counts from 'umt plan'."),
-    overrides,
 )
 size = click.option(
     "--size",

@@ -14,8 +14,16 @@ if TYPE_CHECKING:
 @click.command("select")
 @click.argument("models", type=options.PATH, nargs=-1, required=True, metavar="DIR...")
 @options.texts
+@options.path_option("--verdict", help="From 'umt verdict', for the model's card.")
 @options.neural_run
-def command(models: tuple[Path, ...], texts: "Texts", seed: int, device: str, output: Path) -> None:
+def command(
+    models: tuple[Path, ...],
+    texts: "Texts",
+    verdict: Path | None,
+    seed: int,
+    device: str,
+    output: Path,
+) -> None:
     """Keep the best model, judged without parallel text.
 
     Example: umt select phrase neural --src en.tok --tgt fr.tok --src-lang en --tgt-lang fr
@@ -23,4 +31,4 @@ def command(models: tuple[Path, ...], texts: "Texts", seed: int, device: str, ou
     """
     from umtkit.evaluation.selection import select_model
 
-    select_model(models, texts, output, device)
+    select_model(models, texts, output, device, verdict)

@@ -5,20 +5,25 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.cli.encoding import encoding_of
 
 
 @click.command("tidy")
-@options.text_input
+@click.argument("texts", type=options.PATH, nargs=-1, default=["-"], metavar="[FILE|DIR]...")
+@click.option("--field", help="Of JSON lines, the field that has the text, such as text or a.b.")
 @click.option("--keep-lines", is_flag=True, help="Each line is a sentence: join none.")
+@encoding_of("all the texts", "texts")
 @options.text_output
-def command(text: Path, keep_lines: bool, output: Path) -> None:
-    """Join hard-wrapped lines, and leave out boilerplate.
+def command(texts: tuple[Path, ...], field: str | None, keep_lines: bool, output: Path) -> None:
+    """Gather raw text, join wrapped lines, and leave out boilerplate.
 
     It is for monolingual text, as lines do not stay in step with another file's.
 
-    Example: umt tidy book.txt -o raw.fr
+    Example: umt tidy book.txt articles/ -o raw.fr
     """
     from umtkit.data.tidying import tidy
     from umtkit.files import write_lines
+    from umtkit.runtime.overlap import check_outside
 
-    write_lines(output, tidy(text, unwrap=not keep_lines))
+    check_outside(texts, output)
+    write_lines(output, tidy(texts, not keep_lines, field))

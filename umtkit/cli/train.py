@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 from umtkit.errors import SettingError
 
 
@@ -30,7 +31,7 @@ from umtkit.errors import SettingError
 )
 @options.path_option("--model", folder=True, help="Network to go on from.")
 @options.preset
-@options.overrides
+@settings_of("training.supervised:SupervisedSettings")
 @options.neural_run
 def command(
     src: tuple[Path, ...],

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 
 if TYPE_CHECKING:
     from umtkit.data.texts import Texts
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 @options.texts
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
 @options.presets
+@settings_of("training.neural_rounds:DENOISING_ALONE")
 @options.neural_run
 def command(
     texts: "Texts",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 
 if TYPE_CHECKING:
     from umtkit.data.texts import Texts
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @options.path_option("--src-lm", required=True, help="First language's ARPA file or neural model.")
 @options.path_option("--tgt-lm", required=True, help="The same of the second language.")
 @options.preset
-@options.overrides
+@settings_of("training.dual:DualSettings")
 @options.neural_run
 def command(
     texts: "Texts",

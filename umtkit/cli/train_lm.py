@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 from umtkit.runtime.staging import STANDARD_STREAM
 
 
@@ -18,7 +19,7 @@ from umtkit.runtime.staging import STANDARD_STREAM
 @click.option("--classes", type=click.IntRange(2, 1000), help="Learn this many word classes.")
 @options.path_option("--classes-output", help="Where to write each word's class.")
 @click.option("--neural", is_flag=True, help="Train a network, and write it to the folder -o.")
-@options.overrides
+@settings_of("training.language_model:LanguageModelSettings")
 @options.seed
 @options.threads
 @options.device

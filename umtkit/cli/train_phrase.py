@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 
 if TYPE_CHECKING:
     from umtkit.data.texts import Texts
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 @options.dictionary
 @options.language_models
 @options.presets
+@settings_of("training.phrase_rounds:PhraseSettings")
 @options.keep_going
 @options.seed
 @options.threads

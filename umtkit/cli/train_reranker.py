@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from umtkit.cli import options
+from umtkit.cli.settings import settings_of
 
 if TYPE_CHECKING:
     from umtkit.data.texts import Texts
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 @options.texts
 @options.path_option("--phrase", required=True, folder=True, help="Model from train-phrase.")
 @options.path_option("--neural", required=True, folder=True, help="Model from backtranslate.")
-@options.overrides
+@settings_of("decoding.reranked:RerankWeights")
 @options.neural_run
 def command(
     texts: "Texts",
@@ -32,10 +33,12 @@ def command(
     --phrase phrase --neural neural -o reranked
     """
     from umtkit.config import with_overrides
+    from umtkit.decoding.card import Card
     from umtkit.decoding.model import Model, load_system
     from umtkit.decoding.reranked import RerankWeights
     from umtkit.training.reranking import train_reranker
 
     weights = with_overrides(RerankWeights(), overrides)
     systems = [load_system(folder, texts.languages, device) for folder in (phrase, neural)]
-    Model(texts.languages, train_reranker(systems[0], systems[1], texts, weights)).save(output)
+    system = train_reranker(systems[0], systems[1], texts, weights)
+    Model(texts.languages, system, card=Card.of(texts).with_verdict_in(phrase)).save(output)

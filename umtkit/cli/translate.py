@@ -69,6 +69,9 @@ def command(
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
     translate = translator_along(hops, beam, seed if sample else None)
+    for folder, model in dict(zip(folders, models, strict=True)).items():
+        if model.card.warning:
+            log.warning("umt: warning: %s: %s", folder, model.card.warning)
     write_lines(output, answered(translate, lines, text, repeatable=sample), promptly=True)
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

@@ -1,26 +1,31 @@
 """Mending a monolingual text as people bring it: hard-wrapped, or full of boilerplate."""
 
+import logging
 from array import array
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import regex
 
+from umtkit.data.documents import files_in, read_document
 from umtkit.data.wrapping import Wrapping
 from umtkit.errors import InputError
 from umtkit.files import rereader
-from umtkit.runtime.progress import log
+from umtkit.runtime.progress import NOTICE, log
 from umtkit.text.scripts import starts_in_lower_case
-from umtkit.text.sgml import markup_of, read_text
 
 BOILERPLATE = 20  # uses. A line or a sentence that has more is kept only once
 SHORTEST_SENTENCE = 20  # letters: "Thank you." and "Mr." are no boilerplate within a line
 _LINES_TO_JUDGE_BY = 50_000
+_SHORT_FILE = 500  # lines
 
 _after_sentences = regex.compile(r"(?<=[.?!] )|(?<=[\p{Sentence_Terminal}--[.?!]])", regex.V1).split
 _no_letters = regex.compile(r"[^\p{L}\p{M}]+").sub
+
+Reader = Callable[[], Iterable[str]]
 
 
 def _key(text: str) -> str:
@@ -34,15 +39,15 @@ class _Repeats:
         self._repeated = set(hashes[counts > BOILERPLATE].tolist())
         self.count = int((counts[counts > BOILERPLATE] - 1).sum())
 
-    def without(self, key_of: Callable[[str], str]) -> Callable[[str], bool]:
-        """A filter for one pass over the text."""
+    def first_uses(self) -> Callable[[str], bool]:
+        """A filter on keys, for one pass over the text."""
         seen: set[int] = set()
 
-        def is_kept(text: str) -> bool:
-            if not self._repeated or (key := hash(key_of(text))) not in self._repeated:
+        def is_kept(key: str) -> bool:
+            if (number := hash(key)) not in self._repeated:
                 return True
-            is_first = key not in seen
-            seen.add(key)
+            is_first = number not in seen
+            seen.add(number)
             return is_first
 
         return is_kept
@@ -52,36 +57,68 @@ def _sentence_key(text: str) -> str:
     return key if len(key := _key(text)) >= SHORTEST_SENTENCE else ""
 
 
-def tidy(path: Path, unwrap: bool = True) -> Iterator[str]:
-    """The text's lines, mended. One line of the log says how."""
-    read = rereader(lambda path: map(str.rstrip, read_text(path)), path)
-    sample = list(islice(read(), _LINES_TO_JUDGE_BY))
-    if kind := markup_of(next(filter(None, sample), "")):
-        raise InputError(f"is {kind}, not plain text; take its text out, a paragraph a line", path)
-    wrapping = Wrapping.of(sample) if unwrap else None
+class _Part:
+    """Files that are taken to be wrapped alike."""
 
-    def line_key(line: str) -> str:
+    def __init__(self, readers: Sequence[Reader], unwrap: bool) -> None:
+        self._readers = readers
+        self.wrapping = (
+            Wrapping.of(list(islice(self.lines(), _LINES_TO_JUDGE_BY))) if unwrap else None
+        )
+
+    def lines(self) -> Iterator[str]:
+        return (line for read in self._readers for line in chain(read(), [""]))
+
+    def key(self, line: str) -> str:
         """Many paragraphs end in the same few words."""
-        is_rest = wrapping and starts_in_lower_case(line.lstrip())
+        is_rest = self.wrapping and starts_in_lower_case(line.lstrip())
         return _sentence_key(line) if is_rest else _key(line)
 
-    lines = _Repeats(map(line_key, read()))
 
-    def paragraphs() -> Iterable[str]:
-        kept = filter(lines.without(line_key), read())
-        return wrapping.paragraphs(kept) if wrapping else kept
+def _parts(files: Sequence[Path], field: str | None, unwrap: bool) -> list[_Part]:
+    """A long file is judged by itself. Short ones show their margin only together."""
+    read = partial(read_document, field=field, allow_empty=len(files) > 1)
+    groups: list[list[Reader]] = [[]]
+    for reader in (rereader(read, path) for path in files):
+        if any(True for _ in islice(reader(), _SHORT_FILE, None)):
+            groups.append([reader])
+        else:
+            groups[0].append(reader)
+    return [_Part(readers, unwrap) for readers in groups if readers]
+
+
+def tidy(
+    texts: Path | Sequence[Path], unwrap: bool = True, field: str | None = None
+) -> Iterator[str]:
+    """The lines of files and folders, mended. One line of the log says how.
+
+    `field` has the text in any file of JSON lines.
+    """
+    paths = [texts] if isinstance(texts, Path) else texts
+    name = f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else paths[0]
+    parts = _parts(files_in(paths), field, unwrap)
+    lines = _Repeats(key for part in parts for key in map(part.key, part.lines()))
+
+    def paragraphs() -> Iterator[str]:
+        is_new = lines.first_uses()
+        for part in parts:
+            kept = (line for line in part.lines() if not lines.count or is_new(part.key(line)))
+            yield from part.wrapping.paragraphs(kept) if part.wrapping else kept
 
     sentences = _Repeats(_sentence_key(s) for line in paragraphs() for s in _after_sentences(line))
-    is_kept, remaining = sentences.without(_sentence_key), 0
-    for line in paragraphs():
-        kept = (
-            "".join(filter(is_kept, _after_sentences(line))).rstrip() if sentences.count else line
-        )
+    is_kept, remaining = sentences.first_uses(), 0
+    for kept in paragraphs():
+        if sentences.count:
+            kept = "".join(s for s in _after_sentences(kept) if is_kept(_sentence_key(s))).rstrip()
         if kept:
             remaining += 1
             yield kept
+    if not remaining:
+        raise InputError("has no text; check the files, and any --field", name)
     repeats = lines.count + sentences.count
-    done = ["joined its hard-wrapped lines"] if wrapping else []
+    done = ["joined its hard-wrapped lines"] if any(part.wrapping for part in parts) else []
     done += [f"left out {repeats:,} repeats of boilerplate"] if repeats else []
     what = " and ".join(done) or "found no hard-wrapped lines and no boilerplate"
-    log.info("%s: %s; %s lines remain", path, what, f"{remaining:,}")
+    log.log(
+        NOTICE if done else logging.INFO, "%s: %s; %s lines remain", name, what, f"{remaining:,}"
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from umtkit.data.parallel import check_languages
+from umtkit.decoding.card import NO_CARD
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.decoding.word import WordSystem
@@ -32,7 +33,8 @@ def bundle(
         model = Model.load(folder, "cpu")
         model = model.for_texts(list(dict.fromkeys([*languages, *model.languages])))
     else:
-        model = Model(languages, load_system(folder, languages, "cpu"))
+        card = NO_CARD.with_verdict_in(folder)
+        model = Model(languages, load_system(folder, languages, "cpu"), card=card)
     system, further, more = model.system, model.languages[2:], more_truecasers or {}
     needed = set(further) if more or any(truecasers) else set()
     if set(more) != needed:
@@ -54,4 +56,4 @@ def bundle(
         Preprocessing.from_files(language, lowercase, *own)
         for language, own in zip(model.languages, files, strict=True)
     ]
-    return Model(model.languages, system, steps, beam)
+    return Model(model.languages, system, steps, beam, model.card)

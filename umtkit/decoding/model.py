@@ -1,12 +1,13 @@
 """The model folder: a system, its languages and, once bundled, the way to and from raw text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import overload
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.parallel import SIDES, check_languages
+from umtkit.decoding.card import NO_CARD, Card
 from umtkit.decoding.checksums import verify, with_checksums
 from umtkit.decoding.raw.conserving import Conserving
 from umtkit.decoding.raw.translator import RawTranslator
@@ -34,16 +35,21 @@ def _side(number: int) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A trained model, which translates both ways."""
+
     languages: Sequence[str]  # the system translates between the first two
     system: System
     preprocessing: Sequence[Preprocessing] = ()  # without it, the model reads and writes tokens
     beam: int = DEFAULT_BEAM
+    card: Card = NO_CARD
 
     def __post_init__(self) -> None:
         check_languages(self.languages)
 
     @classmethod
-    def load(cls, folder: Path, device: str = "auto") -> "Model":
+    def load(cls, folder: str | Path, device: str = "auto") -> "Model":
+        """Open a model folder of this release or an earlier one. No code from it is run."""
+        folder = Path(folder)
         if not (folder / MANIFEST).is_file():
             raise InputError(
                 f"is not a model folder: it has no {MANIFEST}; 'umt bundle' makes one", folder
@@ -58,7 +64,8 @@ class Model:
             system = system_class(manifest["kind"]).load(folder, manifest["settings"], device)
             entries = enumerate(zip(languages, manifest["preprocessing"], strict=False))
             steps = [Preprocessing.load(folder, _side(n), *entry) for n, entry in entries]
-            return cls(languages, system, steps, max(1, int(manifest["beam"])))
+            card = Card(**manifest.get("card", {})).with_verdict_in(folder)
+            return cls(languages, system, steps, max(1, int(manifest["beam"])), card)
         except (KeyError, TypeError, ValueError, RuntimeError, InputError) as error:
             if is_out_of_memory(error):
                 raise MemoryError(f"{folder} does not fit in memory") from error
@@ -81,6 +88,7 @@ class Model:
                 "kind": self.system.kind,
                 "languages": self.languages,
                 "beam": self.beam,
+                "card": asdict(self.card),
                 "settings": self.system.save(own),
                 "preprocessing": [s.save(own, _side(n)) for n, s in enumerate(self.preprocessing)],
             }
@@ -104,7 +112,7 @@ class Model:
             return self
         order = list(map(self.languages.index, languages))
         steps = [self.preprocessing[n] for n in order if self.preprocessing]
-        return Model(languages, self.system.renumbered(order), steps, self.beam)
+        return Model(languages, self.system.renumbered(order), steps, self.beam, self.card)
 
     def for_texts(self, languages: Sequence[str]) -> "Model":
         """The model for a trainer whose texts are in these languages, in this order."""

@@ -1,8 +1,10 @@
 """Keeping the model that the unsupervised criterion ranks best."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.evaluation.criterion import Criterion
@@ -12,8 +14,17 @@ from umtkit.runtime.progress import log
 from umtkit.runtime.staging import check_replaceable, staged_folder
 
 
-def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: str = "auto") -> Path:
-    """Copy the best model to `output`, with every model's figures. Of equals the last wins."""
+def select_model(
+    folders: Sequence[Path],
+    texts: Texts,
+    output: Path,
+    device: str = "auto",
+    verdict: Path | None = None,
+) -> Path:
+    """Copy the best model to `output`, with every model's figures. Of equals the last wins.
+
+    `verdict` is a file from `umt verdict`, for the model's card.
+    """
     check_apart(folders, output)
     check_replaceable(output, MANIFEST)
     criterion = Criterion(texts.corpora, texts.held_out)
@@ -28,7 +39,10 @@ def select_model(folders: Sequence[Path], texts: Texts, output: Path, device: st
     best = max(reversed(folders), key=lambda folder: figures[folder]["criterion"])
     log.info("selected %s", best)
     with staged_folder(output, MANIFEST) as staged:
-        Model.load(best, "cpu").write_files(staged)
+        model = Model.load(best, "cpu")
+        card = model.card.with_text(texts)
+        card = card.with_verdict(Verdict.read(verdict)) if verdict else card
+        replace(model, card=card).write_files(staged)
         by_name = {str(folder): values for folder, values in figures.items()}
         write_json(staged / "selection.json", {"selected": str(best), "models": by_name})
     return best

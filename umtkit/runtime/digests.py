@@ -21,3 +21,8 @@ def names_in(folder: Path) -> list[str]:
     """Its files, at any depth."""
     files = filter(Path.is_file, folder.rglob("*"))
     return sorted(path.relative_to(folder).as_posix() for path in files)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The same, less what is hidden or lies in a hidden folder."""
+    return [folder / name for name in names_in(folder) if "/." not in f"/{name}"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from umtkit.errors import InputError
 from umtkit.runtime.authorship import outputs_in
+from umtkit.runtime.digests import visible_files
 from umtkit.runtime.staging import partial_name
 
 Identity = tuple[int, int]
@@ -28,7 +29,7 @@ def files_of(path: Path) -> Iterator[Path]:
     elif names := outputs_in(path):
         yield from (path / name for name in names)
     else:
-        yield from sorted(path.glob("[!.]*"))
+        yield from visible_files(path)
 
 
 def _replaced_by(output: Path) -> Iterator[Path]:
@@ -48,3 +49,10 @@ def check_apart(inputs: Iterable[Path | None], output: Path) -> None:
                 name = "standard output" if str(output) == "-" else output
                 what = "standard input" if str(path) == "-" else f"the input {path}"
                 raise InputError(f"would overwrite {what}; name another output", name)
+
+
+def check_outside(inputs: Iterable[Path], output: Path) -> None:
+    """Refuse to write into a folder of texts, where the next run would read it as one more."""
+    for folder in filter(Path.is_dir, inputs) if str(output) != "-" else ():
+        if output.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"lies within the input folder {folder}; name a place outside", output)

@@ -1,15 +1,33 @@
 """Progress on standard error: a bar on a terminal, and a plain line now and then in a log."""
 
+import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
+from typing import Any, TypeVar
 
 log = logging.getLogger("umtkit")
 
+NOTICE = logging.INFO + 5  # what a stage did to the user's text, which `umt run` shows too
 SECONDS_BETWEEN_LINES = 30
+WATCHED = "UMT_WATCHED"  # `umt run` sets this variable
+EVENT = "\x1e"  # starts a line of JSON that is meant for it
 Item = TypeVar("Item")
+
+
+def tell(**event: Any) -> None:
+    """Let the `umt run` that started this stage know how it goes."""
+    if os.environ.get(WATCHED) and os.environ.get("RANK", "0") == "0":
+        os.write(2, f"{EVENT}{json.dumps(event)}\n".encode())  # one write: jobs run side by side
+
+
+class Telling(logging.Handler):
+    """Passes a stage's log on to `umt run`."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(level=record.levelno, message=record.getMessage())
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:

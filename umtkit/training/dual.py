@@ -9,6 +9,7 @@ import numpy as np
 
 from umtkit.config import group, setting
 from umtkit.data.texts import Texts
+from umtkit.decoding.card import Card
 from umtkit.decoding.language_model import LanguageModel, read_language_model
 from umtkit.decoding.model import MANIFEST
 from umtkit.errors import InputError
@@ -89,7 +90,13 @@ def train_dual(
     with run_folder(output, description) as folder:
         validation = Validation(unsupervised(texts))
         return train_rounds(
-            learner, settings.rounds, validation, texts.languages, folder, settings.keep_rounds
+            learner,
+            settings.rounds,
+            validation,
+            texts.languages,
+            folder,
+            settings.keep_rounds,
+            Card.of(texts),
         )
 
 

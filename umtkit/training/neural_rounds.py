@@ -16,6 +16,7 @@ from umtkit.data.corpus import Sentence
 from umtkit.data.noise import Noise
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
+from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.pivot import Pivot
@@ -238,5 +239,11 @@ def train_networks(
         validation = validation._replace(floor=settings.give_up * taught)
     with run_folder(output, description) as folder:
         return train_rounds(
-            learner, settings.rounds, validation, texts.languages, folder, settings.keep_rounds
+            learner,
+            settings.rounds,
+            validation,
+            texts.languages,
+            folder,
+            settings.keep_rounds,
+            Card.of(texts),
         )

@@ -17,6 +17,7 @@ from umtkit.config import group, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
+from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
@@ -183,7 +184,9 @@ def train_phrase(
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
         validation = Validation(unsupervised(texts))
         rounds = settings.rounds if settings.round_tokens else 1
-        figures = train_rounds(learner, rounds, validation, texts.languages, folder)
+        figures = train_rounds(
+            learner, rounds, validation, texts.languages, folder, card=Card.of(texts)
+        )
         system = load_phrase_system(folder)
         system.export(folder)
         write_json(folder / VERDICT, _verdict(system, texts, settings.verdict).record())

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from umtkit.data.texts import Texts
+from umtkit.decoding.card import NO_CARD, Card
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.decoding.systems import System, TwoWay
 from umtkit.evaluation.criterion import Criterion
 from umtkit.files import read_json, write_json, write_lines
 from umtkit.runtime import ranks, stopping
-from umtkit.runtime.progress import log
+from umtkit.runtime.progress import log, tell
 from umtkit.runtime.staging import SELECTED
 from umtkit.training.run_folder import after_rounds
 
@@ -58,6 +59,7 @@ def train_rounds(
     languages: Sequence[str],
     folder: Path,
     keep_rounds: bool = False,
+    card: Card = NO_CARD,
 ) -> dict[str, Any]:
     """Leave the chosen model in `folder`, and return its round's figures.
 
@@ -88,7 +90,14 @@ def train_rounds(
         history.append({"round": number, **figures, "selected": selected})
         if ranks.is_first():
             with stopping.deferred():
-                _record_round(learner, history, languages, folder, keep_rounds)
+                _record_round(
+                    learner,
+                    history,
+                    Model(languages, learner.system, card=card),
+                    folder,
+                    keep_rounds,
+                )
+        tell(share=number / rounds)
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
         log.info("round %d of %d: %s", number, rounds, summary)
     chosen = next(figures for figures in reversed(history) if figures["selected"])
@@ -110,7 +119,7 @@ def _validated_round(
 def _record_round(
     learner: Learner,
     history: list[dict[str, Any]],
-    languages: Sequence[str],
+    model: Model,
     folder: Path,
     keep: bool,
 ) -> None:
@@ -118,7 +127,6 @@ def _record_round(
         learner.save_state(checkpoint)
         write_json(checkpoint / _HISTORY, history)
 
-    model = Model(languages, learner.system)
     if keep:
         model.save(folder / "rounds" / str(len(history)))
     if history[-1]["selected"]:

@@ -23,7 +23,7 @@ from umtkit.workfolder.ledger import Ledger
 from umtkit.workfolder.record import Record
 
 _DYING_SECONDS = 1  # for a run that has just been killed to let go
-_SCORES = re.compile(r"(scores|table)\.json|test/.*")
+_SCORES = re.compile(r"(scores|table)\.json|test/.*|model/card\.txt")
 
 
 def run_as_owner(work: Path, make: Sequence[str], inputs: Sequence[Path]) -> int:

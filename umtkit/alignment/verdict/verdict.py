@@ -52,7 +52,8 @@ class Verdict:
 
     @classmethod
     def read(cls, folder: Path) -> "Verdict":
-        for path in (folder / name for name in (VERDICT, REPORT) if (folder / name).is_file()):
+        """From a stage's folder, or from a file that `umt verdict` wrote."""
+        for path in filter(Path.is_file, (folder, folder / VERDICT, folder / REPORT)):
             record = read_json(path)
             try:
                 confirmed, samples = float(record["confirmed"]), dict(record["samples"])

@@ -1,0 +1,58 @@
+"""`umt run`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from umtkit.cli import options
+from umtkit.cli.repeats import RefusingRepeats
+from umtkit.pipeline.variables import FILE, FOLDER, REQUIRED, TEXTS, VARIABLES, option_of
+
+
+def _option(key: str) -> options.Decorator:
+    _, kind, meaning = VARIABLES[key]
+    if not kind:
+        return click.option(option_of(key), is_flag=True, help=meaning)
+    taking: dict[str, Any] = {"metavar": kind, "type": str}
+    if kind in (TEXTS, FILE, FOLDER):
+        taking |= {"type": options.PATH, "multiple": kind == TEXTS}
+    return click.option(option_of(key), required=key in REQUIRED, help=meaning, **taking)
+
+
+class _TakingSeveral(RefusingRepeats):
+    """`--src a b`, as a shell's `*` gives it, is `--src a --src b`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for word in args:
+            follows_a_text = spelled[-2:-1] in (["--src"], ["--tgt"]) and not word.startswith("-")
+            spelled += [spelled[-2], word] if follows_a_text else [word]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command("run", cls=_TakingSeveral)
+@options.stacked(*map(_option, REQUIRED))
+@options.path_option(
+    "-o", "--output", "work", required=True, folder=True, help="Folder to work in."
+)
+@click.option("-v", "--verbose", is_flag=True, help="Show each command, and all that it logs.")
+@options.stacked(*(_option(key) for key in VARIABLES if key not in REQUIRED))
+def command(work: Path, verbose: bool, **variables: Any) -> None:
+    """Train a model on two raw texts, from start to end.
+
+    It leaves the model in DIR/model, and DIR/report.html. Run again, it goes on from where it
+    stopped, and redoes only what has changed. It needs GNU Make.
+
+    Example: umt run --src english.txt --tgt swahili.txt --src-lang en --tgt-lang sw -o work
+    """
+    from umtkit.files import read_lines
+    from umtkit.pipeline.running import run_recipe
+
+    run_recipe(work, variables, verbose)
+    call = ["umt", "translate", "--model", str(work / "model")]
+    call += ["--from", variables["src_lang"], "--to", variables["tgt_lang"]]
+    click.echo("\n".join(read_lines(work / "model/card.txt")))
+    click.echo(f"\nThe report is {work / 'report.html'}. To translate a file, or what you type:")
+    click.echo(f"  {shlex.join(call)} [FILE]")

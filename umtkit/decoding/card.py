@@ -1,0 +1,50 @@
+"""What a model was trained on, and how far it can be trusted. Its manifest holds this."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from umtkit.alignment.verdict.verdict import REPORT, VERDICT, Verdict
+from umtkit.data.texts import Texts
+
+IN_PLAIN_WORDS = {
+    "good": "the model has learned to translate frequent words, though it still makes mistakes",
+    "weak": "the model gets many frequent words wrong, so check all that it writes",
+    "failed": "the model has not learned to translate, and its output is not to be trusted",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    text: dict[str, dict[str, int]] = field(default_factory=dict)  # amounts, by language
+    sentence_pairs: int = 0
+    verdict: str = ""  # good, weak or failed, if there was one
+    confirmed: float = 0.0
+    advice: str = ""
+
+    @classmethod
+    def of(cls, texts: Texts) -> "Card":
+        amounts = ({"sentences": len(c), "tokens": len(c.packed.ids)} for c in texts.corpora)
+        return cls(dict(zip(texts.languages, amounts, strict=True)), texts.parallel.size)
+
+    def with_verdict(self, verdict: Verdict) -> "Card":
+        found = verdict.verdict, verdict.confirmed, verdict.advice
+        return Card(self.text, self.sentence_pairs, *found)
+
+    def with_verdict_in(self, folder: Path) -> "Card":
+        """That of the stage which wrote the folder, if it gave one."""
+        names = [VERDICT] if (folder / "model.json").exists() else [VERDICT, REPORT]
+        has_one = any((folder / name).is_file() for name in names)
+        return self.with_verdict(Verdict.read(folder)) if has_one else self
+
+    def with_text(self, texts: Texts) -> "Card":
+        return replace(self, text=self.text or Card.of(texts).text)
+
+    @property
+    def warning(self) -> str:
+        """Empty, unless the verdict was not good."""
+        if self.verdict not in ("weak", "failed"):
+            return ""
+        return f"its verdict was '{self.verdict}': {IN_PLAIN_WORDS[self.verdict]}"
+
+
+NO_CARD = Card()
