@@ -5,7 +5,7 @@
 #   SRC_REF, TGT_REF     its references, if they are other files
 #   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
 #   ENCODINGS            --encoding for each of those files that is not UTF-8
-#   TIDY                 yes, if the raw text may be hard-wrapped or hold boilerplate
+#   TIDY                 yes, if the raw text may be hard-wrapped, or hold boilerplate or foreign lines
 # Each rule is one umt call, and ends with its target. docs/recipes.md lists the variables.
 
 SUBWORDS := $(call preset,subwords)

@@ -26,16 +26,24 @@ listing = $(if $(call folders,$1),$(shell find $(addsuffix /,$(call folders,$1))
 truecaser = $(if $(LOWERCASE),,$(TEXT)/truecaser.$1)
 tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
 
-# $1 is a language, $2 its raw text, and $3 its side of the parallel text.
+# $1 is a language, $2 its raw text, $3 its side of the parallel text, and $4 the other language.
 define text_rules
 $(TEXT)/parallel-tokens.$1 $(TEXT)/train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
 $(TEXT)/$(if $(TIDY),tidy,cased).$1: $(call dated,$(call plain_files,$2)) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS) $(FIELD) $(call listing,$2))
 
+ifdef TIDY
 $(TEXT)/tidy.$1:
 	$(UMT) tidy $(if $(SPLITTING),,--keep-lines) $(FIELD:%=--field %) $(ENCODINGS) $2 -o $$@
 
-$(TEXT)/cased.$1: $(if $(TIDY),$(TEXT)/tidy.$1 $(WORK)/settings/text.$1)
-	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(if $(TIDY),$$<,$(ENCODINGS) $2) -o $$@
+$(TEXT)/unsifted.$1: $(TEXT)/tidy.$1 $(WORK)/settings/text.$1
+	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $$< -o $$@
+
+$(TEXT)/cased.$1: $(TEXT)/unsifted.$1 $(TEXT)/unsifted.$4
+	$(UMT) sift $$< --other $(TEXT)/unsifted.$4 -o $$@
+else
+$(TEXT)/cased.$1:
+	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(ENCODINGS) $2 -o $$@
+endif
 
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
 	$(UMT) train-truecaser $(CORES) $$< -o $$@
@@ -58,8 +66,8 @@ $(TEXT)/train.$1: $(TEXT)/$(SEGMENTED).$1 $(filter %.$1,$(PAIRS)) $(SUBWORD_SETT
 $(TEXT)/held-out.$1: $(TEXT)/$(SEGMENTED).$1 $(SUBWORD_SETTINGS) $(SEED_SETTINGS)
 	$(UMT) hold-out --part held-out --seed $(SEED) $$< -o $$@
 endef
-$(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT),$(SRC_PARALLEL)))
-$(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL)))
+$(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT),$(SRC_PARALLEL),$(TGT_LANG)))
+$(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL),$(SRC_LANG)))
 
 # This only warns. What follows waits for it, but does not depend on it.
 CHECKED := $(WORK)/check.json

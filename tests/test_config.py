@@ -1,9 +1,18 @@
-import pytest
+import re
+from dataclasses import replace
 
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from umtkit.alignment.counts import CountSettings
 from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
-from umtkit.config import PRESETS, with_overrides, with_plan, with_preset
+from umtkit.cli.main import COMMANDS, umt
+from umtkit.config import PRESETS, listed, with_overrides, with_plan, with_preset
 from umtkit.errors import InputError, SettingError
+from umtkit.phrase.weights import Weights
 from umtkit.training.neural_rounds import NeuralSettings
+from umtkit.training.phrase_rounds import PhraseSettings
 
 
 def test_overrides_reach_nested_settings_of_each_type():
@@ -56,3 +65,46 @@ def test_a_plan_gives_each_command_its_own_table(write):
     assert with_plan(NeuralSettings(), plan, "mine").rounds == 2
     with pytest.raises(InputError, match="not TOML"):
         with_plan(NeuralSettings(), write("bad.toml", "rounds 2"), "mine")
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: PhraseSettings(rounds=0), "'rounds' must be at least 1"),
+        (lambda: PhraseSettings(rounds=2.5), "a whole number"),
+        (lambda: PhraseSettings(weights={"phrase": 1}), "group of settings"),
+        (lambda: Weights(distortion=float("nan")), "at least 0"),
+        (lambda: replace(NeuralSettings(), teacher="kind"), "one of frozen, learning"),
+        (lambda: CountSettings(start_words=(300, 1)), "from 2 to"),
+    ],
+)
+def test_settings_are_checked_when_made_in_python(make, message):
+    with pytest.raises(SettingError, match=message):
+        make()
+
+
+def test_any_kind_of_number_will_do():
+    settings = PhraseSettings(rounds=np.int64(2), length_ratio=1)
+    assert (type(settings.rounds), type(settings.length_ratio)) == (int, float)
+
+
+@pytest.mark.parametrize("defaults", [PhraseSettings(), CountSettings(), NeuralSettings()])
+def test_what_is_listed_can_be_set(defaults):
+    overrides = [f"{key}={value}" for key, value, _ in listed(defaults)]
+    assert list(listed(with_overrides(defaults, overrides))) == list(listed(defaults))
+
+
+def test_every_command_with_settings_lists_them():
+    takes_set = [
+        name for name in COMMANDS if "--set KEY" in CliRunner().invoke(umt, [name, "-h"]).stdout
+    ]
+    lists = {name: CliRunner().invoke(umt, [name, "--list-settings"]).stdout for name in takes_set}
+    assert all(re.search(r"(?m)^\w+=\S+ +[A-Z]", text) for text in lists.values())
+    assert re.search(r"weights.distortion_limit=5 +Places that", lists["train-phrase"])
+    assert "# --method adversarial" in lists["align"]
+
+
+def test_help_has_the_main_commands_first_and_cuts_nothing_short():
+    text = CliRunner().invoke(umt, ["--help"]).stdout
+    assert "Main commands:\n  run " in text
+    assert "..." not in text.partition("Main commands")[2]

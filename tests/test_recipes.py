@@ -74,6 +74,7 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows_only(custom):
         "evaluate",
         "samples",
         "scores",
+        "card",
         "report",
     }
     rerun = commands(make("custom", "-n", *custom[1], "NETWORK_OPTIONS=--set rounds=3"))

@@ -36,6 +36,7 @@ clean data/test.xa --sample 9 -o sample.xa
 split data/test.xa --parallel-to data/test.xb --half first -o half.xa
 {BOTH_LANGUAGES.format("xa", "subword-nmt")}
 {BOTH_LANGUAGES.format("xb", "sentencepiece")}
+sift xa.tok --other xb.tok -o xa.sifted
 bpe undo xb.bpe -o xb.joined
 tokenize --lang xb --lowercase --undo xb.joined -o xb.raw
 train-lm xa.train --classes 5 --classes-output xa.classes -o xa.classes.arpa
@@ -65,6 +66,7 @@ translate --model model --from xa --to xb data/test.xa -o output.xb
 translate --model model --from xa --to xb data/test.xa --shard 2 2 -o shard.xb
 evaluate --hyp output.xb --ref data/test.xb --baseline output.xb {SCORED} -o final/xa-xb.json
 samples --source data/test.xa output.xb -o samples.txt
+card model --scores final/xa-xb.json
 scores final/xa-xb.json -o scores.json
 report . -o report.html
 completion zsh
@@ -76,7 +78,7 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
     digest = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
     script = CHAIN.format(url=write("letter", "a").as_uri(), sha256=digest)
     calls = [shlex.split(line) for line in script.split("\n") if line]
-    assert {call[0] for call in calls} == set(COMMANDS) - {"own", "stale"}  # recipes call those
+    assert {call[0] for call in calls} == set(COMMANDS) - {"run", "own", "stale"}  # those need make
     for call in calls:
         done = subprocess.run([UMT, *call], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, (call, done.stderr)
@@ -128,6 +130,8 @@ TRANSLATORS = [
 READERS = [
     *TRANSLATORS,
     "tidy BAD",
+    "sift text --other BAD",
+    "card BAD",
     "tokenize --lang en BAD",
     "train-truecaser BAD",
     "clean text BAD",

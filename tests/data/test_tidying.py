@@ -1,8 +1,10 @@
+import json
 import random
 import textwrap
 
 import pytest
 
+from umtkit.data.sifting import sift
 from umtkit.data.tidying import tidy
 from umtkit.errors import InputError
 
@@ -73,3 +75,35 @@ def test_running_heads_within_wrapped_paragraphs_go(write):
 def test_markup_is_refused(write, text, kind):
     with pytest.raises(InputError, match=f"is {kind}, not plain text"):
         list(tidy(write("text", text)))
+
+
+def test_json_lines_give_their_field_and_plain_files_beside_them_stay_plain(write):
+    records = [{"a": {"b": "One.\nTwo \ud83d"}}, {"a": {"b": None}}, {"a.b": "Three."}]
+    paths = [write("j", "\n\n".join(map(json.dumps, records))), write("e", ""), write("p", "Four.")]
+    assert list(tidy(paths, field="a.b")) == ["One.", "Two", "Three.", "Four."]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"text": "a"}\n{"text": 3}', "line 2: its field 'text' is not text"),
+        ('{"text": "a"}\n{"text": ', "line 2: is not a JSON line"),
+        ('[\n{"text": "a"}\n]', "line 1: is not a JSON line"),
+        ('{"text": ""}', "has no text"),
+    ],
+)
+def test_other_json_is_refused_with_its_line(write, content, message):
+    with pytest.raises(InputError, match=message):
+        list(tidy(write("j", content), field="text"))
+
+
+def test_only_lines_that_are_plainly_in_the_other_language_are_sifted_out(world, write):
+    xa, xb = (path.read_text().splitlines() for path in world.paths)
+    quoting = [f"{own} {other}" for own, other in zip(xa[:20], xb, strict=False)]
+    mixed, other = (
+        write("mixed", "\n".join(xa + quoting + xb[:700])),
+        write("o", "\n".join(xb[700:])),
+    )
+    assert list(sift(mixed, other)) == xa + quoting
+    assert list(sift(other, mixed)) == xb[700:]
+    assert list(sift(other, other)) == xb[700:]

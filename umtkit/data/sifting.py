@@ -14,7 +14,7 @@ from umtkit.text.scripts import UNSPACED_RUN, letters_of
 FEWEST_WORDS = 4  # of a line that can be judged
 ODDS = 1.5  # for each word of a foreign line, that it is from the other text
 LINE_ODDS = 100  # and for the whole line
-FOREIGN_WORDS = 0.8  # the share of its words that the other text has more often
+FOREIGN_WORDS = 0.75  # the share of its words that the other text has more often
 _COUNTED_LINES = 100_000
 
 
