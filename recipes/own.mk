@@ -20,10 +20,12 @@ ifdef OWNED
   report: | $(INSTALL)
 	$(UMT) report $(WORK) -o $(WORK)/report.html
 else
+  # Two stages run side by side, unless THREADS or -j says otherwise.
+  JOBS = $(if $(filter 1,$(THREADS))$(filter -j% --jobserver%,$(MFLAGS)),,-j2)
   .PHONY: own $(MAKECMDGOALS)
   $(sort all $(MAKECMDGOALS)): own ; @:
   own: | $(INSTALL)
-	@$(UMT) own $(WORK) $(GIVEN:%=--input %) -- $(MAKE) --no-print-directory \
+	@$(UMT) own $(WORK) $(GIVEN:%=--input %) -- $(MAKE) --no-print-directory $(JOBS) \
 	  -f $(firstword $(MAKEFILE_LIST)) UMT_OWNER=$(WORK) $(MAKECMDGOALS)
 endif
 

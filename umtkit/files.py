@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from io import BufferedReader, RawIOBase, TextIOWrapper
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from umtkit.threads import Item
 
 NOTE = "￭"  # starts a token that only undoing reads; see text/notes.py
 LONGEST_LINE = 10_000_000  # characters: several novels
+_LINES_AT_ONCE = 256
 _BLOCK = 1 << 16  # bytes
 _REMEDY = "save the file as UTF-8 text, or name its encoding with --encoding FILE=NAME"
 _encodings: dict[Path, str] = {}
@@ -168,9 +170,10 @@ def write_lines(path: Path, lines: Iterable[str], *, promptly: bool = False) -> 
     With `promptly`, the reader of a pipe gets each line as soon as it is made.
     """
     promptly = promptly and is_stream(path)
+    rest = iter(lines)
     with _output_stream(path) as stream:
-        for line in lines:
-            stream.write(f"{line}\n".encode())
+        while some := list(islice(rest, 1 if promptly else _LINES_AT_ONCE)):
+            stream.write("\n".join([*some, ""]).encode())
             if promptly:
                 stream.flush()
 

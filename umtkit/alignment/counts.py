@@ -20,12 +20,13 @@ from umtkit.alignment.retrieval.csls import (
     principal_axes,
     unit_length,
 )
+from umtkit.alignment.retrieval.dense import DenseShortlistSettings, VectorCosines
 from umtkit.alignment.retrieval.search import Matches
+from umtkit.alignment.retrieval.shortlists import csls_among
 from umtkit.alignment.spelling.orthographic_prior import (
+    OrthographicPrior,
     OrthographySettings,
-    log_frequencies,
-    orthographic_prior,
-    spelling_evidence,
+    PriorWeights,
 )
 from umtkit.alignment.verdict.confirmation import confirmed_in_text
 from umtkit.alignment.verdict.verdict import VerdictSettings
@@ -67,6 +68,7 @@ class CountSettings(Settings):
         (600, 1200, ANCHOR_WORDS), "Sizes to which the best start grows", 2, ANCHOR_WORDS
     )
     growth_iterations: tuple[int, ...] = setting((10, 6, 2), "Iterations at each of those")
+    shortlist: DenseShortlistSettings = group(DenseShortlistSettings())
     orthography: OrthographySettings = group(OrthographySettings())
     verdict: VerdictSettings = group(VerdictSettings())
 
@@ -75,25 +77,20 @@ class _Matcher:
     def __init__(
         self, corpora: Sequence[Corpus], settings: CountSettings, known: sparse.csr_array | None
     ) -> None:
-        self.vocabularies = src, tgt = [
-            corpus.vocabulary.top(settings.max_words) for corpus in corpora
-        ]
+        self.vocabularies = [corpus.vocabulary.top(settings.max_words) for corpus in corpora]
         self._settings = settings
-        self._frequencies = [log_frequencies(vocabulary) for vocabulary in self.vocabularies]
-        self._evidence = settings.spelling * spelling_evidence(src, tgt, settings.orthography)
-        if known is not None:
-            known = known[: settings.max_words, : settings.max_words].astype(np.float32)
-            self._evidence += settings.known * known
+        weights = PriorWeights(settings.spelling, settings.frequency, settings.known)
+        self.prior = OrthographicPrior(self.vocabularies, known, weights, settings.orthography)
+        self._bonus = self.prior.block(ANCHOR_WORDS)
         self.contexts = AnchorContexts(corpora, settings.window, settings.max_words)
 
     def vectors(self, size: int, pairs: np.ndarray, clipped: float) -> list[np.ndarray]:
         return self.contexts.vectors(size, pairs[: self._settings.anchors], clipped)
 
-    def match(self, rows: Sequence[np.ndarray], k: int = 1) -> tuple[Matches, Matches]:
+    def match(self, rows: Sequence[np.ndarray]) -> tuple[Matches, Matches]:
         x, y = rows
-        src, tgt = self._frequencies[0][: len(x)], self._frequencies[1][: len(y)]
-        bonus = orthographic_prior(self._evidence, src, tgt, self._settings.frequency)
-        return match_vectors(x, y, k, bonus=bonus)
+        bonus = self._bonus[: len(x), : len(y)]
+        return match_vectors(x, y, 1, bonus=lambda src, tgt: bonus[src, tgt])
 
     def improve(self, pairs: np.ndarray, size: int, iterations: int, clipped: float) -> np.ndarray:
         for _ in range(iterations):
@@ -134,12 +131,14 @@ def induce_lexicon(
     rows = matcher.vectors(settings.max_words, pairs, settings.clipping)
     axes = principal_axes(rows, settings.dim)
     shared = [unit_length(matrix @ axes) for matrix in rows]
-    matches = matcher.match(rows, CANDIDATES)
+    cosines, shape = VectorCosines(rows, settings.shortlist), tuple(map(len, rows))
+    forward, backward = matches = csls_among(cosines, matcher.prior, [], shape, CANDIDATES)
     return Alignment(
         Vectors(matcher.vocabularies[0].words, shared[0]),
         Vectors(matcher.vocabularies[1].words, shared[1]),
-        *matches,
-        confirmed_in_text(matcher.contexts, matches[0].ids[:, 0], mutual_pairs(*matches)),
+        forward,
+        backward,
+        confirmed_in_text(matcher.contexts, forward.ids[:, 0], mutual_pairs(*matches)),
         ADVICE,
         report={"method": "counts", "settings": asdict(settings)},
         floors=settings.verdict,

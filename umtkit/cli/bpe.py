@@ -7,6 +7,7 @@ import click
 
 from umtkit.cli import options
 from umtkit.cli.encoding import encoding_of
+from umtkit.cli.settings import settings_of
 from umtkit.files import read_lines, write_lines
 from umtkit.runtime.progress import progress
 
@@ -28,10 +29,13 @@ def command() -> None:
 @click.option(
     "--size", type=options.POSITIVE, default=8000, help="Merges, or SentencePiece's pieces."
 )
+@settings_of("text.segmenter_settings:DEFAULTS")
 @encoding_of("all the texts", "texts")
 @options.threads
 @options.file_output
-def learn(texts: tuple[Path, ...], method: str, size: int, output: Path) -> None:
+def learn(
+    texts: tuple[Path, ...], method: str, size: int, overrides: tuple[str, ...], output: Path
+) -> None:
     """Learn a model from tokens. Several files give a joint one.
 
     unspaced finds words in a script without spaces. auto takes that for such a text, and
@@ -39,10 +43,12 @@ def learn(texts: tuple[Path, ...], method: str, size: int, output: Path) -> None
 
     Example: umt bpe learn en.tok fr.tok --size 10000 -o joint.codes
     """
+    from umtkit.text.segmenter_settings import DEFAULTS
     from umtkit.text.segmenters import learn_segmenter
 
+    settings = options.settled(DEFAULTS, None, None, overrides)
     lines = (line for path in texts for line in read_lines(path))
-    learn_segmenter(progress(lines, "lines"), method, size).write(output)
+    learn_segmenter(progress(lines, "lines"), method, size, settings).write(output)
 
 
 @command.command()

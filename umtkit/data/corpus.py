@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, pairwise
+from itertools import chain, count, pairwise, repeat
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from umtkit.files import read_tokens
-from umtkit.text.vocabulary import Vocabulary
+from umtkit.text.vocabulary import UNKNOWN, Vocabulary
 from umtkit.threads import slices
 
 Sentence = list[str]
@@ -44,6 +44,12 @@ def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
 def pack(sentences: Sequence[Sequence[int]]) -> Packed:
     ids = np.fromiter(chain.from_iterable(sentences), np.int32)
     return Packed(ids, starts_of([len(sentence) for sentence in sentences]))
+
+
+def encoded(sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Packed:
+    """A word that the vocabulary lacks is UNKNOWN."""
+    ids = map(vocabulary.index.get, chain.from_iterable(sentences), repeat(UNKNOWN))
+    return Packed(np.fromiter(ids, np.int32), starts_of(lengths_of(sentences)))
 
 
 def unpack(packed: Packed) -> list[list[int]]:
@@ -104,11 +110,16 @@ class Corpus:
 
     def sentences(self, numbers: np.ndarray | None = None) -> list[Sentence]:
         packed = self.packed if numbers is None else take(self.packed, numbers)
-        words = self.vocabulary.words
-        return [[words[word] for word in sentence] for sentence in unpack(packed)]
+        tokens = list(map(self.vocabulary.words.__getitem__, packed.ids.tolist()))
+        return [tokens[start:end] for start, end in pairwise(packed.starts.tolist())]
 
     def view(self) -> "Sentences":
         return Sentences(self, np.arange(len(self)))
+
+    def at_most(self, tokens: int) -> Packed:
+        """Sentences from all over the text."""
+        step = -(-len(self.packed.ids) // tokens)
+        return self.packed if step <= 1 else take(self.packed, np.arange(0, len(self), step))
 
     def sample(self, tokens: int, rng: np.random.Generator) -> np.ndarray:
         """The numbers of random sentences with about this many tokens in all, in corpus order."""

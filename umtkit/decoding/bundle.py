@@ -46,7 +46,8 @@ def bundle(
         if not (all(language_models) and isinstance(system, WordSystem)):
             raise SettingError("--src-lm and --tgt-lm go together, and with a lexicon only")
         system = replace(
-            system, language_models=tuple(map(read_arpa, filter(None, language_models)))
+            system,
+            language_models=tuple(read_arpa(path).quantized() for path in language_models if path),
         )
     files = [
         *zip(truecasers, subwords, strict=True),

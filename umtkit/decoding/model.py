@@ -16,6 +16,7 @@ from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError, is_out_of_memory
 from umtkit.files import plain_tokens, read_json, write_json
+from umtkit.phrase.system import PhraseSystem
 from umtkit.runtime.authorship import provenance
 from umtkit.runtime.digests import names_in
 from umtkit.runtime.locks import scratch_for
@@ -25,7 +26,7 @@ from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.spans import signature_for
 
 MANIFEST = "model.json"
-FORMAT = 2  # 1 has no checksums
+FORMAT = 3  # 1 has no checksums; 1 and 2 have wider arrays, and lexicons as text
 
 
 def _side(number: int) -> str:
@@ -97,6 +98,14 @@ class Model:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (own / name).replace(folder / name)
         write_json(folder / MANIFEST, manifest | provenance())
+
+    def write_phrase_table(self, source: str, target: str, path: Path) -> None:
+        """One direction's, in Moses' text format."""
+        src = self.between(source, target).languages.index(source)
+        system = getattr(self.system, "phrase", self.system)  # a re-ranker holds one
+        if not isinstance(system, PhraseSystem):
+            raise InputError(f"a {system.kind} model has no phrase table; give a phrase model")
+        system.write_moses(src, path)
 
     def between(self, *languages: str) -> "Model":
         """The model for only these languages. A multilingual one takes their order."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from umtkit.alignment.files.arrays import load_lexicon, save_lexicon
 from umtkit.alignment.files.lexicon import Lexicon
-from umtkit.alignment.folder import read_lexicons, write_lexicons
-from umtkit.data.parallel import SIDES
+from umtkit.alignment.folder import read_lexicons
+from umtkit.data.parallel import SIDES, WAYS
 from umtkit.decoding.translator import Translator, WordTranslator
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.statistical.ngrams import NgramModel
@@ -31,13 +32,17 @@ class WordSystem:
         return self.lexicons[side]
 
     def save(self, folder: Path) -> dict[str, Any]:
-        write_lexicons(folder, self.lexicons)
+        for way, lexicon in zip(WAYS, self.lexicons, strict=True):
+            save_lexicon(folder / f"{way}.lexicon.safetensors", lexicon)
         for side, model in zip(SIDES, self.language_models, strict=False):
             model.save(folder / f"{side}.words.safetensors")
-        return {"language_models": bool(self.language_models)}
+        return {"language_models": bool(self.language_models), "arrays": True}
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
         sides = SIDES if settings["language_models"] else ()
         models = tuple(NgramModel.load(folder / f"{side}.words.safetensors") for side in sides)
-        return cls(read_lexicons(folder), models)
+        if "arrays" not in settings:  # format 1
+            return cls(read_lexicons(folder), models)
+        forward, backward = (load_lexicon(folder / f"{way}.lexicon.safetensors") for way in WAYS)
+        return cls((forward, backward), models)

@@ -15,6 +15,7 @@ from umtkit.statistical.kneser_ney import estimate
 from umtkit.threads import parallel_map
 
 ORDER = 3
+MOST_TOKENS = 2_000_000  # that fluency is learned from
 
 
 def copy_rate(sources: Sequence[Sentence], outputs: Sequence[Sentence]) -> float:
@@ -33,7 +34,7 @@ class Criterion:
         """`held_out` is text of each language that no model was trained on."""
         self._held_out = held_out
         self._models = parallel_map(
-            lambda c: estimate(c.packed, c.vocabulary.words, ORDER), corpora
+            lambda c: estimate(c.at_most(MOST_TOKENS), c.vocabulary.words, ORDER), corpora
         )
         self._real_entropies = [self._models[n].cross_entropy(held_out[n]) for n in (0, 1)]
 

@@ -3,8 +3,10 @@
 Zones and walls are those of Moses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from umtkit.data.corpus import Packed, Sentence
 from umtkit.phrase.concord import MARK, Concord, ConcordSettings, quotas
 from umtkit.phrase.table import NO_WORD, PhraseTable
 from umtkit.text.spans import Kept, enclosing, enclosures, signature_for
+from umtkit.text.vocabulary import Vocabulary
 
 # Of a token: the zones before and after it, the place from which all must be covered before it,
 # and the end of what has to follow it. Then its quotas of a concord's marks.
@@ -19,27 +22,39 @@ BEFORE, AFTER, NEEDS, REACH, MAY, MUST = range(6)
 _WORD, _BASE = 1, 1_000_003  # for hashing a phrase's outline
 
 
+class _Marks(NamedTuple):
+    """What two vocabularies' words are. Each array has one more entry, for NO_WORD."""
+
+    signature: Callable[[str], str]
+    numbers: Sequence[np.ndarray]  # of each word's signature, and 0 for a plain word
+    has_letters: Sequence[np.ndarray]
+    encloses: np.ndarray  # by signature
+
+
+@lru_cache(4)  # each round of training asks again
+def _marks_of(*vocabularies: Vocabulary) -> _Marks:
+    sides = [vocabulary.words for vocabulary in vocabularies]
+    signature, known = signature_for(*sides), {"": 0}
+    numbers = [
+        np.array([known.setdefault(signature(w), len(known)) for w in words] + [0], np.int32)
+        for words in sides
+    ]
+    letters = [
+        np.array([w.isalpha() or any(map(str.isalpha, w)) for w in words] + [False])
+        for words in sides
+    ]
+    return _Marks(
+        signature, numbers, letters, np.array([bool(mark and enclosing(mark)) for mark in known])
+    )
+
+
 class Constraints:
     def __init__(
-        self,
-        src_words: Sequence[str],
-        tgt_words: Sequence[str],
-        concord: Concord | None,
-        settings: ConcordSettings,
+        self, src: Vocabulary, tgt: Vocabulary, concord: Concord | None, settings: ConcordSettings
     ) -> None:
         self._settings = settings
-        self._concord = concord or Concord.none(len(src_words), len(tgt_words))
-        self._signature = signature_for(src_words, tgt_words)
-        numbers: dict[str, int] = {"": 0}
-        self._marks = [  # of each word, and last of NO_WORD
-            np.array([numbers.setdefault(self._signature(w), len(numbers)) for w in words] + [0])
-            for words in (src_words, tgt_words)
-        ]
-        self._has_letters = [
-            np.array([word.isalpha() or any(map(str.isalpha, word)) for word in words] + [False])
-            for words in (src_words, tgt_words)
-        ]
-        self._encloses = np.array([bool(mark and enclosing(mark)) for mark in numbers])
+        self._concord = concord or Concord.none(len(src), len(tgt))
+        self._signature, self._marks, self._has_letters, self._encloses = _marks_of(src, tgt)
 
     def allowed(self, table: PhraseTable, common_words: int) -> np.ndarray:
         """The rows whose two phrases have the same protected tokens, in the same order.
@@ -75,8 +90,12 @@ class Constraints:
 
     def zones(self, sentences: Sequence[Sentence], text: Packed) -> np.ndarray:
         """[tokens, 6]. The search may go on only within the zone that it is in."""
-        rows = chain.from_iterable(chain.from_iterable(map(self._zones, sentences)))
-        zones = np.fromiter(rows, np.int32).reshape(-1, 4)
+        owners = np.repeat(np.arange(text.size), text.lengths)
+        zones = np.zeros((len(owners), 4), np.int32)
+        zones[:, NEEDS] = np.arange(len(owners)) - text.starts[owners]
+        zones[:, REACH] = zones[:, NEEDS] + 1
+        for number in np.unique(owners[(text.ids < 0) | (self._marks[0][text.ids] > 0)]).tolist():
+            zones[text.starts[number] : text.starts[number + 1]] = self._zones(sentences[number])
         return np.hstack(
             [zones, quotas(text, list(chain(*sentences)), self._concord.src, self._settings)]
         )

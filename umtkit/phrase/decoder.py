@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from umtkit.config import Settings, setting
-from umtkit.data.corpus import Packed, Sentence, pack, starts_of
+from umtkit.data.corpus import Packed, Sentence, encoded, starts_of
 from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.search import Options, Search, decode, rows_for, scores_out_of_context
 from umtkit.phrase.table import NO_WORD, PhraseTable, best_rows
@@ -24,6 +25,7 @@ _SENTENCES_AT_ONCE = 128
 @dataclass(frozen=True)
 class SearchSettings(Settings):
     options: int = setting(12, "Translations of a phrase that the search tries", low=1)
+    pops: int = setting(5, "Continuations scored for a stack: this many times beam + 1", 1, 1000)
     threshold: float = setting(5.0, "A hypothesis this far behind its stack's best is dropped")
     context_gain: float = setting(3.0, "About the most that a phrase gains from its context")
     copy_score: float = setting(-2.0, "Score of copying a word", -100, 0)
@@ -52,12 +54,12 @@ class PhraseDecoder:
         sentences: Sequence[Sentence],
     ) -> None:
         self._weights, self._settings = weights, settings
-        self._text = pack([src.encode(sentence) for sentence in sentences])
-        kept = (isinstance(token, Kept) for sentence in sentences for token in sentence)
+        self._text = encoded(sentences, src)
+        kept = map(isinstance, chain.from_iterable(sentences), repeat(Kept))
         self._text.ids[np.fromiter(kept, bool)] = UNKNOWN
         self._zones = constraints.zones(sentences, self._text)
         # The language model knows a copy, if its own text has that word.
-        copies = pack([target.vocabulary.encode(sentence) for sentence in sentences]).ids
+        copies = encoded(sentences, target.vocabulary).ids
         self._copies = np.where(copies < 0, len(target.vocabulary), copies).astype(np.int32)
         self._jump_costs = weights.distortion * distortion_costs.astype(np.float64)
         table = table.take(rows_for(table.sources, self._text))
@@ -89,7 +91,13 @@ class PhraseDecoder:
         weights, settings = self._weights, self._settings
         pruning = settings.threshold, settings.context_gain, settings.copy_score
         search = Search(
-            beam, outputs, weights.distortion_limit, *pruning, weights.concord, self._jump_costs
+            beam,
+            outputs,
+            settings.pops * (beam + 1),
+            weights.distortion_limit,
+            *pruning,
+            weights.concord,
+            self._jump_costs,
         )
         parts = parallel_map(
             lambda part: decode(self._options, self._scorer, search, text, copies, zones, part),

@@ -11,12 +11,14 @@ from umtkit.alignment.induction.aligned_contexts import Translated
 from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.alignment.induction.reinduction import Inducer, Lexicons, conditional
 from umtkit.data.corpus import Packed, Sentence, join
+from umtkit.data.parallel import LONGEST_IN_A_PAIR
 from umtkit.data.texts import Texts
 from umtkit.errors import MethodFailed
 from umtkit.phrase.concord import ConcordFinder
 from umtkit.phrase.extraction import extract_table
 from umtkit.phrase.known_pairs import aligned_words, packed_pairs
 from umtkit.phrase.length import fit_word_bonus, length_ratio
+from umtkit.phrase.ngram_index import index_phrases
 from umtkit.phrase.omissions import lost_tokens
 from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
 from umtkit.phrase.settings import EstimationSettings
@@ -57,17 +59,27 @@ class PhraseEstimator:
         costs = [uniform_distortion_costs(len(words)) for words in self._words]
         settings = self._settings.first_table, self._settings.omissions
         tables = [word_table(probs[src], *settings, self._counts(src)) for src in (0, 1)]
-        return self._fitted(tables, costs, self._settings.first_weights, probs)
+        return self._fitted(self._system(tables, costs, self._settings.first_weights, probs))
 
-    def estimate(self, pairs: Sequence[Pairs], weights: Weights) -> PhraseSystem:
-        """`pairs` has real text of each language, translated by any system."""
+    def estimate(
+        self, pairs: Sequence[Pairs], weights: Weights, last: Sequence[Weights] | None = None
+    ) -> PhraseSystem:
+        """`pairs` has real text of each language, translated by any system.
+
+        The word bonus is sought near that of the `last` system's weights, if those are given.
+        """
         src_real, tgt_made = packed_pairs(pairs[0], self._words)
         src_made, tgt_real = packed_pairs(pairs[1][::-1], self._words)
         if not (src_real.size and tgt_real.size):
             raise MethodFailed("no translation has a word of the other language; check the lexicon")
         src_paired, tgt_paired = self._parallel
         sides = join([src_real, src_made, src_paired]), join([tgt_made, tgt_real, tgt_paired])
-        alignment = align_words(*sides, self._settings.word_alignment)
+        # A decoder reorders little, and a translator may at will.
+        band = max(self._settings.word_alignment.band, weights.distortion_limit + 2)
+        bands = np.repeat(
+            [band, LONGEST_IN_A_PAIR], [src_real.size + tgt_real.size, src_paired.size]
+        )
+        alignment = align_words(*sides, self._settings.word_alignment, bands)
         src_cut, tgt_cut = len(src_real.ids), len(tgt_made.ids)
         tgt_positions = alignment.tgt[tgt_cut:][: len(tgt_real.ids)] - src_cut
         translated = [
@@ -83,7 +95,9 @@ class PhraseEstimator:
         made, real = table.synthetic_weight, table.parallel_weight
         worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
         attested = np.repeat([False, True, True], sizes), np.repeat([True, False, True], sizes)
-        return self._extracted(sides, alignment, worth, attested, probs, weights)
+        return self._fitted(
+            self._extracted(sides, alignment, worth, attested, probs, weights), last
+        )
 
     def estimate_supervised(self, weights: Weights) -> PhraseSystem:
         """From the parallel text alone."""
@@ -94,7 +108,7 @@ class PhraseEstimator:
         counts = self._aligned_counts(sides, alignment, first=0)
         probs = [conditional(way, self._settings.induction.min_prob) for way in counts]
         worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
-        return self._extracted(sides, alignment, worth, attested, probs, weights)
+        return self._fitted(self._extracted(sides, alignment, worth, attested, probs, weights))
 
     def _aligned_counts(
         self, sides: tuple[Packed, Packed], alignment: WordAlignment, first: int
@@ -113,44 +127,66 @@ class PhraseEstimator:
     ) -> PhraseSystem:
         """By direction: how much each sentence pair counts, and whether its target is real."""
 
+        indexes = parallel_map(lambda n: index_phrases(sides[n], len(self._words[n])), (0, 1))
+
         def extract(src: int) -> PhraseTable:
             tgt, counts, settings = 1 - src, self._counts(src), self._settings
             aligned = sides[src], sides[tgt], WordAlignment(alignment[src], alignment[tgt])
             lost = lost_tokens(*aligned, counts, attested[src], settings.omissions)
-            return extract_table(*aligned, worth[src], lost, probs[src], counts[0], settings.table)
+            return extract_table(
+                indexes[src],
+                indexes[tgt],
+                aligned[2],
+                worth[src],
+                lost,
+                probs[src],
+                counts[0],
+                settings.table,
+            )
 
         classes = (own.classes for own in self._models)
         costs = list(
             map(distortion_costs, sides, alignment, classes, repeat(self._settings.reordering))
         )
-        return self._fitted(parallel_map(extract, (0, 1)), costs, weights, probs)
+        return self._system(parallel_map(extract, (0, 1)), costs, weights, probs)
 
-    def _fitted(
+    def _system(
         self,
         tables: Sequence[PhraseTable],
         costs: Sequence[np.ndarray],
         weights: Weights,
         probs: Lexicons,
     ) -> PhraseSystem:
-        """The system whose translations are as long as the two corpora suggest."""
-        texts, length = self._texts, self._settings.length
-        ratio = self._settings.length_ratio or length_ratio(texts, length)
-
         learned = tables, costs, [weights] * 2, probs
         concord = self._concords.find(probs)
-        system = PhraseSystem(self._models, *learned, self._settings, self._dictionary, concord)
+        return PhraseSystem(self._models, *learned, self._settings, self._dictionary, concord)
+
+    def _fitted(self, system: PhraseSystem, last: Sequence[Weights] | None = None) -> PhraseSystem:
+        """With the word bonus that makes translations as long as the two corpora suggest."""
+        texts, length = self._texts, self._settings.length
+        ratio = self._settings.length_ratio or length_ratio(texts, length)
+        skipped = min(length.skipped, length.bisections - 1) if last else 0
+        reach = length.reach / 2**skipped
+
+        def start(weights: Weights, earlier: Weights) -> Weights:
+            """So that the search stays within reach of the bonus that was set."""
+            low, high = (weights.word_bonus + sign * (length.reach - reach) for sign in (-1, 1))
+            return replace(weights, word_bonus=min(max(earlier.word_bonus, low), high))
+
+        system = replace(system, weights=list(map(start, system.weights, last or system.weights)))
 
         def fit(src: int) -> Weights:
-            text = texts.held_out[src]
+            text, weights = texts.held_out[src], system.weights[src]
             decoder = system.translator(src, length.beam).decoder_for(text)
 
             def output_tokens(bonus: float) -> int:
                 return len(decoder.with_word_bonus(bonus).decode(length.beam).text.ids)
 
             wanted = length.aim * sum(map(len, text)) * (1 / ratio if src else ratio)
-            bonus = fit_word_bonus(
-                output_tokens, wanted, weights.word_bonus, length.reach, length.bisections
+            steps = length.bisections - skipped
+            return replace(
+                weights,
+                word_bonus=fit_word_bonus(output_tokens, wanted, weights.word_bonus, reach, steps),
             )
-            return replace(weights, word_bonus=bonus)
 
         return replace(system, weights=parallel_map(fit, (0, 1)))

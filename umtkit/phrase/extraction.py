@@ -6,11 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from umtkit.alignment.induction.cooccurrence import positions_of
+from umtkit.alignment.retrieval.search import Matches, insert
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed
-from umtkit.phrase.table import LONGEST_PHRASE, NO_WORD, PhraseTable, best_rows
+from umtkit.phrase.consistent_spans import consistent_spans, count_targets
+from umtkit.phrase.ngram_index import PhraseIndex
+from umtkit.phrase.table import FEATURES, LONGEST_PHRASE, PhraseTable
 from umtkit.phrase.word_alignment import WordAlignment
-from umtkit.runtime.compiled import kernel
+from umtkit.runtime.arrays import quantized
+from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.statistical.kneser_ney import pruning_floor
 
 
@@ -24,85 +29,175 @@ class TableSettings(Settings):
     lexicon_cap: int = setting(20, "Uses of a word that give pseudo-counts, at most")
     lexicon_floor: float = setting(0.003, "Least agreement of a pair with the lexicon", low=1e-9)
     lexical_floor: float = setting(1e-5, "Least lexical probability of a word", 1e-30, 1)
-    translations: int = setting(20, "That the table keeps for a source phrase", low=1)
+    translations: int = setting(12, "That the table keeps for a source phrase", low=1)
+    margin: float = setting(100.0, "How far below its best one's score they may be")
+    min_counts: tuple[int, ...] = setting(
+        (1, 2, 2), "Uses that a source phrase of 2, 3 and 4 words needs"
+    )
     max_pairs: int = setting(2_000_000, "Past this, the rarest longer phrases go", low=1)
 
 
-class _Phrases(NamedTuple):
-    """The phrases of a text, numbered. A word's own id is its number."""
-
-    at: np.ndarray  # [length - 1, position]
-    words: np.ndarray  # [phrases, LONGEST_PHRASE]
+_FEATURES = len(FEATURES)
 
 
-def _number_phrases(text: Packed, size: int) -> _Phrases:
-    """A phrase that runs over a sentence's end gets a number too, which nothing uses."""
-    at = np.zeros((LONGEST_PHRASE, len(text.ids)), np.int64)
-    at[0] = text.ids
-    words = np.full((size, LONGEST_PHRASE), NO_WORD, np.int32)
-    words[:, 0] = np.arange(size)
-    for last in range(1, LONGEST_PHRASE):
-        keys = at[last - 1, :-last] * size + text.ids[last:]
-        keys, numbers = np.unique(keys, return_inverse=True)
-        at[last, :-last] = len(words) + numbers
-        longer = words[keys // size]
-        longer[:, last] = keys % size
-        words = np.vstack([words, longer])
-    return _Phrases(at, words)
+class _Occurrences(NamedTuple):
+    """What each phrase pair in the text counts for. Sums run over tokens, from 0."""
+
+    spans: np.ndarray  # [source position, length - 1]
+    inverse_lexical: np.ndarray  # sums over the source
+    direct: np.ndarray  # [target position, 2]: sums of the lexical score, and of agreement
+
+
+class _Entries(NamedTuple):
+    """The lexicon's entries, which count as occurrences too, by source word."""
+
+    starts: np.ndarray
+    targets: np.ndarray
+    values: np.ndarray  # [entries, 4]: a count, the two lexical scores, and agreement
+
+
+class _Pruning(NamedTuple):
+    discount: float
+    translations: int
+    margin: float
+
+
+@inner_kernel
+def _count(
+    target: int,
+    weight: float,
+    scores: tuple[float, float, float],
+    slots: np.ndarray,
+    found: np.ndarray,
+    sums: np.ndarray,
+    size: int,
+) -> int:
+    """Add to a target phrase's `sums`. `found` lists `size` targets, and `slots` says where."""
+    slot = slots[target]
+    if slot >= size or found[slot] != target:
+        slot, size = size, size + 1
+        slots[target], found[slot] = slot, target
+        sums[slot, 0] = sums[slot, 1] = sums[slot, 2] = sums[slot, 3] = 0
+    sums[slot, 0] += weight
+    for column in range(3):
+        sums[slot, column + 1] += weight * scores[column]
+    return size
+
+
+@inner_kernel
+def _count_translations(
+    phrase: int,
+    src: PhraseIndex,
+    tgt: PhraseIndex,
+    text: _Occurrences,
+    entries: _Entries,
+    slots: np.ndarray,
+    found: np.ndarray,
+    sums: np.ndarray,
+) -> int:
+    size, length = 0, src.lengths[phrase]
+    for start in src.order[src.firsts[phrase] : src.firsts[phrase] + src.counts[phrase]]:
+        span = text.spans[start, length - 1]
+        if span["weight"] > 0:
+            end = span["low"] + span["size"]
+            inverse = text.inverse_lexical[start + length] - text.inverse_lexical[start]
+            for first in range(span["low"] - span["left"], span["low"] + 1):
+                for stop in range(end, min(end + span["right"], first + LONGEST_PHRASE) + 1):
+                    after, before = text.direct[stop], text.direct[first]
+                    scores = inverse, after[0] - before[0], after[1] - before[1]
+                    size = _count(
+                        tgt.at[first, stop - first - 1],
+                        span["weight"],
+                        scores,
+                        slots,
+                        found,
+                        sums,
+                        size,
+                    )
+    if length == 1:
+        for entry in range(entries.starts[phrase], entries.starts[phrase + 1]):
+            own = entries.values[entry]
+            size = _count(
+                entries.targets[entry], own[0], (own[1], own[2], own[3]), slots, found, sums, size
+            )
+    return size
 
 
 @kernel
-def _consistent_spans(src: Packed, tgt: Packed, alignment: WordAlignment) -> np.ndarray:
-    """Rows of source start and end, and target start and end, that no link leaves."""
-    # The first and last position that each token is aligned with, in either direction.
-    lows = (np.full(len(src.ids), len(tgt.ids)), np.full(len(tgt.ids), len(src.ids)))
-    highs = (np.full(len(src.ids), -1), np.full(len(tgt.ids), -1))
-    for side in range(2):
-        for position, other in enumerate(alignment[side]):
-            if other >= 0:
-                for owner, token, partner in ((side, position, other), (1 - side, other, position)):
-                    lows[owner][token] = min(lows[owner][token], partner)
-                    highs[owner][token] = max(highs[owner][token], partner)
-    spans = []
-    for sentence in range(len(src.starts) - 1):
-        tgt_start, tgt_end = tgt.starts[sentence], tgt.starts[sentence + 1]
-        for start in range(src.starts[sentence], src.starts[sentence + 1]):
-            low, high = len(tgt.ids), -1
-            for end in range(start + 1, min(start + LONGEST_PHRASE, src.starts[sentence + 1]) + 1):
-                low, high = min(low, lows[0][end - 1]), max(high, highs[0][end - 1])
-                if not 0 <= high - low < LONGEST_PHRASE:
-                    continue
-                if lows[1][low : high + 1].min() < start or highs[1][low : high + 1].max() >= end:
-                    continue
-                # Unaligned words at the edges may join in.
-                for first in range(low, max(tgt_start, high + 1 - LONGEST_PHRASE) - 1, -1):
-                    if first < low and highs[1][first] >= 0:
-                        break
-                    for last in range(high, min(tgt_end, first + LONGEST_PHRASE)):
-                        if last > high and highs[1][last] >= 0:
-                            break
-                        spans.append((start, end, first, last + 1))
-    return np.array(spans).reshape(-1, 4)
+def _scored_pairs(
+    phrases: np.ndarray,
+    src: PhraseIndex,
+    tgt: PhraseIndex,
+    text: _Occurrences,
+    entries: _Entries,
+    target_counts: np.ndarray,
+    pruning: _Pruning,
+    room: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The best pairs of each source phrase: their two numbers, their features, and its count."""
+    # These are touched only as they fill.
+    pairs, features = np.empty((room, 2), np.int32), np.empty((room, _FEATURES), np.float32)
+    seen, slots = np.empty(room, np.float32), np.zeros(len(target_counts), np.int32)
+    found, sums = np.empty(len(slots), np.int32), np.empty((len(slots), 4))
+    best = Matches(
+        np.zeros((1, pruning.translations), np.int32),
+        np.zeros((1, pruning.translations), np.float32),
+    )
+    rows = 0
+    for phrase in phrases:
+        size, total = _count_translations(phrase, src, tgt, text, entries, slots, found, sums), 0.0
+        best.scores[0, :] = -np.inf
+        for slot in range(size):
+            count = sums[slot, 0]
+            total += count
+            for column in range(1, 4):
+                sums[slot, column] /= count
+            sums[slot, 0] = np.log(count - pruning.discount * min(count, 1))
+            score = sums[slot, 0] + sums[slot, 2] + sums[slot, 3]
+            if score > best.scores[0, -1]:
+                insert(best, 0, slot, score)
+        for rank in range(min(size, pruning.translations)):
+            if best.scores[0, rank] < best.scores[0, 0] - pruning.margin:
+                break
+            slot, row = best.ids[0, rank], features[rows]
+            pairs[rows, 0], pairs[rows, 1], seen[rows] = phrase, found[slot], total
+            row[0] = sums[slot, 0] - np.log(max(target_counts[found[slot]], 1))
+            row[2] = sums[slot, 0] - np.log(max(total, 1))
+            row[1], row[3], row[4] = sums[slot, 1], sums[slot, 2], sums[slot, 3]
+            rows += 1
+    return pairs[:rows], features[:rows], seen[:rows]
 
 
+@kernel
 def _token_scores(
-    own: Packed, other: Packed, alignment: np.ndarray, weights: np.ndarray, floor: float
+    own: Packed, counterparts: np.ndarray, weights: np.ndarray, floor: float
 ) -> np.ndarray:
-    """log p(token | its counterpart), where having none counts as a word."""
-    counterparts = np.where(alignment >= 0, other.ids[alignment] + 1, 0).astype(np.int64)
-    pairs = np.unique(counterparts << 32 | own.ids, return_inverse=True)[1]
-    probs = np.bincount(pairs, weights)[pairs] / np.bincount(counterparts, weights)[counterparts]
-    return np.log(np.maximum(probs, floor))
+    """log p(token | its counterpart), where having none counts as a word, numbered 0."""
+    groups = positions_of(counterparts, counterparts.max() + 1)
+    scores, tally = np.empty(len(own.ids), np.float32), np.zeros(own.ids.max() + 1)
+    for group in range(len(groups.starts) - 1):
+        tokens, total = groups.ids[groups.starts[group] : groups.starts[group + 1]], 0.0
+        for token in tokens:
+            tally[own.ids[token]] += weights[token]
+            total += weights[token]
+        for token in tokens:
+            scores[token] = np.log(max(tally[own.ids[token]] / total, floor))
+        for token in tokens:
+            tally[own.ids[token]] = 0
+    return scores
 
 
-def _span_sums(values: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    running = np.append(0, np.cumsum(values))
-    return running[spans[:, 1]] - running[spans[:, 0]]
+def _in_table_order(index: PhraseIndex, words: int, min_counts: tuple[int, ...]) -> np.ndarray:
+    """Every word, each before the phrases that start with it and are frequent enough."""
+    needed = np.array([0, 0, *min_counts, *min_counts[-1:] * LONGEST_PHRASE], np.int32)
+    longer = words + np.flatnonzero(index.counts[words:] >= needed[index.lengths[words:]])
+    first_words = index.text.ids[index.order[index.firsts[longer]]]
+    return np.insert(longer, np.searchsorted(first_words, np.arange(words)), np.arange(words))
 
 
 def extract_table(
-    src: Packed,
-    tgt: Packed,
+    src: PhraseIndex,
+    tgt: PhraseIndex,
     alignment: WordAlignment,
     sentence_weights: np.ndarray,
     lost: np.ndarray,
@@ -114,61 +209,47 @@ def extract_table(
 
     `lost` says whether each source token needs a counterpart and has none.
     """
-    src_weights, tgt_weights = (np.repeat(sentence_weights, side.lengths) for side in (src, tgt))
-    src_phrases = _number_phrases(src, lexicon.shape[0])
-    tgt_phrases = _number_phrases(tgt, lexicon.shape[1])
+    sides = src.text, tgt.text
     best = np.maximum(lexicon.max(axis=1).toarray().ravel(), 1e-9)
 
     def agreement(words: np.ndarray, probs: np.ndarray) -> np.ndarray:
         return np.log(probs / best[words] + settings.lexicon_floor)
 
-    # Each occurrence of a pair: its phrases, weight, lexical scores and agreement.
-    spans = _consistent_spans(src, tgt, alignment)
-    omits = _span_sums(lost, spans) > 0
-    worth = np.where(omits, settings.omission_weight, 1)
-    (src_spans, tgt_spans), worth = np.hsplit(spans[worth > 0], 2), worth[worth > 0]
-    partners = src.ids[alignment.tgt]
-    agreements = np.where(alignment.tgt >= 0, agreement(partners, lexicon[partners, tgt.ids]), 0)
-    found = [
-        src_phrases.at[src_spans[:, 1] - src_spans[:, 0] - 1, src_spans[:, 0]],
-        tgt_phrases.at[tgt_spans[:, 1] - tgt_spans[:, 0] - 1, tgt_spans[:, 0]],
-        src_weights[src_spans[:, 0]] * worth,
-        _span_sums(
-            _token_scores(src, tgt, alignment.src, src_weights, settings.lexical_floor), src_spans
-        ),
-        _span_sums(
-            _token_scores(tgt, src, alignment.tgt, tgt_weights, settings.lexical_floor), tgt_spans
-        ),
-        _span_sums(agreements, tgt_spans),
-    ]
-    # The lexicon's entries count as occurrences too.
-    entries = lexicon.tocoo()
-    capped = np.minimum(src_counts, settings.lexicon_cap)[entries.row]
-    joint = src_counts[entries.row] * entries.data
-    imagined = [
-        entries.row,
-        entries.col,
-        settings.lexicon_count * capped * entries.data + 1e-9,
-        np.log(joint / np.bincount(entries.col, joint)[entries.col]),
-        np.log(entries.data),
-        agreement(entries.row, entries.data),
-    ]
-    sources, targets, weights, *scores = map(np.concatenate, zip(found, imagined, strict=True))
+    def lexical(side: int) -> np.ndarray:
+        own, other, links = sides[side], sides[1 - side], alignment[side]
+        counterparts = np.where(links >= 0, other.ids[links] + 1, 0)
+        weights = np.repeat(sentence_weights.astype(np.float32), own.lengths)
+        return _token_scores(own, counterparts, weights, settings.lexical_floor)
 
-    keys, pair = np.unique(sources << 32 | targets, return_inverse=True)
-    sources, targets, counts = keys >> 32, keys & 0xFFFFFFFF, np.bincount(pair, weights)
-    inverse_lexical, direct_lexical, agreed = (
-        np.bincount(pair, weights * s) / counts for s in scores
+    def running(values: np.ndarray) -> np.ndarray:
+        return np.insert(np.cumsum(values, axis=0, dtype=np.float64), 0, 0, axis=0)
+
+    partners = sides[0].ids[alignment.tgt]
+    agreements = np.where(
+        alignment.tgt >= 0, agreement(partners, lexicon[partners, sides[1].ids]), 0
     )
-    kept = counts - settings.discount * np.minimum(counts, 1)
-    inverse = np.log(kept / np.maximum(np.bincount(targets, counts), 1)[targets])
-    direct = np.log(kept / np.maximum(np.bincount(sources, counts), 1)[sources])
-    features = np.stack([inverse, inverse_lexical, direct, direct_lexical, agreed], axis=1)
-    table = PhraseTable(
-        src_phrases.words[sources], tgt_phrases.words[targets], features.astype(np.float32)
+    spans = consistent_spans(*sides, alignment, sentence_weights, lost, settings.omission_weight)
+    text = _Occurrences(spans, running(lexical(0)), running(np.stack([lexical(1), agreements], 1)))
+
+    words, others = np.repeat(np.arange(lexicon.shape[0]), np.diff(lexicon.indptr)), lexicon.indices
+    probs = lexicon.data.astype(np.float64)
+    counts = (
+        settings.lexicon_count * np.minimum(src_counts, settings.lexicon_cap)[words] * probs + 1e-9
     )
-    likely = best_rows(table.sources, direct + direct_lexical + agreed, settings.translations)
-    seen = np.bincount(sources, counts)[sources[likely]]
-    seen[sources[likely] < lexicon.shape[0]] = np.inf  # every word keeps its translations
+    joint = src_counts[words] * probs
+    inverse = joint / np.bincount(others, joint)[others]
+    values = np.stack([counts, np.log(inverse), np.log(probs), agreement(words, probs)], axis=1)
+    entries = _Entries(lexicon.indptr.astype(np.int64), others.astype(np.int32), values)
+
+    target_counts, found = count_targets(spans, tgt)
+    target_counts[: lexicon.shape[1]] += np.bincount(others, counts, lexicon.shape[1])
+    phrases = _in_table_order(src, lexicon.shape[0], settings.min_counts)
+    pruning = _Pruning(settings.discount, settings.translations, settings.margin)
+    pairs, features, seen = _scored_pairs(
+        phrases, src, tgt, text, entries, target_counts, pruning, found + len(words)
+    )
+    seen[pairs[:, 0] < lexicon.shape[0]] = np.inf  # every word keeps its translations
     kept = (seen > pruning_floor(seen, settings.max_pairs)) | np.isinf(seen)
-    return table.take(likely[kept]).sorted()
+    return PhraseTable(
+        src.words(pairs[kept, 0]), tgt.words(pairs[kept, 1]), quantized(features[kept])
+    )

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from umtkit.alignment.files.dictionary import dictionary_pairs
 from umtkit.alignment.induction.cooccurrence import pair_counts
-from umtkit.data.corpus import Packed, Sentence, pack
+from umtkit.data.corpus import Packed, Sentence, encoded, starts_of, take
 from umtkit.data.parallel import Parallel
 from umtkit.phrase.word_alignment import AlignerSettings, WordAlignment, align_words
 from umtkit.text.vocabulary import Vocabulary
@@ -18,12 +18,11 @@ def packed_pairs(
     sides: Sequence[Sequence[Sentence]], words: Sequence[Vocabulary]
 ) -> tuple[Packed, Packed]:
     """Less the words that a language lacks, such as copied ones, and pairs left empty."""
-    ids = [
-        [[word for word in vocabulary.encode(sentence) if word >= 0] for sentence in sentences]
-        for sentences, vocabulary in zip(sides, words, strict=True)
-    ]
-    usable = [pair for pair in zip(*ids, strict=True) if all(pair)]
-    return pack([src for src, _ in usable]), pack([tgt for _, tgt in usable])
+    known = []
+    for ids, starts in map(encoded, sides, words):
+        known.append(Packed(ids[ids >= 0], starts_of(ids >= 0)[starts]))
+    usable = np.flatnonzero((known[0].lengths > 0) & (known[1].lengths > 0))
+    return take(known[0], usable), take(known[1], usable)
 
 
 def aligned_words(src: Packed, tgt: Packed, alignment: WordAlignment, first: int = 0) -> np.ndarray:

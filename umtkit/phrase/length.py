@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import entr
 
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import lengths_of
@@ -18,7 +17,8 @@ class LengthSettings(Settings):
     tolerance: float = setting(1.25, "Factor within which word entropies bound the ratio", low=1)
     enough_pairs: int = setting(100, "Sentence pairs from which the ratio is counted in them", 1)
     reach: float = setting(2.0, "How far the word bonus may move from weights.word_bonus")
-    bisections: int = setting(7, "Steps of the search for it")
+    bisections: int = setting(7, "Steps of the search for it", 1, 50)
+    skipped: int = setting(2, "Of those, where it starts from the last round's bonus")
     beam: int = setting(5, "Beam of that search", 1, 1000)
 
 
@@ -33,7 +33,8 @@ def length_ratio(texts: Texts, settings: LengthSettings) -> float:
         return float(lengths_of(parallel.tgt).sum() / lengths_of(parallel.src).sum())
     # Cutting long lines shortens the wordier language more.
     lengths = texts.line_lengths or [corpus.mean_length for corpus in corpora]
-    src, tgt = (1 + entr(c.vocabulary.counts / len(c.packed.ids)).sum() for c in corpora)
+    shares = (corpus.vocabulary.counts / len(corpus.packed.ids) for corpus in corpora)
+    src, tgt = (1 - own @ np.log(own) for own in shares)
     rough, tolerance = src / tgt, settings.tolerance
     return float(np.clip(lengths[1] / lengths[0], rough / tolerance, rough * tolerance))
 

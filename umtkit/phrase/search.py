@@ -1,7 +1,9 @@
 """The phrase decoder's beam search (Koehn et al. 2003), compiled.
 
 Hypotheses lie in stacks, by the number of source words that they cover. Coverage is the first
-uncovered position and a bit mask from there on, so a sentence may have any length.
+uncovered position and a bit mask from there on, so a sentence may have any length. Each stack is
+filled by cube pruning (Huang and Chiang 2007): the continuations that look best out of context
+are tried first, and only so many are scored by the language models.
 """
 
 from typing import NamedTuple
@@ -33,6 +35,7 @@ _HYPOTHESIS = np.dtype(
         ("deficit", np.int16),  # below those that it must have
         ("parent", np.int32),  # its slot, in the stack `size` before
         ("row", np.int32),
+        ("end_row", np.int32),  # of the options for that phrase
         ("text", np.int64),  # a hash of the output, when distinct outputs are wanted
     ]
 )
@@ -51,6 +54,7 @@ class Options(NamedTuple):
 class Search(NamedTuple):
     beam: int
     outputs: int
+    pop_limit: int
     distortion_limit: int
     threshold: float
     context_gain: float
@@ -193,46 +197,79 @@ def _write(scorer: TargetScorer, new: np.void, word: int) -> None:
 
 
 @inner_kernel
-def _try_options(
+def _sift_down(keys: np.ndarray, edges: np.ndarray, size: int, place: int) -> None:
+    """Restore a heap, which has its highest key first, below `place`."""
+    key, edge = keys[place], edges[place]
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and keys[child + 1] > keys[child]:
+            child += 1
+        if keys[child] <= key:
+            break
+        keys[place], edges[place], place = keys[child], edges[child], child
+    keys[place], edges[place] = key, edge
+
+
+@inner_kernel
+def _extend(
+    options: Options, scorer: TargetScorer, search: Search, new: np.void, copy: int, floor: float
+) -> None:
+    """`new` has just covered a span. Write its option, unless it falls below `floor` on the way."""
+    row, ahead = new["row"], new["future_score"] - new["score"]
+    new["score"] += search.copy_score if row == COPY else options.scores[row]
+    if row != COPY:
+        new["surplus"] += options.marks[row]
+        new["deficit"] -= options.marks[row]
+    ahead -= search.concord * (max(0, new["surplus"]) + max(0, new["deficit"]))
+    for column in range(1 if row == COPY else LONGEST_PHRASE):
+        word = copy if row == COPY else options.targets[row, column]
+        if word == NO_WORD or new["score"] + ahead < floor:
+            break
+        _write(scorer, new, word)
+    if new["end"] == FINISHED:
+        new["score"] += scorer.word_weight * advance(scorer.words, new["word_state"], EOS)[0]
+        new["score"] += scorer.class_weight * advance(scorer.classes, new["class_state"], EOS)[0]
+    new["future_score"] = new["score"] + ahead
+    new["text"] *= search.outputs > 1
+
+
+@inner_kernel
+def _fill_stack(
     options: Options,
     scorer: TargetScorer,
     search: Search,
+    edges: np.ndarray,
+    heap: tuple[np.ndarray, np.ndarray],
     scratch: np.ndarray,
-    rows: np.ndarray,
-    copy: int,
+    copies: np.ndarray,
+    copy_estimate: float,
     stack: np.ndarray,
-    floor: float,
 ) -> float:
-    """Continue `scratch[0]`, which has just covered a span, with each of the span's `rows`."""
-    moved, new = scratch[0], scratch[1]
-    ahead = moved["future_score"] - moved["score"]
-    for row in range(rows[0], rows[1]):
-        if (
-            row != COPY
-            and moved["future_score"] + options.estimates[row] + search.context_gain < floor
-        ):
-            break
-        scratch[1] = moved
-        new["row"] = row
-        new["score"] += search.copy_score if row == COPY else options.scores[row]
-        for column in range(1 if row == COPY else LONGEST_PHRASE):
-            word = copy if row == COPY else options.targets[row, column]
-            if word == NO_WORD or new["score"] + ahead < floor:
-                break
-            _write(scorer, new, word)
-        if moved["end"] == FINISHED:
-            new["score"] += scorer.word_weight * advance(scorer.words, new["word_state"], EOS)[0]
-            new["score"] += (
-                scorer.class_weight * advance(scorer.classes, new["class_state"], EOS)[0]
-            )
-        if row != COPY:
-            new["surplus"] += options.marks[row]
-            new["deficit"] -= options.marks[row]
-        discord = max(0, new["surplus"]) + max(0, new["deficit"])
-        new["future_score"] = new["score"] + ahead - search.concord * discord
+    """An edge is a hypothesis that has covered a span, and its next option. Returns the floor."""
+    keys, queued = heap
+    size, floor, pops = len(edges), -1e30, 0
+    for number in range(size):
+        row, queued[number] = edges[number]["row"], number
+        keys[number] = edges[number]["future_score"] + (
+            copy_estimate if row == COPY else options.estimates[row]
+        )
+    for place in range(size // 2 - 1, -1, -1):
+        _sift_down(keys, queued, size, place)
+    while size and pops < search.pop_limit and keys[0] + search.context_gain >= floor:
+        edge, new = edges[queued[0]], scratch[0]
+        scratch[0] = edge
+        _extend(options, scorer, search, new, copies[edge["start"]], floor)
+        # Keys know nothing of concord, so what breaks it must not use up the limit.
+        pops += not search.concord or (new["surplus"] <= 0 and new["deficit"] <= 0)
         if new["future_score"] > floor:
-            new["text"] *= search.outputs > 1
             floor = _recombine_or_add(stack, new, search.threshold)
+        edge["row"] += 1
+        if edge["row"] < edge["end_row"]:
+            keys[0] = edge["future_score"] + options.estimates[edge["row"]]
+        else:
+            size -= 1
+            keys[0], queued[0] = keys[size], queued[size]
+        _sift_down(keys, queued, size, 0)
     return floor
 
 
@@ -269,6 +306,37 @@ def _may_cover(old: np.void, zones: np.ndarray, place: int, start: int, limit: i
     return start == gap or zones[place, REACH] <= gap + limit
 
 
+@inner_kernel
+def _add_edges(
+    stack: np.ndarray,
+    slot: int,
+    done: int,
+    ranges: np.ndarray,
+    zones: np.ndarray,
+    spans: np.ndarray,
+    places: np.ndarray,
+    limit: int,
+    edges: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    """One for each span that a hypothesis may cover next."""
+    old, length = stack[slot], len(ranges)
+    for start in range(old["gap"], min(length, old["gap"] + limit + 1)):
+        surplus, deficit = old["surplus"], old["deficit"]
+        for end in range(start + 1, min(length, start + LONGEST_PHRASE) + 1):
+            if not _may_cover(old, zones, end - 1, start, limit):
+                break
+            surplus, deficit = surplus - zones[end - 1, MAY], deficit + zones[end - 1, MUST]
+            rows, turn = ranges[start, end - start - 1], (done + end - start) % LONGEST_PHRASE
+            if rows[0] < rows[1]:
+                edges[turn, sizes[turn]] = old
+                edge = edges[turn, sizes[turn]]
+                sizes[turn] += 1
+                edge["parent"], edge["row"], edge["end_row"] = slot, rows[0], rows[1]
+                edge["surplus"], edge["deficit"] = surplus, deficit
+                _cover(edge, start, end, spans, places)
+
+
 @kernel
 def _search(
     options: Options,
@@ -291,36 +359,23 @@ def _search(
     first = stacks[0, 0]
     first["future_score"] = 0
     first["word_state"], first["class_state"] = scorer.words.start, scorer.classes.start
-    floors = np.full(length + 1, -1e30)
-    scratch = np.zeros(2, _HYPOTHESIS)
+    # The edges into the next few stacks, which take turns.
+    room = search.beam * (limit + 1) * LONGEST_PHRASE
+    edges, sizes = np.empty((LONGEST_PHRASE, room), _HYPOTHESIS), np.zeros(LONGEST_PHRASE, np.int64)
+    heap = np.empty(room, np.float32), np.empty(room, np.int32)
+    scratch, floor = np.zeros(1, _HYPOTHESIS), 0.0
     for done in range(length):
-        for slot in np.argsort(-stacks["future_score"][done]):
-            old = stacks[done, slot]
-            if old["future_score"] < floors[done]:
-                break
-            gap = old["gap"]
-            for start in range(gap, min(length, gap + limit + 1)):
-                for end in range(start + 1, min(length, start + LONGEST_PHRASE) + 1):
-                    if not _may_cover(old, zones, end - 1, start, limit):
-                        break
-                    rows, stack = ranges[start, end - start - 1], done + end - start
-                    if rows[0] < rows[1]:
-                        scratch[0] = old
-                        scratch[0]["parent"] = slot
-                        _cover(scratch[0], start, end, spans, places)
-                        for place in range(start, end):
-                            scratch[0]["surplus"] -= zones[place, MAY]
-                            scratch[0]["deficit"] += zones[place, MUST]
-                        floors[stack] = _try_options(
-                            options,
-                            scorer,
-                            search,
-                            scratch,
-                            rows,
-                            copies[start],
-                            stacks[stack],
-                            floors[stack],
-                        )
+        for slot in range(search.beam):
+            if stacks[done, slot]["future_score"] >= floor:
+                _add_edges(
+                    stacks[done], slot, done, ranges, zones, spans, places, limit, edges, sizes
+                )
+        turn = (done + 1) % LONGEST_PHRASE
+        own = edges[turn, : sizes[turn]]
+        floor = _fill_stack(
+            options, scorer, search, own, heap, scratch, copies, copy_estimate, stacks[done + 1]
+        )
+        sizes[turn] = 0
     return stacks
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.files.lexicon import Lexicon
-from umtkit.alignment.folder import write_lexicons
 from umtkit.config import updated
 from umtkit.data.corpus import Sentence, unpack
 from umtkit.data.parallel import SIDES, WAYS
@@ -25,12 +24,14 @@ from umtkit.phrase.settings import DEFAULTS, EstimationSettings
 from umtkit.phrase.table import PhraseTable
 from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
-from umtkit.runtime.arrays import read_arrays, write_arrays
+from umtkit.runtime.arrays import deflated, read_arrays, write_arrays
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.target_models import TargetModels
 from umtkit.text.vocabulary import Vocabulary
+from umtkit.threads import parallel_map
 
 DICTIONARY = "dictionary.safetensors"
+_LEXICON = ("word_probs", "word_translations", "word_starts")  # a sparse matrix, by row
 MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
 TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
 
@@ -50,7 +51,7 @@ class PhraseTranslator:
         distortion_costs = (
             uniform_distortion_costs(len(src)) if distortion_costs is None else distortion_costs
         )
-        constraints = Constraints(src.words, tgt.vocabulary.words, concord, settings.concord)
+        constraints = Constraints(src, tgt.vocabulary, concord, settings.concord)
         self.decoder_for = partial(
             PhraseDecoder, table, distortion_costs, src, tgt, constraints, weights, settings.search
         )
@@ -133,14 +134,22 @@ class PhraseSystem:
     def words(self, side: int) -> Collection[str]:
         return self.target_models[side].vocabulary.index
 
+    @cached_property
+    def _stored(self) -> list[dict[str, np.ndarray]]:
+        """Kept, as a round of training saves them twice."""
+
+        def one_way(src: int) -> dict[str, np.ndarray]:
+            probs, arrays = self.word_probs[src], self.tables[src].arrays()
+            arrays |= {"distortion_costs": self.distortion_costs[src], "concord": self.concord[src]}
+            return deflated(arrays | _lexicon_arrays(probs))
+
+        return parallel_map(one_way, (0, 1))
+
     def save(self, folder: Path) -> dict[str, Any]:
-        for side, own in zip(SIDES, self.target_models, strict=True):
-            own.save(folder, side)
-        for src, way in enumerate(WAYS):
-            entries = self.word_probs[src].tocoo()
-            arrays = self.tables[src]._asdict() | {"stiffness": self.distortion_costs[src]}
-            arrays["concord"] = self.concord[src]
-            arrays |= {"word_pairs": np.stack(entries.coords), "word_probs": entries.data}
+        for side, way, models, arrays in zip(
+            SIDES, WAYS, self.target_models, self._stored, strict=True
+        ):
+            models.save(folder, side)
             write_arrays(folder / f"{way}.phrases.safetensors", arrays)
         write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
         every = asdict(self.settings)
@@ -153,25 +162,41 @@ class PhraseSystem:
         models = [TargetModels.load(folder, side) for side in SIDES]
         tables, distortion_costs, word_probs, roles = [], [], [], []
         for src, way in enumerate(WAYS):
-            arrays = read_arrays(folder / f"{way}.phrases.safetensors")
             shape = len(models[src].vocabulary), len(models[1 - src].vocabulary)
-            tables.append(PhraseTable(*(arrays[name] for name in PhraseTable._fields)))
-            distortion_costs.append(arrays["stiffness"])
-            roles.append(arrays.get("concord", np.zeros(shape[0], np.int8)))  # format 1 has none
+            arrays = _migrated(read_arrays(folder / f"{way}.phrases.safetensors"), shape)
+            tables.append(PhraseTable.of_arrays(arrays))
+            distortion_costs.append(arrays["distortion_costs"])
+            roles.append(arrays["concord"])
             sizes = distortion_costs[-1].shape, roles[-1].shape
             if not tables[-1].fits(*shape) or sizes != ((shape[0] + 1,), shape[:1]):
                 raise InputError("a phrase table does not fit its words; copy it again", folder)
-            entries = arrays["word_probs"], tuple(arrays["word_pairs"])
-            word_probs.append(sparse.csr_array(entries, shape=shape))
+            word_probs.append(sparse.csr_array(tuple(map(arrays.get, _LEXICON)), shape=shape))
+            word_probs[-1].check_format()
         weights = [updated(Weights(), settings[way]) for way in WAYS]
         dictionary = read_arrays(folder / DICTIONARY)["pairs"]
         estimation = updated(DEFAULTS, settings["estimation"])
         learned = tables, distortion_costs, weights, word_probs
         return cls(models, *learned, estimation, dictionary, Concord(*roles))
 
-    def export(self, folder: Path) -> None:
-        """Write the lexicons and the phrase tables as text, for people and for other tools."""
-        write_lexicons(folder, self.lexicons)
-        words = [own.vocabulary.words for own in self.target_models]
-        for src, way in enumerate(WAYS):
-            write_moses(folder / f"{way}.phrases.gz", self.tables[src], words[src], words[1 - src])
+    def write_moses(self, src: int, path: Path) -> None:
+        """One direction's phrase table as text, for people and for other tools."""
+        words = (self.target_models[side].vocabulary.words for side in (src, 1 - src))
+        write_moses(path, self.tables[src], *words)
+
+
+def _lexicon_arrays(probs: sparse.csr_array) -> dict[str, np.ndarray]:
+    places = probs.indices.astype(np.int32), probs.indptr.astype(np.int32)
+    return dict(zip(_LEXICON, (probs.data, *places), strict=True))
+
+
+def _migrated(arrays: dict[str, np.ndarray], shape: tuple[int, int]) -> dict[str, np.ndarray]:
+    """Format 1 has no concord, another name for the costs, and its lexicon as coordinates."""
+    if "stiffness" not in arrays:
+        return arrays
+    probs = sparse.csr_array((arrays["word_probs"], tuple(arrays["word_pairs"])), shape=shape)
+    lexicon = _lexicon_arrays(probs)
+    return (
+        {"concord": np.zeros(shape[0], np.int8), "distortion_costs": arrays["stiffness"]}
+        | arrays
+        | lexicon
+    )

@@ -1,5 +1,6 @@
 """Phrase tables, as arrays for the decoder."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,31 @@ class PhraseTable(NamedTuple):
 
     def sorted(self) -> "PhraseTable":
         return self.take(np.lexsort(self.sources.T[::-1]))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """To store: each source phrase once, and no phrase filled up."""
+        is_first = np.ones(len(self.sources), bool)
+        is_first[1:] = (self.sources[1:] != self.sources[:-1]).any(axis=1)
+        arrays = {"features": self.features.T}
+        arrays["translations"] = np.diff(np.flatnonzero(is_first), append=len(is_first))
+        for side, phrases in (("source", self.sources[is_first]), ("target", self.targets)):
+            is_word = phrases != NO_WORD
+            arrays |= {f"{side}_words": phrases[is_word], f"{side}_lengths": is_word.sum(axis=1)}
+        return arrays
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "PhraseTable":
+        if "sources" in arrays:  # format 1
+            return cls(*(arrays[name] for name in cls._fields))
+
+        def phrases(side: str) -> np.ndarray:
+            is_word = np.arange(LONGEST_PHRASE) < arrays[f"{side}_lengths"][:, None]
+            rows = np.full(is_word.shape, NO_WORD, np.int32)
+            rows[is_word] = arrays[f"{side}_words"]
+            return rows
+
+        sources = np.repeat(phrases("source"), arrays["translations"], axis=0)
+        return cls(sources, phrases("target"), arrays["features"].T.copy())
 
     def fits(self, src_words: int, tgt_words: int) -> bool:
         """Compiled code checks no bounds, so a table from a file must pass this first."""

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from umtkit.alignment.induction.cooccurrence import positions_of
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed, starts_of
+from umtkit.phrase.posteriors import hmm_posteriors, model1_posteriors
 from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.threads import parallel_map, slices
 
 
 @dataclass(frozen=True)
 class AlignerSettings(Settings):
-    model1_iterations: int = setting(2, "EM iterations of IBM model 1, which ignores position")
-    hmm_iterations: int = setting(3, "EM iterations of the HMM", low=1)
+    model1_iterations: int = setting(1, "EM iterations of IBM model 1, which ignores position")
+    hmm_iterations: int = setting(2, "EM iterations of the HMM", low=1)
+    band: int = setting(7, "Places from the diagonal within which a synthetic pair aligns", low=1)
     longest_jump: int = setting(7, "Places; longer jumps share one probability", 1, 100)
     jump_decay: float = setting(0.4, "At first, the odds of a jump one place longer", 0.01, 1)
     null_prob: float = setting(0.1, "Prior chance that a word has no counterpart", 0.001, 0.9)
@@ -23,6 +26,7 @@ class AlignerSettings(Settings):
 
 
 _SENTENCES_AT_ONCE = 1024
+_JUMPS_FROM_EVERY = 7  # sentences: there are few kinds of jump, and so plenty of each
 
 
 class WordAlignment(NamedTuple):
@@ -35,168 +39,198 @@ class WordAlignment(NamedTuple):
 class _Aligner(NamedTuple):
     """Explains one side's words by the other's."""
 
-    emissions: np.ndarray  # by word pair
+    given: np.ndarray  # by word of the other side, the reciprocal of its expected links
     unaligned: np.ndarray  # by explained word
-    jumps: np.ndarray
-    null_prob: float
+    jumps: np.ndarray  # by distance, with 0 in the middle
+
+
+class _Lattice(NamedTuple):
+    """The links that may be. Each source token has a run of target tokens, and a cell for each."""
+
+    sides: tuple[Packed, Packed]
+    lows: np.ndarray  # by source token, the first of its run
+    cells: Packed  # by source token, the number of each cell's pair of words
+
+
+class _Expected(NamedTuple):
+    """What an E step fills in."""
+
+    agreed: np.ndarray  # by cell, the product of the two posteriors
+    unaligned: WordAlignment  # by token, the chance of that
+    alignment: WordAlignment
 
 
 @kernel
-def _number_pairs(src: Packed, tgt: Packed, cell_starts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Number the word pairs that meet. Gives each cell's pair, and each pair's two words."""
-    cells = np.empty(cell_starts[-1], np.int32)
-    sentence_of = np.repeat(np.arange(len(src.starts) - 1), np.diff(src.starts))
-    latest = np.full(tgt.ids.max() + 1, -1)
-    src_words, tgt_words = np.empty_like(cells), np.empty_like(cells)
-    pairs = first_of_word = 0
-    for position in np.argsort(src.ids, kind="mergesort"):
-        word, sentence = src.ids[position], sentence_of[position]
-        if pairs and src_words[pairs - 1] != word:
-            first_of_word = pairs
-        others = tgt.ids[tgt.starts[sentence] : tgt.starts[sentence + 1]]
-        cell = cell_starts[sentence] + (position - src.starts[sentence]) * len(others)
-        for offset, other in enumerate(others):
-            if latest[other] < first_of_word:
-                latest[other], src_words[pairs], tgt_words[pairs] = pairs, word, other
-                pairs += 1
-            cells[cell + offset] = latest[other]
-    return cells, src_words[:pairs].copy(), tgt_words[:pairs].copy()
+def _runs(src: Packed, tgt: Packed, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each source token, the first target token within its sentence's band, and how many."""
+    lows, sizes = np.empty((2, len(src.ids)), np.int32)
+    for sentence, band in enumerate(bands):
+        first, length = src.starts[sentence], src.starts[sentence + 1] - src.starts[sentence]
+        places = tgt.starts[sentence + 1] - tgt.starts[sentence]
+        for step in range(length):
+            low = max(0, step * places // length - band)
+            high = min(places, ((step + 1) * places - 1) // length + band + 1)
+            lows[first + step], sizes[first + step] = tgt.starts[sentence] + low, high - low
+    return lows, sizes
+
+
+@kernel
+def _number_pairs(lattice: _Lattice, tokens: Packed) -> tuple[np.ndarray, np.ndarray]:
+    """Number the word pairs that meet, and return their words. `tokens` are each source word's."""
+    (_, tgt), lows, (cells, starts) = lattice
+    latest, pairs = np.full(tgt.ids.max() + 1, -1, np.int32), 0
+    src_words, tgt_words = np.empty_like(cells), np.empty_like(cells)  # touched only as they fill
+    for word in range(len(tokens.starts) - 1):
+        first_of_word = pairs
+        for token in tokens.ids[tokens.starts[word] : tokens.starts[word + 1]]:
+            for cell in range(starts[token], starts[token + 1]):
+                other = tgt.ids[lows[token] + cell - starts[token]]
+                if latest[other] < first_of_word:
+                    latest[other], src_words[pairs], tgt_words[pairs] = pairs, word, other
+                    pairs += 1
+                cells[cell] = latest[other]
+    return src_words[:pairs], tgt_words[:pairs]
 
 
 @inner_kernel
-def _jump(aligner: _Aligner, origin: int, destination: int) -> int:
-    longest = len(aligner.jumps) // 2
-    return min(max(destination - origin, -longest), longest) + longest
+def _fill(
+    lattice: _Lattice,
+    aligners: tuple[_Aligner, _Aligner],
+    counts: np.ndarray,
+    sentence: int,
+    grids: np.ndarray,
+    runs: np.ndarray,
+) -> None:
+    """A sentence pair's emissions and runs, for explaining each side."""
+    (src, tgt), lows, (cells, starts) = lattice
+    first, tgt_first = src.starts[sentence], tgt.starts[sentence]
+    for place in range(tgt.starts[sentence + 1] - tgt_first):
+        runs[1, place, 1] = 0
+    for step in range(src.starts[sentence + 1] - first):
+        token = first + step
+        low, own = lows[token] - tgt_first, cells[starts[token] : starts[token + 1]]
+        runs[0, step, 0], runs[0, step, 1] = low, low + len(own)
+        given = aligners[1].given[src.ids[token]]
+        for place in range(low, low + len(own)):
+            count = counts[own[place - low]]
+            grids[0, step, place] = count * aligners[0].given[tgt.ids[tgt_first + place]] + 1e-9
+            grids[1, place, step] = count * given + 1e-9
+            if not runs[1, place, 1]:
+                runs[1, place, 0] = step
+            runs[1, place, 1] = step + 1
 
 
-@kernel
-def _posteriors(
-    aligner: _Aligner, cells: np.ndarray, words: np.ndarray, flat: bool, jump_counts: np.ndarray
-) -> np.ndarray:
-    """Forward-backward: for each of `words`, the chance of each link in `cells` [words, places].
-
-    An unaligned word leaves the position as it is. Row 0 of `moves` is before the sentence.
-    """
-    length, places = cells.shape
-    aligned = np.empty((length, places))
-    for step in range(length):
-        for place in range(places):
-            aligned[step, place] = (1 - aligner.null_prob) * aligner.emissions[cells[step, place]]
-    alone = aligner.null_prob * aligner.unaligned[words]
-    if flat:
-        return aligned / (aligned.sum(axis=1) + places * alone).reshape(-1, 1)
-    moves = np.empty((places + 1, places))
-    for origin in range(places + 1):
-        for place in range(places):
-            moves[origin, place] = aligner.jumps[_jump(aligner, origin - 1, place)]
-        moves[origin] /= moves[origin].sum()
-
-    forward, arrivals = np.zeros((length + 1, places + 1)), np.zeros((length, places))
-    forward[0, 0] = 1
-    scales = np.empty(length)
-    for step in range(length):
-        before, arrived, after = forward[step], arrivals[step], forward[step + 1]
-        for origin in range(places + 1):
-            after[origin] = before[origin] * alone[step]
-            for place in range(places):
-                arrived[place] += before[origin] * moves[origin, place]
-        for place in range(places):
-            after[place + 1] += arrived[place] * aligned[step, place]
-        scales[step] = 1 / after.sum()
-        after *= scales[step]
-
-    backward, onward, used = np.ones(places + 1), np.empty(places), np.zeros_like(moves)
-    for step in range(length - 1, -1, -1):
-        for place in range(places):
-            onward[place] = aligned[step, place] * backward[place + 1] * scales[step]
-            arrivals[step, place] *= onward[place]
-        for origin in range(places + 1):
-            total = backward[origin] * alone[step] * scales[step]
-            for place in range(places):
-                total += moves[origin, place] * onward[place]
-                used[origin, place] += forward[step, origin] * onward[place]
-            backward[origin] = total
-    for origin in range(places + 1):
-        for place in range(places):
-            jump_counts[_jump(aligner, origin - 1, place)] += (
-                used[origin, place] * moves[origin, place]
-            )
-    return arrivals
+@inner_kernel
+def _agree(
+    lattice: _Lattice,
+    sentence: int,
+    grids: np.ndarray,
+    runs: np.ndarray,
+    threshold: float,
+    into: _Expected,
+) -> None:
+    for side in range(2):
+        own, other = lattice.sides[side].starts, lattice.sides[1 - side].starts
+        for step in range(own[sentence + 1] - own[sentence]):
+            token, low = own[sentence] + step, runs[side, step, 0]
+            best, link, aligned = threshold, -1, 0.0
+            for place in range(low, runs[side, step, 1]):
+                both = grids[side, step, place] * grids[1 - side, place, step]
+                aligned += grids[side, step, place]
+                if both > best:
+                    best, link = both, other[sentence] + place
+                if not side:
+                    into.agreed[lattice.cells.starts[token] + place - low] = both
+            into.alignment[side][token], into.unaligned[side][token] = link, max(0, 1 - aligned)
 
 
 @kernel
 def _expect(
+    lattice: _Lattice,
     aligners: tuple[_Aligner, _Aligner],
-    sides: tuple[Packed, Packed],
-    cells: Packed,
-    flat: bool,
+    counts: np.ndarray,
+    by_position: bool,
     threshold: float,
-    agreed: np.ndarray,
-    unaligned: WordAlignment,
-    alignment: WordAlignment,
+    into: _Expected,
     sentences: slice,
 ) -> np.ndarray:
-    """Fill in `agreed` (by cell), `unaligned` and `alignment` (by token). Returns jump counts."""
+    """An E step on some sentences. Returns each aligner's counts of jumps."""
+    size = len(aligners[0].jumps) // 2
+    grids, scratch = np.empty((2, size, size), np.float32), np.empty((3, size, size), np.float32)
+    runs, alone = np.empty((2, size, 2), np.int64), np.empty(size, np.float32)
     jump_counts = np.zeros((2, len(aligners[0].jumps)))
-    src, tgt = sides
     for sentence in range(sentences.start, sentences.stop):
-        src_start, tgt_start = src.starts[sentence], tgt.starts[sentence]
-        src_words = src.ids[src_start : src.starts[sentence + 1]]
-        tgt_words = tgt.ids[tgt_start : tgt.starts[sentence + 1]]
-        own = slice(cells.starts[sentence], cells.starts[sentence + 1])
-        grid = cells.ids[own].reshape(len(src_words), len(tgt_words))
-        of_src = _posteriors(aligners[0], grid, src_words, flat, jump_counts[0])
-        of_tgt = _posteriors(aligners[1], grid.T.copy(), tgt_words, flat, jump_counts[1])
-        both = of_src * of_tgt.T
-        agreed[own] = both.ravel()
-        for side, start, other_start, chances, posteriors in (
-            (0, src_start, tgt_start, both, of_src),
-            (1, tgt_start, src_start, both.T.copy(), of_tgt),
-        ):
-            for offset in range(len(chances)):
-                best = chances[offset].argmax()
-                is_aligned = chances[offset, best] > threshold
-                alignment[side][start + offset] = other_start + best if is_aligned else -1
-                unaligned[side][start + offset] = max(0, 1 - posteriors[offset].sum())
+        _fill(lattice, aligners, counts, sentence, grids, runs)
+        for side, aligner in enumerate(aligners):
+            (ids, starts), others = lattice.sides[side], lattice.sides[1 - side].starts
+            length, places = (
+                starts[sentence + 1] - starts[sentence],
+                others[sentence + 1] - others[sentence],
+            )
+            for step in range(length):
+                alone[step] = aligner.unaligned[ids[starts[sentence] + step]]
+            if by_position:
+                counted = jump_counts[side, : 0 if sentence % _JUMPS_FROM_EVERY else 2 * size + 1]
+                hmm_posteriors(
+                    grids[side], runs[side, :length], alone, places, aligner.jumps, scratch, counted
+                )
+            else:
+                model1_posteriors(grids[side], runs[side, :length], alone, places)
+        _agree(lattice, sentence, grids, runs, threshold, into)
     return jump_counts
 
 
 @kernel
 def _totals(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     """As np.bincount, which would first copy both arrays to 64 bits."""
-    totals = np.zeros(size)
+    totals = np.zeros(size, np.float32)
     for entry in range(len(groups)):
-        totals[groups[entry]] += values[entry]
+        totals[np.uint32(groups[entry])] += values[entry]
     return totals
 
 
-def align_words(src: Packed, tgt: Packed, settings: AlignerSettings) -> WordAlignment:
-    """Align the words of sentence pairs, by EM on those pairs alone."""
-    sides = src, tgt
-    cell_starts = starts_of(src.lengths * tgt.lengths)
-    pair_of_cell, *pair_words = _number_pairs(src, tgt, cell_starts)
-    cells = Packed(pair_of_cell, cell_starts)
-    agreed = np.empty(len(pair_of_cell), np.float32)
-    unaligned = WordAlignment(*(np.ones(len(side.ids), np.float32) for side in sides))
-    alignment = WordAlignment(*(np.empty(len(side.ids), np.int64) for side in sides))
-    distances = np.abs(np.arange(-settings.longest_jump, settings.longest_jump + 1) - 1)
-    jumps = np.stack([settings.jump_decay**distances] * 2)
-    counts = np.bincount(pair_of_cell).astype(np.float64)
+def align_words(
+    src: Packed, tgt: Packed, settings: AlignerSettings, bands: np.ndarray | None = None
+) -> WordAlignment:
+    """Align the words of sentence pairs, by EM on those pairs alone.
 
-    def maximize(side: int) -> _Aligner:
-        given = pair_words[1 - side]
-        emissions = counts / (np.bincount(given, counts) + 0.01)[given] + 1e-9
-        alone = np.bincount(sides[side].ids, unaligned[side]) + 1e-3
+    `bands` says for each pair how far from the diagonal a link may lie. Without it any may.
+    """
+    sides, words = (src, tgt), [int(side.ids.max()) + 1 for side in (src, tgt)]
+    longest = int(max(side.lengths.max() for side in sides))
+    lows, sizes = _runs(src, tgt, np.full(src.size, longest) if bands is None else bands)
+    lattice = _Lattice(sides, lows, Packed(np.empty(sizes.sum(), np.int32), starts_of(sizes)))
+    pair_words = _number_pairs(lattice, positions_of(src.ids, words[0]))
+    expected = _Expected(
+        np.ones(len(lattice.cells.ids), np.float32),
+        WordAlignment(*(np.ones(len(side.ids), np.float32) for side in sides)),
+        WordAlignment(*(np.empty(len(side.ids), np.int32) for side in sides)),
+    )
+    # Longer jumps share the probability of the longest.
+    distances = np.arange(-longest - 4, longest + 5).clip(
+        -settings.longest_jump, settings.longest_jump
+    )
+    jumps = [settings.jump_decay ** np.abs(distances - 1.0)] * 2
+
+    def maximize(side: int, counts: np.ndarray) -> _Aligner:
+        given = (1 - settings.null_prob) / (
+            _totals(pair_words[1 - side], counts, words[1 - side]) + 0.01
+        )
+        alone = _totals(sides[side].ids, expected.unaligned[side], words[side]) + 1e-3
         return _Aligner(
-            emissions.astype(np.float32), alone / alone.sum(), jumps[side], settings.null_prob
+            given, settings.null_prob * alone / alone.sum(), jumps[side].astype(np.float32)
         )
 
     for iteration in range(settings.model1_iterations + settings.hmm_iterations):
-        flat, aligners = iteration < settings.model1_iterations, (maximize(0), maximize(1))
-        expect = partial(_expect, aligners, sides, cells, flat, settings.threshold)
-        expect = partial(expect, agreed, unaligned, alignment)
-        jump_counts = parallel_map(expect, slices(src.size, _SENTENCES_AT_ONCE))
-        counts = _totals(pair_of_cell, agreed, len(counts))
-        if not flat:
-            jumps = np.sum(jump_counts, axis=0) + 1
-    return alignment
+        counts = _totals(lattice.cells.ids, expected.agreed, len(pair_words[0]))
+        first, second = parallel_map(partial(maximize, counts=counts), (0, 1))
+        aligners = first, second
+        by_position = iteration >= settings.model1_iterations
+        expect = partial(
+            _expect, lattice, aligners, counts, by_position, settings.threshold, expected
+        )
+        jump_counts = np.sum(parallel_map(expect, slices(src.size, _SENTENCES_AT_ONCE)), axis=0)
+        if by_position:
+            bins = distances - distances[0]
+            jumps = [(np.bincount(bins, own) + 1)[bins] / (own.sum() + 1) for own in jump_counts]
+    return expected.alignment

@@ -74,6 +74,13 @@ class Invocation:
             with suppress(FileExistsError):
                 (self.work / name).symlink_to(target)
 
+    def dry_run(self) -> str:
+        """The commands that are yet to be run."""
+        call = [*self.command, "-n"]
+        return os.fsdecode(
+            subprocess.run(call, cwd=self.work, env=self.environment, capture_output=True).stdout
+        )
+
     @property
     def environment(self) -> dict[str, str]:
         own = {variable.name for variable in VARIABLES.values()}

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from umtkit.errors import InputError, MethodFailed, SettingError, UmtError
 from umtkit.pipeline.display import Display
-from umtkit.pipeline.forecast import Forecast, steps_in
+from umtkit.pipeline.forecast import Forecast
 from umtkit.pipeline.invocation import Invocation
 from umtkit.runtime.progress import EVENT
 
@@ -54,14 +54,7 @@ def run_recipe(work: Path, variables: Mapping[str, Any], verbose: bool = False) 
     """A stage that fails raises the error that it would raise if called from Python."""
     invocation = Invocation(work, variables)
     invocation.prepare()
-    plan = subprocess.run(
-        [*invocation.command, "-n"],
-        cwd=work,
-        env=invocation.environment,
-        capture_output=True,
-        errors="replace",
-    )
-    forecast = Forecast(work, steps_in(plan.stdout))
+    forecast = Forecast(work, invocation.dry_run, int(variables.get("threads") or 0))
     with closing(Display(forecast)) as display:
         watcher = _Watcher(invocation, forecast, display, verbose)
         if verbose:

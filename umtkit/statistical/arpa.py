@@ -2,9 +2,9 @@
 
 import math
 import re
-from array import array
 from collections import deque
 from collections.abc import Iterator
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +12,15 @@ import numpy as np
 
 from umtkit.errors import InputError
 from umtkit.files import read_lines, write_lines
-from umtkit.statistical.ngrams import ROOT, SPECIALS, UNK, NgramModel
+from umtkit.statistical.ngrams import BOS, EOS, ROOT, SPECIALS, UNK, NgramModel
 
 SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 LN_10 = math.log(10)
 MISSING_LOG10_PROB = -100.0  # KenLM's score for <unk> in a model that lacks it
 # A literal <s> in the text is written \<s>, and \<s> is written \\<s>. KenLM reserves <UNK> too.
 _RESERVED = re.compile(r"\\*<((?i:unk)|/?s)>")
+_UNSEEN_UNK = b" "  # stands for the unknown word until the file has spelled it
+_LINES_AT_ONCE = 100_000
 _LACKS_A_PART = "a part of this n-gram has no entry; make it again"
 
 
@@ -50,61 +52,86 @@ def write_arpa(path: Path, model: NgramModel) -> None:
 
 
 class _Section(NamedTuple):
-    """The n-grams of one length, in flat arrays."""
+    """The n-grams of one length."""
 
-    words: "array[int]"
-    scores: "array[float]"  # a log10 probability and a back-off each
-    lines: "array[int]"
+    words: np.ndarray  # [n-grams, length]
+    scores: np.ndarray  # [n-grams, 2]: a log10 probability and a back-off
+    lines: np.ndarray
 
 
-def _sections(path: Path, ids: dict[str, int]) -> list[_Section]:
-    """The 1-grams add their words to `ids`."""
-    sections: list[_Section] = []
-    order = 0
-    lines = read_lines(path)
+def _number(field: bytes) -> float:
+    try:
+        return float(field)
+    except ValueError:
+        return math.nan
+
+
+def _parsed(
+    lines: list[str], first: int, order: int, ids: dict[bytes, int], path: Path
+) -> _Section:
+    """Many lines at once, of which `first` is the first one's number. 1-grams add to `ids`."""
+    # As bytes, which part at ASCII's white space only: a word may hold a no-break space.
+    text = "\n".join(["", *lines, ""]).encode()
+    fields, codes = np.array(text.split(), object), np.frombuffer(text, np.uint8)
+    is_space = (codes == 32) | ((codes >= 9) & (codes <= 13))
+    starts = np.searchsorted(
+        np.flatnonzero(is_space[:-1] > is_space[1:]), np.flatnonzero(codes == 10)
+    )
+    widths, numbers = np.diff(starts), first + np.arange(len(lines))
+    starts, widths, numbers = (column[widths > 0] for column in (starts[:-1], widths, numbers))
+    scores, backs_off = np.zeros((len(starts), 2), np.float32), widths == order + 2
+    with np.errstate(over="ignore", invalid="ignore"):
+        scores[:, 0] = np.fromiter(map(_number, fields[starts]), float)
+        scores[backs_off, 1] = np.fromiter(
+            map(_number, fields[starts[backs_off] + order + 1]), float
+        )
+        is_right = (backs_off | (widths == order + 1)) & (scores.sum(axis=1) < math.inf)
+    for number in numbers[~is_right][:1]:
+        cause = f"expected a score, {order} word(s) and perhaps a back-off"
+        raise InputError(f"{cause}; correct the line", path, number)
+    words = fields[starts[:, None] + np.arange(1, order + 1)].ravel()
+    for word in words if order == 1 else ():
+        # Some tools spell it <UNK>. After an <unk>, that is a word of the text.
+        if word.lower() == b"<unk>" and _UNSEEN_UNK in ids:
+            ids[word] = ids.pop(_UNSEEN_UNK)
+        ids.setdefault(word, len(ids))
+    known = np.fromiter(map(ids.get, words, repeat(-1)), np.int32, len(words)).reshape(-1, order)
+    for number in numbers[(known < 0).any(axis=1)][:1]:
+        raise InputError(_LACKS_A_PART, path, number)
+    return _Section(known, scores, numbers)
+
+
+def _sections(path: Path, ids: dict[bytes, int]) -> list[_Section]:
+    parts: list[list[_Section]] = []
+    lines, waiting, first = read_lines(path), list[str](), 0
     for number, line in enumerate(lines, 1):
-        # Not any white space: a word may hold a no-break space.
-        fields = line.replace("\t", " ").split(" ")
-        if "" in fields and not (fields := list(filter(None, fields))):
-            continue
-        if len(fields) == 1 and fields[0] == f"\\{order + 1}-grams:":
-            order += 1
-            sections.append(section := _Section(array("i"), array("f"), array("q")))
-        elif order and fields[0] == "\\end\\":
+        title = line.strip(" \t") if "\\" in line else ""
+        is_title = title and title in (f"\\{len(parts) + 1}-grams:", "\\end\\")
+        if is_title or len(waiting) == _LINES_AT_ONCE:
+            if parts:
+                parts[-1].append(_parsed(waiting, first, len(parts), ids, path))
+            waiting, first = [], number + bool(is_title)
+        if not is_title:
+            waiting.append(line)
+        elif title != "\\end\\":
+            parts.append([])
+        elif parts:
             deque(lines, maxlen=0)  # a compressed file's checksum comes last
-            return sections
-        elif order:
-            try:
-                backoff = fields.pop() if len(fields) == order + 2 else 0
-                scores = float(fields[0]), float(backoff)
-            except ValueError:
-                scores = math.nan, 0
-            if len(fields) != order + 1 or not sum(scores) < math.inf:
-                cause = f"expected a score, {order} word(s) and perhaps a back-off"
-                raise InputError(f"{cause}; correct the line", path, number)
-            if order == 1:
-                # Some tools spell it <UNK>. After an <unk>, that is a word of the text.
-                if fields[1].lower() == "<unk>" and UNK not in section.words:
-                    ids[fields[1]] = ids.pop("<unk>")
-                ids.setdefault(fields[1], len(ids))
-            try:
-                section.words.extend(map(ids.__getitem__, fields[1:]))
-            except KeyError as error:
-                raise InputError(_LACKS_A_PART, path, number) from error
-            section.scores.extend(scores)
-            section.lines.append(number)
-    cause = "stops before \\end\\" if order else "is not an ARPA file"
+            return [_Section(*map(np.concatenate, zip(*own, strict=True))) for own in parts]
+    if parts:
+        _parsed(waiting, first, len(parts), ids, path)
+    cause = "stops before \\end\\" if parts else "is not an ARPA file"
     raise InputError(f"{cause}; make it again with 'umt train-lm'", path)
 
 
 def read_arpa(path: Path) -> NgramModel:
-    ids = {word: number for number, word in enumerate(SPECIAL_WORDS)}
+    ids = {_UNSEEN_UNK: UNK, b"<s>": BOS, b"</s>": EOS}
     sections = _sections(path, ids)
     scores = [np.tile([MISSING_LOG10_PROB, 0], (1 + len(ids), 1))]  # the root, and words
-    scores[0][1 + np.array(sections[0].words)] = np.reshape(sections[0].scores, (-1, 2))
+    scores[0][1 + sections[0].words[:, 0]] = sections[0].scores
     keys = np.arange(-1, len(ids))  # of each node, in order: its parent and its last word
-    for order, section in enumerate(sections[1:], 2):
-        words = np.reshape(section.words, (-1, order))
+    for section in sections[1:]:
+        words = section.words
         parents = 1 + words[:, 0].astype(np.int64)
         for column in words.T[1:-1]:
             wanted = parents << 32 | column
@@ -113,10 +140,10 @@ def read_arpa(path: Path) -> NgramModel:
                 raise InputError(_LACKS_A_PART, path, section.lines[row])
         more, rows = np.unique(parents << 32 | words[:, -1], return_index=True)
         keys = np.concatenate([keys, more])
-        scores.append(np.reshape(section.scores, (-1, 2))[rows])
+        scores.append(section.scores[rows])
     keys[0] = scores[0][0] = 0
     log_probs, backoffs = np.concatenate(scores).clip(MISSING_LOG10_PROB, -MISSING_LOG10_PROB).T
-    names = (word for word, number in ids.items() if number >= SPECIALS)
+    names = (word.decode() for word, number in ids.items() if number >= SPECIALS)
     return NgramModel(
         [word.removeprefix("\\") if _RESERVED.fullmatch(word) else word for word in names],
         (keys >> 32).astype(np.int32),

@@ -91,9 +91,15 @@ def learn_classes(corpus: Corpus, count: int, sweeps: int = SWEEPS) -> np.ndarra
 
 
 def class_model(
-    corpus: Corpus, count: int, order: int, max_ngrams: int = MAX_NGRAMS, sweeps: int = SWEEPS
+    corpus: Corpus,
+    count: int,
+    order: int,
+    max_ngrams: int = MAX_NGRAMS,
+    sweeps: int = SWEEPS,
+    tokens: int = 0,
 ) -> tuple[np.ndarray, NgramModel]:
-    """Each word's class, and an n-gram model of the text as classes."""
+    """Each word's class, and an n-gram model of the text, or so many `tokens`, as classes."""
     classes = learn_classes(corpus, count, sweeps)
-    text = Packed(classes[corpus.packed.ids], corpus.packed.starts)
+    ids, starts = corpus.at_most(tokens or len(corpus.packed.ids))
+    text = Packed(classes[ids], starts)
     return classes, estimate(text, list(map(str, range(count))), order, max_ngrams)

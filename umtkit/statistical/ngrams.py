@@ -1,7 +1,7 @@
 """A back-off n-gram model, laid out for quick look-up from compiled code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,31 +10,37 @@ import numpy as np
 
 from umtkit.data.corpus import Packed, Sentence, pack
 from umtkit.errors import InputError
-from umtkit.runtime.arrays import read_arrays, write_arrays
+from umtkit.runtime.arrays import as_array, as_words, deflated, quantized, read_arrays, write_arrays
 from umtkit.runtime.compiled import inner_kernel, kernel
 
 UNK, BOS, EOS = range(3)
 SPECIALS = 3
 ROOT = 0
 _SLOT = np.dtype([("key", np.int64), ("log_prob", np.float32), ("state", np.int32)])
+# `followers` has a bit for each word that goes on from the node, so most searches that would fail
+# need not wait for memory. `shorter` is the node without its first word.
+_NODE = np.dtype([("followers", np.int64), ("backoff", np.float32), ("shorter", np.int32)])
 
 
 class Lookup(NamedTuple):
     """A state is the node of the longest context that can still matter."""
 
     slots: np.ndarray  # a hash table from a node and a word to the n-gram's score and state
-    backoffs: np.ndarray
-    shorter: np.ndarray  # the node of each n-gram without its first word
+    nodes: np.ndarray
+    words: int  # each has its own slot, before those of the hash table
     start: int
 
 
 @inner_kernel
-def _slot(slots: np.ndarray, key: int) -> int:
-    """Where `key` is, or would be put."""
-    mask = len(slots) - 1
-    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+def _slot(model: Lookup, node: int, word: int) -> int:
+    """Where the n-gram is, or would be put."""
+    if node == ROOT:
+        return word
+    key, slots = _key(node, word), model.slots
+    mixed = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+    slot = model.words + int(np.int64(mixed * np.uint64(len(slots) - model.words) >> np.uint64(32)))
     while slots[slot]["key"] != key and slots[slot]["key"] != -1:
-        slot = (slot + 1) & mask
+        slot = slot + 1 if slot + 1 < len(slots) else model.words
     return int(slot)
 
 
@@ -47,27 +53,30 @@ def _key(node: int, word: int) -> int:
 def advance(model: Lookup, state: int, word: int) -> tuple[float, int]:
     """The natural log-probability of `word` in a state, and the state after it."""
     penalty = 0.0
-    while True:
-        slot = model.slots[_slot(model.slots, _key(state, word))]
-        if slot["key"] != -1:
-            return penalty + slot["log_prob"], slot["state"]
-        if state == ROOT:
-            word = UNK
-        penalty += model.backoffs[state]
-        state = model.shorter[state]
+    while state != ROOT:
+        node = model.nodes[state]
+        if node["followers"] >> (word & 63) & 1:
+            slot = model.slots[_slot(model, state, word)]
+            if slot["key"] != -1:
+                return penalty + slot["log_prob"], slot["state"]
+        penalty += node["backoff"]
+        state = node["shorter"]
+    slot = model.slots[word if word < model.words and model.slots[word]["key"] != -1 else UNK]
+    return penalty + slot["log_prob"], slot["state"]
 
 
 @kernel
 def _fill(model: Lookup, parents: np.ndarray, words: np.ndarray, log_probs: np.ndarray) -> None:
-    matters = model.backoffs != 0
-    matters[parents] = True
+    nodes = model.nodes
+    for node in range(1, len(parents)):
+        nodes[parents[node]]["followers"] |= 1 << (words[node] & 63)
     for node in range(1, len(parents)):  # shorter n-grams come first
-        if parents[node] != ROOT:
-            model.shorter[node] = advance(model, model.shorter[parents[node]], words[node])[1]
-        key = _key(parents[node], words[node])
-        slot = model.slots[_slot(model.slots, key)]
-        slot["key"], slot["log_prob"] = key, log_probs[node]
-        slot["state"] = node if matters[node] else model.shorter[node]
+        own, parent = nodes[node], parents[node]
+        if parent != ROOT:
+            own["shorter"] = advance(model, nodes[parent]["shorter"], words[node])[1]
+        slot = model.slots[_slot(model, parent, words[node])]
+        slot["key"], slot["log_prob"] = _key(parent, words[node]), log_probs[node]
+        slot["state"] = node if own["followers"] or own["backoff"] else own["shorter"]
 
 
 @kernel
@@ -104,8 +113,10 @@ class NgramModel:
         return self._built[0]
 
     def _new_lookup(self) -> Lookup:
-        slots = np.full(2 << int(1.5 * len(self.parents)).bit_length(), -1, np.int64).view(_SLOT)
-        lookup = Lookup(slots, self.backoffs, np.zeros(len(self.parents), np.int32), ROOT)
+        words = SPECIALS + len(self.words)
+        slots = np.full(2 * (words + int(1.7 * len(self.parents))), -1, np.int64).view(_SLOT)
+        lookup = Lookup(slots, np.zeros(len(self.parents), _NODE), words, ROOT)
+        lookup.nodes["backoff"] = self.backoffs
         _fill(lookup, self.parents, self.last_words, self.log_probs)
         return lookup._replace(start=advance(lookup, ROOT, BOS)[1])
 
@@ -130,17 +141,27 @@ class NgramModel:
         """Nats a token."""
         return float(-self.score(sentences).sum() / sum(len(tokens) + 1 for tokens in sentences))
 
+    def quantized(self) -> "NgramModel":
+        """With scores to two digits, which is all that a translation needs."""
+        return replace(self, log_probs=quantized(self.log_probs), backoffs=quantized(self.backoffs))
+
+    @cached_property
+    def _stored(self) -> dict[str, np.ndarray]:
+        """Kept, as each round of training saves it. Parents are in order, so counts will do."""
+        arrays = {name: getattr(self, name) for name in _ARRAYS if name != "parents"}
+        return deflated(
+            arrays | {"children": np.bincount(self.parents), "words": as_array(self.words)}
+        )
+
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        words = np.frombuffer("\n".join(self.words).encode(), np.uint8)
-        write_arrays(path, arrays | {"words": words})
+        write_arrays(path, self._stored)
 
     @classmethod
     def load(cls, path: Path) -> "NgramModel":
         arrays = read_arrays(path)
-        model = cls(
-            arrays["words"].tobytes().decode().split("\n"), *map(arrays.__getitem__, _ARRAYS)
-        )
+        if (children := arrays.get("children")) is not None:  # format 1 has the parents
+            arrays["parents"] = np.repeat(np.arange(len(children), dtype=np.int32), children)
+        model = cls(as_words(arrays["words"]), *map(arrays.__getitem__, _ARRAYS))
         # Compiled code checks no bounds, so the tree is checked here.
         nodes = np.arange(len(model.parents), dtype=np.int32)
         if not (
@@ -148,6 +169,7 @@ class NgramModel:
             and ((model.parents >= 0) & (model.parents < nodes))[1:].all()
             and model.parents[:2].tolist() == [ROOT, ROOT]
             and model.last_words[1] == UNK
+            and 0 <= model.last_words.min() <= model.last_words.max() < SPECIALS + len(model.words)
         ):
             raise InputError("is a damaged language model; copy it again", path)
         return model

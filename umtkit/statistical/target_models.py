@@ -12,6 +12,7 @@ from umtkit.data.corpus import Corpus
 from umtkit.errors import InputError
 from umtkit.runtime.arrays import read_arrays, write_arrays
 from umtkit.statistical.classes import SWEEPS, class_model
+from umtkit.statistical.kneser_ney import MAX_NGRAMS
 from umtkit.statistical.ngrams import SPECIALS, UNK, Lookup, NgramModel
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
@@ -37,12 +38,18 @@ class TargetModels:
 
     @classmethod
     def learn(
-        cls, corpus: Corpus, word_model: NgramModel, classes: int, order: int, sweeps: int = SWEEPS
+        cls,
+        corpus: Corpus,
+        word_model: NgramModel,
+        classes: int,
+        order: int,
+        max_ngrams: int = MAX_NGRAMS,
+        sweeps: int = SWEEPS,
+        tokens: int = 0,
     ) -> "TargetModels":
         """`order` is that of the model over the classes."""
-        return cls(
-            corpus.vocabulary, word_model, *class_model(corpus, classes, order, sweeps=sweeps)
-        )
+        class_of, over_classes = class_model(corpus, classes, order, max_ngrams, sweeps, tokens)
+        return cls(corpus.vocabulary, word_model.quantized(), class_of, over_classes.quantized())
 
     @classmethod
     def without_classes(cls, vocabulary: Vocabulary, word_model: NgramModel) -> "TargetModels":

@@ -11,15 +11,12 @@ from pathlib import Path
 
 from umtkit.errors import InputError
 from umtkit.files import write_lines
+from umtkit.text.segmenter_settings import CompoundSettings
 
 HEADER = "#umtkit compounds 1"
 SHORTEST_PART = 4
 LONGEST_COMPOUND = 48
 LONGEST_LINK = 2
-MIN_PART_COUNT = 3
-MIN_LINK_SHARE = 0.05
-COMMON = 20  # uses, which are enough to learn a word's own translation
-AFFIX_RATIO = 10  # a part that is bound this many times as often as it is free is no word
 
 
 def _cuts(word: str, parts: Mapping[str, int]) -> Iterator[tuple[str, str, str]]:
@@ -46,12 +43,14 @@ class CompoundSplitter:
         self._splits: dict[str, tuple[str, ...]] = {}
 
     @classmethod
-    def learn(cls, counts: Counter[str], counted: Counter[str]) -> "CompoundSplitter":
+    def learn(
+        cls, counts: Counter[str], counted: Counter[str], settings: CompoundSettings
+    ) -> "CompoundSplitter":
         """`counts` has the words, and `counted` their neighbours too."""
         parts = {
             word: count
             for word, count in counts.most_common()
-            if count >= MIN_PART_COUNT and len(word) >= SHORTEST_PART
+            if count >= settings.part_count and len(word) >= SHORTEST_PART
         }
         links = Counter(
             link
@@ -59,9 +58,11 @@ class CompoundSplitter:
             for _, link, rest in _cuts(word, parts)
             if rest in parts and parts[rest] > counts[word]
         )
-        usual = [link for link, n in links.most_common() if n >= MIN_LINK_SHARE * links.total()]
+        usual = [
+            link for link, n in links.most_common() if n >= settings.link_share * links.total()
+        ]
         splitter = cls(parts, [link for link in usual if link])
-        splitter._keep_whole(counts)
+        splitter._keep_whole(counts, settings)
         # Join only what the corpus writes as one word more often than as several.
         for word, count in reversed(counts.most_common()):
             split = splitter._split(word)
@@ -69,15 +70,17 @@ class CompoundSplitter:
                 splitter._joins[split] = word
         return splitter
 
-    def _keep_whole(self, counts: Counter[str]) -> None:
+    def _keep_whole(self, counts: Counter[str], settings: CompoundSettings) -> None:
         """Leave common words as they are, and those that merely have an affix."""
         splits = {word: split for word in counts if len(split := self._split(word)) > 1}
         bound: Counter[str] = Counter()
         for word, split in splits.items():
             bound.update(dict.fromkeys(split, counts[word]))
-        affixes = {part for part, count in bound.items() if count > AFFIX_RATIO * counts[part]}
+        affixes = {
+            part for part, count in bound.items() if count > settings.affix_ratio * counts[part]
+        }
         self._parts = {part: n for part, n in self._parts.items() if part not in affixes}
-        self._whole = dict.fromkeys(w for w in splits if counts[w] >= COMMON)
+        self._whole = dict.fromkeys(w for w in splits if counts[w] >= settings.common)
         self._splits.clear()
 
     @classmethod

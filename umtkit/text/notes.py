@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 
 from umtkit.files import NOTE
 
-_GLUED, _SPACED, _WRITTEN = NOTE, f"{NOTE}_", f"{NOTE}="
+_GLUED, SPACED, _WRITTEN = NOTE, f"{NOTE}_", f"{NOTE}="
 
 
 class Token(NamedTuple):
@@ -28,7 +28,7 @@ def noted(tokens: Sequence[Token], usually_glued: Sequence[bool]) -> list[str]:
     parts: list[str] = []
     for (text, glued, written), usual in zip(tokens, usually_glued, strict=True):
         if glued is not None and glued != usual and parts:
-            parts.append(_GLUED if glued else _SPACED)
+            parts.append(_GLUED if glued else SPACED)
         if text:
             parts.append(text)
         if written:
@@ -40,7 +40,7 @@ def parsed(parts: Iterable[str]) -> list[Token]:
     tokens: list[Token] = []
     glued = None
     for part in parts:
-        if part in (_GLUED, _SPACED):
+        if part in (_GLUED, SPACED):
             glued = part == _GLUED
         elif part.startswith(_WRITTEN):
             before = tokens.pop() if tokens else Token("")

@@ -1,4 +1,4 @@
-"""Growing words from letters, by joining neighbours that seldom occur apart.
+"""NPMI merges: growing words from letters, by joining neighbours that seldom occur apart.
 
 Joining by frequency, as subword models do, would glue articles to their nouns, and no word of the
 other language would match those.
@@ -12,10 +12,9 @@ from itertools import count
 import numpy as np
 
 from umtkit.text.scripts import has_ideographs
+from umtkit.text.segmenter_settings import MergeSettings
 
 MOST_LETTERS = 10_000_000  # that are learned from
-TIGHTEST, LOOSEST, STEP = 0.9, 0.5, 0.05  # normalised pointwise mutual information
-SYLLABLE = 2.0  # letters of an alphabet, which cohere less: joining goes on to that mean
 _BREAK = 0
 
 
@@ -40,7 +39,7 @@ def _joined(ids: np.ndarray, units: list[str], floor: float) -> np.ndarray:
     return np.delete(ids, places + 1)
 
 
-def merged_words(runs: Iterable[list[str]]) -> Counter[str]:
+def merged_words(runs: Iterable[list[str]], settings: MergeSettings) -> Counter[str]:
     """The words of runs of letters, with their counts."""
     numbers, letters = defaultdict(count(1).__next__, {"": _BREAK}), array("q")
     for run in runs:
@@ -49,9 +48,9 @@ def merged_words(runs: Iterable[list[str]]) -> Counter[str]:
             break
     ids, units = np.array(letters, np.int64), list(numbers)
     ideographic = np.array([bool(has_ideographs(unit)) for unit in units])[ids].sum()
-    most_units = ideographic + (np.count_nonzero(ids) - ideographic) / SYLLABLE
-    for floor in np.arange(TIGHTEST, 0, -STEP) if letters else ():
-        if floor < LOOSEST - STEP / 2 and np.count_nonzero(ids) <= most_units:
+    most_units = ideographic + (np.count_nonzero(ids) - ideographic) / settings.syllable
+    for floor in np.arange(settings.tightest, 0, -settings.step) if letters else ():
+        if floor < settings.loosest - settings.step / 2 and np.count_nonzero(ids) <= most_units:
             break
         ids = _joined(ids, units, floor)
     words: Counter[str] = Counter()

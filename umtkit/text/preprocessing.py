@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from umtkit.text.casing import Truecaser, capitalize_sentences, lower
+from umtkit.text.chunks import tokenized_by_chunks
 from umtkit.text.notes import Token, between_notes, parsed
 from umtkit.text.segmenters import Segmenter, read_segmenter
 from umtkit.text.sentences import sentence_spans
@@ -82,12 +83,23 @@ class Preprocessing:
     def _line(self, tokens: list[Token]) -> str:
         return between_notes(self.encode, " ".join(self.tokenizer.noted(self.truecased(tokens))))
 
+    def _by_chunks(self, line: str, by_sentence: bool) -> str | None:
+        """The same result, several times as fast, for most lines."""
+        found = (
+            None if self.truecaser else tokenized_by_chunks(line, self.tokenizer.code, by_sentence)
+        )
+        if found and (self.lowercase or self.segmenter):
+            return "\n".join(between_notes(self.encode, own) for own in found.split("\n"))
+        return found
+
     def token_line(self, line: str) -> str:
-        return self._line(self.tokenizer.cut(line))
+        return self._by_chunks(line, False) or self._line(self.tokenizer.cut(line))
 
     def sentence_lines(self, paragraph: str) -> str:
         """Tokens, with a line for each sentence."""
-        return "\n".join(map(self._line, self.sentences(paragraph)))
+        return self._by_chunks(paragraph, True) or "\n".join(
+            map(self._line, self.sentences(paragraph))
+        )
 
     def recased_line(self, line: str) -> str:
         """For a line that is tokens already."""

@@ -12,6 +12,7 @@ from umtkit.text import compounds, unspaced
 from umtkit.text.compounds import CompoundSplitter
 from umtkit.text.notes import between_notes
 from umtkit.text.scripts import lacks_spaces
+from umtkit.text.segmenter_settings import DEFAULTS, SegmenterSettings
 from umtkit.text.subwords import BytePairs, SentencePieces
 from umtkit.text.unspaced import WordFinder
 
@@ -28,17 +29,19 @@ def _compound_counts(line: str) -> list[str]:
     return compounds.counted_in(plain_tokens(line))
 
 
-def learn_segmenter(lines: Iterable[str], method: str, size: int) -> Segmenter:
+def learn_segmenter(
+    lines: Iterable[str], method: str, size: int, settings: SegmenterSettings = DEFAULTS
+) -> Segmenter:
     """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece."""
     if method in ("auto", "compounds"):
         counted = count_lines(_compound_counts, lines)
         counts = Counter({word: count for word, count in counted.items() if " " not in word})
         if method == "auto" and lacks_spaces(counts.elements()):
-            return WordFinder.learn(counts)
-        return CompoundSplitter.learn(counts, counted)
+            return WordFinder.learn(counts, settings.unspaced)
+        return CompoundSplitter.learn(counts, counted, settings.compounds)
     counts = count_lines(plain_tokens, lines)
     if method == "unspaced":
-        return WordFinder.learn(counts)
+        return WordFinder.learn(counts, settings.unspaced)
     return (BytePairs if method == "subword-nmt" else SentencePieces).learn(counts, size)
 
 

@@ -44,6 +44,9 @@ _WITHIN_WORD = (
     r'(?<=\p{Hebrew})"(?=\p{Hebrew})',
 )
 _INNER_APOSTROPHE = r"(?<=[\p{L}\p{M}\d])'(?=\p{L})"
+_word_and_pause = regex.compile(
+    r"([[\p{Latin}\p{Cyrillic}]&&[\p{Ll}\p{Lu}]]+\.?)(,?)", regex.V1
+).fullmatch
 _ELIDING = ("fr", "it", "ca", "ga")
 
 
@@ -86,6 +89,8 @@ def _seen(chunk: str) -> tuple[str, Sequence[int]]:
 @lru_cache(1 << 18)
 def _cut(chunk: str, language: str, own_quotes: bool) -> tuple[Token, ...]:
     """The tokens of a stretch with no spaces. A word still has the full stop that follows it."""
+    if word := _word_and_pause(chunk):
+        return (Token(word[1], False), Token(word[2], True))[: 1 + bool(word[2])]
     seen, places = _seen(chunk)
     shaped = _APOSTROPHE.sub("'", seen).translate(_HYPHENS)
     found = list(_token_pattern(language).finditer(shaped))
@@ -127,6 +132,36 @@ def _text_of(tokens: Iterable[Token]) -> str:
     return "".join(parts).removeprefix(" ")
 
 
+def _with_full_stops(tokens: Sequence[Token], after: str, language: str) -> list[Token]:
+    """Part each full stop from its word, unless that is an abbreviation. `after` follows them."""
+    parted = []
+    for place, token in enumerate(tokens, 1):
+        text = token.text
+        if text[-1:] == "." and (word := text[:-1]).strip("."):
+            following = tokens[place].text if place < len(tokens) else after
+            if not _is_abbreviation(word, following, language):
+                before, _, rest = token.written.rpartition(".")
+                parted.append(Token(word, token.glued, "" if before == word else before))
+                token = Token(".", True, f".{rest}" if rest else "")
+        parted.append(token)
+    return parted
+
+
+def _is_abbreviation(word: str, following: str, language: str) -> bool:
+    always, before_numbers = _abbreviations(language)
+    return (
+        ("." in word and any(map(str.isalpha, word)))
+        or word in always
+        or bool(starts_in_lower_case(following))
+        or (word in before_numbers and following[:1].isdigit())
+    )
+
+
+def cut_chunk(chunk: str, following: str, language: str) -> list[Token]:
+    """The tokens of a stretch with no spaces, markup or ideographs, before `following`."""
+    return _with_full_stops(_cut(chunk, language, False), following, language)
+
+
 class Tokenizer:
     """Any label is a language. Moses' rules for it apply if there are some (`fr`, `fr-CA`)."""
 
@@ -162,30 +197,7 @@ class Tokenizer:
             glued = part[-1] != " " if part else glued
         if not all(token.text for token in tokens):
             tokens = _with_invisible_chunks_attached(tokens)
-        return self._with_full_stops(tokens)
-
-    def _with_full_stops(self, tokens: list[Token]) -> list[Token]:
-        """Part each full stop from its word, unless that is an abbreviation."""
-        parted = []
-        for place, token in enumerate(tokens, 1):
-            text = token.text
-            if text[-1:] == "." and (word := text[:-1]).strip("."):
-                following = tokens[place].text if place < len(tokens) else ""
-                if not self._is_abbreviation(word, following):
-                    before, _, after = token.written.rpartition(".")
-                    parted.append(Token(word, token.glued, "" if before == word else before))
-                    token = Token(".", True, f".{after}" if after else "")
-            parted.append(token)
-        return parted
-
-    def _is_abbreviation(self, word: str, following: str) -> bool:
-        always, before_numbers = _abbreviations(self.code)
-        return (
-            ("." in word and any(map(str.isalpha, word)))
-            or word in always
-            or bool(starts_in_lower_case(following))
-            or (word in before_numbers and following[:1].isdigit())
-        )
+        return _with_full_stops(tokens, "", self.code)
 
     def tokenize(self, line: str) -> list[str]:
         """The tokens, and the notes that `detokenize` needs."""

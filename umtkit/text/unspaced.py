@@ -12,6 +12,7 @@ import regex
 from umtkit.errors import InputError
 from umtkit.files import write_lines
 from umtkit.text.scripts import UNSPACED_RUN, letters_of
+from umtkit.text.segmenter_settings import MergeSettings
 from umtkit.text.spans import SPACE, is_verbatim
 
 HEADER = "#umtkit unspaced 1"
@@ -29,11 +30,11 @@ class WordFinder:
         self._log_probs = log_probs
 
     @classmethod
-    def learn(cls, counts: Counter[str]) -> "WordFinder":
+    def learn(cls, counts: Counter[str], settings: MergeSettings) -> "WordFinder":
         from umtkit.text.npmi_merges import merged_words  # NumPy is slow to load
 
         runs = (run for token in counts.elements() for run in UNSPACED_RUN.findall(token))
-        words = merged_words(map(letters_of, runs))
+        words = merged_words(map(letters_of, runs), settings)
         total = words.total()
         return cls({word: round(math.log(n / total), 3) for word, n in words.most_common()})
 

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from umtkit.alignment.files.lexicon import Lexicon, check_fit
-from umtkit.alignment.folder import read_lexicons
+from umtkit.alignment.folder import read_lexicons, write_lexicons
 from umtkit.alignment.induction.anchor_contexts import AnchorContexts
 from umtkit.alignment.retrieval.csls import mutual_choices
 from umtkit.alignment.verdict.confirmation import confirmed_in_text
@@ -19,7 +19,6 @@ from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.systems import DEFAULT_BEAM
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
 from umtkit.phrase.estimation import Pairs, PhraseEstimator
@@ -37,26 +36,32 @@ from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.target_models import TargetModels
 from umtkit.threads import parallel_map
-from umtkit.training.rounds import Validation, train_rounds, unsupervised
+from umtkit.training.costs import Size, phrase_costs
+from umtkit.training.rounds import TOLERANCE, Course, Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder, within_round
+from umtkit.training.schedule import Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 ADVICE = "give more text, about the same things in both languages"
 
 
 @dataclass(frozen=True)
-class PhraseSettings(EstimationSettings):
+class PhraseSettings(EstimationSettings, Schedule):
     """The root of the phrase system's settings."""
 
-    rounds: int = setting(5, "Rounds of back-translation", low=1)
-    round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
-    early_tokens: int = setting(0, "If above 0, the most for each round but the last")
-    beam: int = setting(DEFAULT_BEAM, "Beam of back-translation", 1, 1000)
+    beam: int = setting(3, "Beam of back-translation", 1, 1000)
     order: int = setting(4, "Of the n-gram model of words, unless one is given", 1, 10)
     classes: int = setting(100, "Word classes of each language, at most", low=2, high=1000)
     words_per_class: int = setting(4, "Words of the vocabulary that each class needs", low=1)
     class_order: int = setting(5, "Of the n-gram model of those classes", 1, 10)
+    class_ngrams: int = setting(
+        5_000_000, "The most frequent of its n-grams, which are kept", low=1
+    )
+    class_tokens: int = setting(5_000_000, "Tokens that it is estimated from; 0 takes all")
     class_sweeps: int = setting(SWEEPS, "Passes of the exchange algorithm, at most")
+    tolerance: float = setting(
+        TOLERANCE, "Share of the best criterion that the kept round may lose", high=1
+    )
     weights: Weights = group(TrainingWeights())
     # Lower than induce's, whose lexicon is fitted to the counts that confirm it.
     verdict: VerdictSettings = group(VerdictSettings(weak=0.05, good=0.20))
@@ -82,6 +87,8 @@ class PhraseLearner:
         settings = settings.for_texts(texts)
         self._texts, self._settings, self._seed = texts, settings, seed
         self._made: list[list[Sentence]] = []  # the current round's translations so far
+        self._tokens = max(len(corpus.packed.ids) for corpus in texts.corpora)
+        self._samples = settings.samples(self._tokens)
         words = [corpus.vocabulary for corpus in texts.corpora]
         if not (texts.parallel.size or (lexicons and settings.round_tokens)):
             raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
@@ -93,7 +100,13 @@ class PhraseLearner:
             corpus = texts.corpora[side]
             model = word_models[side] or estimate(corpus.packed, words[side].words, settings.order)
             return TargetModels.learn(
-                corpus, model, settings.classes, settings.class_order, settings.class_sweeps
+                corpus,
+                model,
+                settings.classes,
+                settings.class_order,
+                settings.class_ngrams,
+                settings.class_sweeps,
+                settings.class_tokens,
             )
 
         languages = parallel_map(learn_language, (0, 1))
@@ -107,12 +120,16 @@ class PhraseLearner:
         else:
             self.system = self._estimator.estimate_supervised(settings.weights)
 
+    def course(self, scores: Sequence[float]) -> Course:
+        """Settle the rounds that are left, given the criteria of those so far."""
+        self._samples = self._settings.samples(self._tokens, scores)
+        costs = phrase_costs(Size.of(self._texts), self._settings.expected(self._tokens, scores))
+        return Course(len(self._samples), sum(costs[: len(scores) + 1]) / sum(costs))
+
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         rng = np.random.default_rng([self._seed, number])
         settings, corpora = self._settings, self._texts.corpora
-        tokens = settings.round_tokens
-        if settings.early_tokens and number < settings.rounds:
-            tokens = min(tokens, settings.early_tokens)
+        tokens = self._samples[number - 1]
         real = [corpus.sentences(corpus.sample(tokens, rng)) for corpus in corpora]
 
         def translate(src: int) -> Pairs:
@@ -129,7 +146,9 @@ class PhraseLearner:
                 log.info("resuming after %d sentences", sum(map(len, self._made)))
             with stopping.deferred():
                 pairs = parallel_map(translate, (0, 1))
-            self.system = self._estimator.estimate(pairs, settings.weights)
+            last = self.system.weights if number > 1 else None
+            del self.system  # its memory is needed
+            self.system = self._estimator.estimate(pairs, settings.weights, last)
             self._made = []
         return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
 
@@ -180,14 +199,15 @@ def train_phrase(
     word_models = [read_arpa(path) if path else None for path in language_models]
     lexicons = read_lexicons(lexicon) if lexicon else None
     learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed)
+    del word_models, lexicons
     inputs = [lexicon, dictionary, *language_models]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
-        validation = Validation(unsupervised(texts))
-        rounds = settings.rounds if settings.round_tokens else 1
+        validation = Validation(unsupervised(texts), tolerance=settings.tolerance)
         figures = train_rounds(
-            learner, rounds, validation, texts.languages, folder, card=Card.of(texts)
+            learner, learner.course, validation, texts.languages, folder, card=Card.of(texts)
         )
+        del learner, validation
         system = load_phrase_system(folder)
-        system.export(folder)
+        write_lexicons(folder, system.lexicons)
         write_json(folder / VERDICT, _verdict(system, texts, settings.verdict).record())
     return figures

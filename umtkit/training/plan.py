@@ -1,22 +1,39 @@
 """Turning a corpus, and perhaps a time budget, into the trainers' sizes and step counts."""
 
 import json
+import logging
+import math
+import time
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
+from statistics import fmean, median
 from typing import NamedTuple
 
+import numpy as np
+
+from umtkit.data.corpus import Packed
 from umtkit.data.texts import Texts
 from umtkit.files import write_lines
-from umtkit.runtime.progress import log
+from umtkit.runtime.progress import NOTICE, log
+from umtkit.statistical.kneser_ney import estimate
+from umtkit.threads import parallel_map, thread_count
+from umtkit.training.costs import (
+    NETWORK_ROUND,
+    NETWORK_STAGES,
+    Size,
+    other_stages,
+    phrase_costs,
+    with_cores,
+)
+from umtkit.training.schedule import Schedule
 
 Plan = dict[str, dict[str, float | str]]  # settings, by command
 
-PHRASE_ROUNDS, PHRASE_ROUND_TOKENS = 5, 1_500_000
-NETWORK_ROUNDS, NETWORK_ROUND_TOKENS = 4, 500_000
+NETWORK_ROUNDS, NETWORK_ROUND_TOKENS, GPU_ROUND_TOKENS = 4, 500_000, 1_500_000
 # Within a budget. With fewer than these, the time is better spent on something else.
-FEWEST_PHRASE_ROUNDS, MOST_PHRASE_ROUNDS, FEWEST_ROUND_TOKENS = 3, 8, 100_000
+FEWEST_PHRASE_ROUNDS, ENOUGH_PHRASE_ROUNDS, FEWEST_ROUND_TOKENS = 3, 6, 100_000
 FEWEST_NETWORK_ROUNDS, MOST_NETWORK_ROUNDS = 2, 12
-
 
 # On more text than a round holds, a Transformer needs half the LSTM's rounds for the same score.
 # Its pairs are still worse than the phrase system's own, so that one does not learn from them.
@@ -31,28 +48,15 @@ LARGE_TEXT_NETWORK: dict[str, float | str] = {
 LARGE_TEXT_GIVE_UP = 0.7
 
 
-class Cost(NamedTuple):
-    """Seconds on the reference machine, by the tokens of the larger text."""
-
-    fixed: float
-    per_token: float
-
-    def of(self, tokens: int) -> float:
-        return self.fixed + self.per_token * tokens
-
-
-# From the Multi30k recipe on 2 cores, where `speeds` gives the first.
-REFERENCE_SPEED = 1.04e-4
-OTHER_STAGES = Cost(55, 1e-4)  # text, the first lexicon, selection and scoring
-PHRASE_ROUND = Cost(2, 5.5e-5)
-# Beyond this sentence length a phrase round costs more in proportion, and a network's by the root.
+# The probes on one core of the reference machine.
+PROBE_TOKENS, PROBE_WORDS, PROBE_SECONDS = 300_000, 20_000, 0.2
+REFERENCE_SECONDS_PER_TOKEN = 2.08e-4
+# Beyond this sentence length, a network's round costs more by the root of it.
 REFERENCE_LENGTH = 15
-NETWORK_STAGES = Cost(80, 4e-5)  # the teacher's pairs, re-ranking, and scoring two more models
-NETWORK_ROUND = Cost(8, 5e-4)
 
 
 class Slowness(NamedTuple):
-    """How many times longer than on the reference machine work takes here."""
+    """How many times longer than on one core of the reference machine work takes here."""
 
     cpu: float
     network: float
@@ -62,16 +66,40 @@ def make_plan(texts: Texts, network: bool, minutes: float | None, device: str = 
     """Without `minutes` nothing is timed, so the plan follows from the corpus and the device."""
     tokens = max(100, *(len(corpus.packed.ids) for corpus in texts.corpora))
     if minutes is None:
-        plan = default_plan(tokens, network)
+        plan = _part("backtranslate", NETWORK_ROUNDS, min(tokens, NETWORK_ROUND_TOKENS))
+        plan = {"train-phrase": {}} | (plan if network else {})
     else:
-        from umtkit.training.speed import speeds
-
-        slowness = Slowness(*(seconds / REFERENCE_SPEED for seconds in speeds(texts, device)))
+        slowness = Slowness(
+            _cpu_slowness(), _network_slowness(texts, device) if network else math.inf
+        )
         length = max(corpus.mean_length for corpus in texts.corpora)
-        plan = budgeted_plan(tokens, network, 60 * minutes, slowness, length)
+        plan, seconds = budgeted_plan(Size.of(texts), tokens, 60 * minutes, slowness, length)
+        level = logging.WARNING if seconds > 60 * minutes else NOTICE
+        log.log(level, "the whole run should take about %.1f minutes", seconds / 60)
     if "backtranslate" in plan and tokens > NETWORK_ROUND_TOKENS:
         plan["backtranslate"] |= LARGE_TEXT_NETWORK | _effort(tokens, device, minutes is not None)
     return plan
+
+
+def _cpu_slowness() -> float:
+    """Time a language model of random text, which sorts and looks up as the stages do."""
+    ids = (np.random.default_rng(0).zipf(1.2, PROBE_TOKENS) % PROBE_WORDS).astype(np.int32)
+    text, words = Packed(ids, np.arange(0, len(ids) + 1, 20)), list(map(str, range(PROBE_WORDS)))
+
+    def timed(_: int) -> float:
+        started = time.perf_counter()
+        estimate(text, words, 4).lookup  # noqa: B018
+        return time.perf_counter() - started
+
+    # On all cores at once: two that share their hardware are slower each.
+    seconds = median(fmean(parallel_map(timed, range(min(thread_count(), 4)))) for _ in range(7))
+    return seconds / PROBE_SECONDS * with_cores()
+
+
+def _network_slowness(texts: Texts, device: str) -> float:
+    from umtkit.training.speed import seconds_per_token  # PyTorch is slow to load
+
+    return seconds_per_token(texts, device) / REFERENCE_SECONDS_PER_TOKEN
 
 
 def _effort(tokens: int, device: str, budgeted: bool) -> dict[str, float | str]:
@@ -80,7 +108,7 @@ def _effort(tokens: int, device: str, budgeted: bool) -> dict[str, float | str]:
 
     if pick_device(device).type == "cpu":
         return {"give_up": LARGE_TEXT_GIVE_UP}
-    longer = {"rounds": MOST_NETWORK_ROUNDS, "round_tokens": min(tokens, PHRASE_ROUND_TOKENS)}
+    longer = {"rounds": MOST_NETWORK_ROUNDS, "round_tokens": min(tokens, GPU_ROUND_TOKENS)}
     return {"give_up": 0, **({} if budgeted else longer)}
 
 
@@ -88,38 +116,50 @@ def _part(command: str, rounds: int, tokens: int) -> Plan:
     return {command: {"rounds": rounds, "round_tokens": tokens}}
 
 
-def default_plan(tokens: int, network: bool) -> Plan:
-    neural = _part("backtranslate", NETWORK_ROUNDS, min(tokens, NETWORK_ROUND_TOKENS))
-    return _part("train-phrase", PHRASE_ROUNDS, min(tokens, PHRASE_ROUND_TOKENS)) | (
-        neural if network else {}
-    )
+def _schedules(tokens: int) -> Iterator[Schedule]:
+    """From the cheapest to the best. Each has a fixed number of rounds."""
+    usual = Schedule(patience=0, full_rounds=1)
+    for rounds in range(1, FEWEST_PHRASE_ROUNDS):
+        yield replace(usual, rounds=rounds, round_tokens=FEWEST_ROUND_TOKENS)
+    for sample in range(
+        FEWEST_ROUND_TOKENS, min(tokens, usual.round_tokens), FEWEST_ROUND_TOKENS // 2
+    ):
+        yield replace(usual, rounds=FEWEST_PHRASE_ROUNDS, round_tokens=sample)
+    for rounds in range(FEWEST_PHRASE_ROUNDS, usual.rounds + 1):
+        full_rounds = 1 if rounds <= ENOUGH_PHRASE_ROUNDS else Schedule().full_rounds
+        yield replace(usual, rounds=rounds, full_rounds=full_rounds)
 
 
 def budgeted_plan(
-    tokens: int, network: bool, seconds: float, slowness: Slowness, length: float = 0
-) -> Plan:
-    """The phrase system comes first, as its minutes gain the most. A network gets the rest."""
-    left = seconds / slowness.cpu - OTHER_STAGES.of(tokens)
-    longer = max(1, length / REFERENCE_LENGTH)
-    cost = Cost(PHRASE_ROUND.fixed, PHRASE_ROUND.per_token * longer)
-    affordable = (left / FEWEST_PHRASE_ROUNDS - cost.fixed) / cost.per_token
-    phrase_tokens = min(tokens, PHRASE_ROUND_TOKENS, max(FEWEST_ROUND_TOKENS, int(affordable)))
-    phrase_round = cost.of(phrase_tokens)
-    if left < phrase_round:
-        log.warning(
-            "the shortest run takes about %.0f s", seconds + slowness.cpu * (phrase_round - left)
-        )
+    size: Size, tokens: int, seconds: float, slowness: Slowness, length: float = 0
+) -> tuple[Plan, float]:
+    """The plan for a larger text of `tokens`, and its seconds.
 
-    network_tokens = min(tokens, NETWORK_ROUND_TOKENS)
-    spare = slowness.cpu * (left - PHRASE_ROUNDS * phrase_round - NETWORK_STAGES.of(tokens))
-    network_round = slowness.network * NETWORK_ROUND.of(network_tokens) * longer**0.5
-    network_rounds = int(spare / network_round)
-    if network and network_rounds >= FEWEST_NETWORK_ROUNDS:
-        rounds = PHRASE_ROUNDS
-        neural = _part("backtranslate", min(network_rounds, MOST_NETWORK_ROUNDS), network_tokens)
-    else:
-        rounds, neural = max(1, min(int(left / phrase_round), MOST_PHRASE_ROUNDS)), {}
-    return _part("train-phrase", rounds, phrase_tokens) | neural
+    The phrase system comes first, as its minutes gain the most. A network gets the rest.
+    """
+    costs = {
+        schedule: slowness.cpu
+        * (other_stages(size) + sum(phrase_costs(size, schedule.samples(tokens))))
+        for schedule in _schedules(tokens)
+    }
+    enough = next(schedule for schedule in costs if schedule.rounds == ENOUGH_PHRASE_ROUNDS)
+    sample = Size(min(tokens, NETWORK_ROUND_TOKENS), size.words)
+    network_round = (
+        slowness.network * NETWORK_ROUND.of(sample) * max(1, length / REFERENCE_LENGTH) ** 0.5
+    )
+    before_rounds = costs[enough] + slowness.cpu * NETWORK_STAGES.of(size)
+    rounds = min(int((seconds - before_rounds) / network_round), MOST_NETWORK_ROUNDS)
+    if rounds >= FEWEST_NETWORK_ROUNDS:
+        plan = _phrase_part(enough) | _part("backtranslate", rounds, int(sample.tokens))
+        return plan, before_rounds + rounds * network_round
+    best = max(
+        (s for s in costs if costs[s] <= seconds), key=costs.__getitem__, default=next(iter(costs))
+    )
+    return _phrase_part(best), costs[best]
+
+
+def _phrase_part(schedule: Schedule) -> Plan:
+    return {"train-phrase": asdict(schedule)}
 
 
 def write_plan(path: Path, plan: Plan) -> None:

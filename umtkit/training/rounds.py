@@ -19,7 +19,7 @@ from umtkit.runtime.staging import SELECTED
 from umtkit.training.run_folder import after_rounds
 
 # A score is noisy, and later rounds are as a rule better: one loses only by this margin.
-SELECTION_TOLERANCE = 0.03
+TOLERANCE = 0.03
 SELECTION_BEAM = 1
 _HISTORY = "history.json"
 
@@ -45,6 +45,14 @@ class Validation(NamedTuple):
     figures: Callable[[TwoWay], dict[str, float]]
     score: str = "criterion"  # the figure to choose by; higher is better
     floor: float = 0.0  # early stopping: training ends if no round so far has reached this
+    tolerance: float = TOLERANCE
+
+
+class Course(NamedTuple):
+    """How a run stands after a round."""
+
+    rounds: int  # in all, at most
+    share: float  # of its time that has gone
 
 
 def unsupervised(texts: Texts) -> Callable[[TwoWay], dict[str, float]]:
@@ -54,7 +62,7 @@ def unsupervised(texts: Texts) -> Callable[[TwoWay], dict[str, float]]:
 
 def train_rounds(
     learner: Learner,
-    rounds: int,
+    rounds: int | Callable[[Sequence[float]], Course],
     validation: Validation | None,
     languages: Sequence[str],
     folder: Path,
@@ -63,7 +71,7 @@ def train_rounds(
 ) -> dict[str, Any]:
     """Leave the chosen model in `folder`, and return its round's figures.
 
-    With no validation, that is the last round.
+    With no validation, that is the last round. `rounds` may follow from their scores so far.
     """
     validation = validation or Validation(lambda _: {})
     history: list[dict[str, Any]] = []
@@ -72,7 +80,12 @@ def train_rounds(
         learner.load_state(latest)
         log.info("resuming after round %d", len(history))
     ranks.wait_for_all()
-    for number in range(len(history) + 1, rounds + 1):
+
+    def course() -> Course:
+        scores = [figures.get(validation.score, 0) for figures in history]
+        return rounds(scores) if callable(rounds) else Course(rounds, len(scores) / rounds)
+
+    while (number := len(history) + 1) <= course().rounds:
         best = max((earlier.get(validation.score, 0) for earlier in history), default=0)
         if history and best < validation.floor:
             log.warning(
@@ -86,7 +99,7 @@ def train_rounds(
         except SystemExit:
             learner.save_progress(number, folder)
             raise
-        selected = figures.get(validation.score, 0) >= (1 - SELECTION_TOLERANCE) * best
+        selected = figures.get(validation.score, 0) >= (1 - validation.tolerance) * best
         history.append({"round": number, **figures, "selected": selected})
         if ranks.is_first():
             with stopping.deferred():
@@ -97,9 +110,9 @@ def train_rounds(
                     folder,
                     keep_rounds,
                 )
-        tell(share=number / rounds)
+        tell(share=course().share)
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
-        log.info("round %d of %d: %s", number, rounds, summary)
+        log.info("round %d of at most %d: %s", number, course().rounds, summary)
     chosen = next(figures for figures in reversed(history) if figures["selected"])
     if ranks.is_first():
         shutil.copyfile(folder / SELECTED, folder / MANIFEST)

@@ -1,6 +1,7 @@
 """The folder in which a trainer works: which run it belongs to, and its checkpoints."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -60,15 +61,29 @@ def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Pa
         for file in filter(Path.is_file, files):
             digest.update(bytes.fromhex(digest_of(file)))
     described = {"umtkit": __version__, "seed": seed, "inputs": digest.hexdigest()}
-    return Run(described | {"settings": asdict(settings)}, inputs)
+    return Run(described | {"settings": json.loads(json.dumps(asdict(settings)))}, inputs)
+
+
+# Those of release 0.1.0's phrase system that are others now.
+_FORMER_DEFAULTS = {"rounds": 5, "early_tokens": 0, "beam": 5, "table": {"omission_weight": 0.05}}
 
 
 def _migrated(record: dict[str, Any], run: Run) -> dict[str, Any]:
-    """A phrase run of format 1 had no concord, and another rule for omissions. It goes on."""
+    """A phrase run of format 1 goes on, with today's value for any setting that it left alone."""
+
+    def merged(then: dict[str, Any], now: dict[str, Any], former: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: merged(then[key], value, former.get(key, {}))
+            if isinstance(then.get(key), dict)
+            else value
+            if then.get(key) == former.get(key)
+            else then.get(key, value)
+            for key, value in now.items()
+        }
+
     then, now = record.get("settings", {}), run.description["settings"]
     if "table" in then and "table" in now and "concord" not in then["weights"]:
-        then["weights"]["concord"] = now["weights"]["concord"]
-        then["table"]["omission_weight"] = now["table"]["omission_weight"]
+        return record | {"settings": merged(then, now, _FORMER_DEFAULTS)}
     return record
 
 

@@ -1,4 +1,4 @@
-"""Timing this machine, for a plan within a time budget."""
+"""Timing a network on this machine, for a plan within a time budget."""
 
 import time
 
@@ -18,15 +18,7 @@ from umtkit.training.trainer import Trainer, Update
 PROBE_TOKENS = 12_000
 
 
-def speeds(texts: Texts, device: str) -> tuple[float, float]:
-    """Seconds to train on a token in both directions: on the CPU, and on `device`."""
-    on_cpu = _seconds_per_token(texts, "cpu")
-    if pick_device(device).type == "cpu":
-        return on_cpu, on_cpu
-    return on_cpu, _seconds_per_token(texts, device)
-
-
-def _seconds_per_token(texts: Texts, device: str) -> float:
+def seconds_per_token(texts: Texts, device: str) -> float:
     """Time a few steps of both default networks. What they learn does not matter."""
     settings = with_preset(NeuralSettings(), "lexical")
     corpus = texts.corpora[0]

@@ -14,6 +14,8 @@ from umtkit.errors import InputError
 from umtkit.files import write_json
 from umtkit.runtime import stopping
 from umtkit.runtime.authorship import outputs_in
+from umtkit.runtime.digests import digest_of
+from umtkit.runtime.locks import scratch_for
 from umtkit.workfolder.contents import STATE, Contents
 from umtkit.workfolder.inferred import inferred_records
 from umtkit.workfolder.record import Record
@@ -122,7 +124,20 @@ class Ledger:
             self.keep(record)
         yield
         with stopping.deferred():
-            self.keep(replace(record, files=self.contents.of([output]), time=time.time()))
+            files = self.contents.of([output])
+            self._share(files)
+            self.keep(replace(record, files=files, time=time.time()))
+
+    def _share(self, files: dict[str, str]) -> None:
+        """Link the arrays that the folder has already. Unlike text, nobody edits them in place."""
+        known = {d: n for r in self.records.values() for n, d in r.files.items() if n not in files}
+        for name, digest in files.items():
+            if name.endswith(".safetensors") and digest in known:
+                # Not every disk has links, and the other file may be gone or changed.
+                with suppress(OSError), scratch_for(self.work / name) as link:
+                    link.hardlink_to(self.work / known[digest])
+                    if digest_of(link) == digest:
+                        link.replace(self.work / name)
 
     def record_awaited(self) -> None:
         for output in [record.output for record in self.records.values() if record.awaited]:

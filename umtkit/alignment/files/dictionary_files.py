@@ -10,7 +10,6 @@ from pathlib import Path
 
 from umtkit.alignment.files.headers import are_titles, columns_of
 from umtkit.errors import InputError
-from umtkit.files import read_lines
 from umtkit.runtime.progress import log
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
@@ -45,11 +44,11 @@ def number_in(cell: str) -> float | None:
     return number / (100 if cell.endswith("%") else 1) if math.isfinite(number) else None
 
 
-def read_rows(path: Path) -> list[Row]:
+def rows_of(text: list[str], path: Path) -> list[Row]:
     """Rows of two cells or more, without comments, titles, empty columns or row numbers."""
     lines = {
         number: unicodedata.normalize("NFC", line)
-        for number, line in enumerate(read_lines(path), 1)
+        for number, line in enumerate(text, 1)
         if line.strip(" \t")
     }
     hint = _EXCEL_HINT.fullmatch(next(iter(lines.values())))
@@ -130,10 +129,10 @@ def _is_comment(line: str, mark: str, begun: bool) -> bool:
 
 def _spaced_cells(line: str) -> list[str]:
     cells = line.split("\t") if "\t" in line else filter(None, line.split(" "))
-    return list(map(_word_in, cells))
+    return list(map(word_in, cells))
 
 
-def _word_in(cell: str) -> str:
+def word_in(cell: str) -> str:
     """A quotation mark is a word too, so quotes count only around a whole cell."""
     if not (len(cell) > 2 and cell[0] == cell[-1] == '"'):
         return cell.strip(" ")

@@ -1,13 +1,17 @@
 """Lexicons and dictionaries: rows of a word, a translation and, perhaps, a score."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import groupby, islice, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from umtkit.alignment.files.dictionary_files import as_cell, number_in, read_rows
+from umtkit.alignment.files.dictionary_files import as_cell, number_in, rows_of, word_in
 from umtkit.errors import InputError
-from umtkit.files import write_lines
+from umtkit.files import read_lines, write_lines
 
 if TYPE_CHECKING:
     from umtkit.alignment.retrieval.search import Matches
@@ -26,19 +30,47 @@ def entries_of(matches: "Matches", src_words: list[str], tgt_words: list[str]) -
 
 
 def write_lexicon(path: Path, entries: Iterable[Entry]) -> None:
+    cell = cache(as_cell)
     write_lines(
         path,
         (
-            f"{as_cell(word)}\t{as_cell(translation)}\t{score:.5g}"
+            f"{cell(word)}\t{cell(translation)}\t{score:.5g}"
             for word, candidates in entries
             for translation, score in candidates
         ),
     )
 
 
+def _as_written(lines: list[str]) -> Lexicon | None:
+    """The quick way for a large lexicon, if it is just as `write_lexicon` leaves one."""
+    if set(map(str.count, lines, repeat("\t"))) != {2}:
+        return None
+    cells = unicodedata.normalize("NFC", "\t".join(lines)).split("\t")
+    words = {cell: word_in(cell) for cell in {*cells[::3], *cells[1::3]}}
+    try:
+        scores = list(map(float, cells[2::3]))
+    except ValueError:
+        return None
+    if not math.isfinite(sum(scores)) or any(
+        as_cell(word) != cell or not word or " " in word for cell, word in words.items()
+    ):
+        return None
+    lexicon: Lexicon = {}
+    candidates = zip(map(words.__getitem__, cells[1::3]), scores, strict=True)
+    for cell, run in groupby(cells[::3]):
+        own = list(islice(candidates, len(list(run))))
+        if words[cell] in lexicon or len(dict(own)) < len(own):
+            return None
+        lexicon[words[cell]] = sorted(own, key=itemgetter(1), reverse=True)
+    return lexicon
+
+
 def read_lexicon(path: Path) -> Lexicon:
     """Candidates are ranked by score. Without scores they keep their order, and score 0."""
-    rows = read_rows(path)
+    lines = list(read_lines(path))
+    if lexicon_as_written := _as_written(lines):
+        return lexicon_as_written
+    rows = rows_of(lines, path)
     scores = [number_in(cells[2]) if len(cells) > 2 else None for _, cells in rows]
     # If few rows have a number there, the third field is a remark, as in MUSE's dictionaries.
     scored = 2 * scores.count(None) < len(rows)

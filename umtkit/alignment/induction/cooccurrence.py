@@ -7,80 +7,80 @@ from functools import reduce
 import numpy as np
 from scipy import sparse
 
-from umtkit.data.corpus import Packed, starts_of
-from umtkit.runtime.compiled import kernel
+from umtkit.data.corpus import Packed
+from umtkit.runtime.compiled import SparseRows, kernel
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import slices
 
-TOKENS_IN_PART = 2_000_000
+TOKENS_IN_PART = 8_000_000
+
+
+@kernel
+def positions_of(ids: np.ndarray, size: int) -> Packed:
+    """Where each id below `size` occurs, in order: a counting sort."""
+    starts = np.zeros(size + 2, np.int64)
+    for unit in ids:
+        if unit < size:
+            starts[unit + 2] += 1
+    starts = np.cumsum(starts)
+    positions = np.empty(starts[-1], np.int32)
+    for position, unit in enumerate(ids):
+        if unit < size:
+            positions[starts[unit + 1]] = position
+            starts[unit + 1] += 1
+    return Packed(positions, starts[:-1])
 
 
 @kernel
 def _count_rows(
-    order: np.ndarray,
-    row_starts: np.ndarray,
-    firsts: np.ndarray,
-    ends: np.ndarray,
-    centres: np.ndarray,
-    contexts: np.ndarray,
-    columns: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    size = 0
-    for row in range(len(row_starts) - 1):
-        occurrences = order[row_starts[row] : row_starts[row + 1]]
-        size += min(columns, (ends[occurrences] - firsts[occurrences]).sum())
-    counts, found = np.empty(size, np.float32), np.empty(size, np.int32)
-    starts = np.zeros(len(row_starts), np.int64)
-    tally = np.zeros(columns, np.int64)
-    size = 0
-    for row in range(len(row_starts) - 1):
-        for occurrence in order[row_starts[row] : row_starts[row + 1]]:
-            for position in range(firsts[occurrence], ends[occurrence]):
-                context = contexts[position]
-                if position != centres[occurrence] and 0 <= context < columns:
-                    if tally[context] == 0:
-                        found[size] = context
+    tokens: Packed, contexts: np.ndarray, edges: np.ndarray, window: tuple[int, int], width: int
+) -> SparseRows:
+    room = np.minimum(np.diff(tokens.starts) * (window[0] + window[1]), width).sum()
+    counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+    starts, tally, size = np.zeros(len(tokens.starts), np.int32), np.zeros(width, np.int32), 0
+    for row in range(len(starts) - 1):
+        for centre in tokens.ids[tokens.starts[row] : tokens.starts[row + 1]]:
+            before, after = min(window[0], edges[centre, 0]), min(window[1], edges[centre, 1])
+            for place in range(centre - before, centre + after + 1):
+                context = contexts[place]
+                if place != centre and context < width:
+                    if not tally[context]:
+                        columns[size] = context
                         size += 1
                     tally[context] += 1
         for entry in range(starts[row], size):
-            counts[entry], tally[found[entry]] = tally[found[entry]], 0
+            counts[entry], tally[columns[entry]] = tally[columns[entry]], 0
         starts[row + 1] = size
-    return counts[:size].copy(), found[:size].copy(), starts
+    return counts[:size].copy(), columns[:size].copy(), starts
 
 
-def count_contexts(
-    words: np.ndarray,
-    centres: np.ndarray,
-    text: Packed,
-    window: tuple[int, int],
-    shape: tuple[int, int],
-) -> sparse.csr_array:
-    """Count, for each of `words`, the ids of `text` around its position in `centres`.
-
-    `window` is how far to look before and after, within the sentence. Words and contexts
-    beyond `shape`, and words with a negative centre, are left out.
-    """
-    kept = (words >= 0) & (words < shape[0]) & (centres >= 0)
-    words, centres = words[kept], centres[kept].astype(np.int64)
-    sentences = np.repeat(np.arange(text.size, dtype=np.int32), text.lengths)[centres]
-    firsts = np.maximum(centres - window[0], text.starts[sentences])
-    ends = np.minimum(centres + window[1] + 1, text.starts[sentences + 1])
-    order = np.argsort(words)
-    row_starts = starts_of(np.bincount(words, minlength=shape[0]))
-    rows = _count_rows(order, row_starts, firsts, ends, centres, text.ids, shape[1])
-    return sparse.csr_array(rows, shape=shape)
+@kernel
+def _edges(starts: np.ndarray) -> np.ndarray:
+    """[tokens, 2]: how many tokens of its sentence stand before each, and after it."""
+    edges = np.empty((starts[-1], 2), np.int32)
+    for sentence in range(len(starts) - 1):
+        for place in range(starts[sentence], starts[sentence + 1]):
+            edges[place, 0], edges[place, 1] = (
+                place - starts[sentence],
+                starts[sentence + 1] - place - 1,
+            )
+    return edges
 
 
 def cooccurrences(
     text: Packed, window: tuple[int, int], shape: tuple[int, int], labels: np.ndarray | None = None
 ) -> sparse.csr_array:
-    """A context is a word, or its label. Counted in parts, each in 15 times its tokens' memory."""
+    """How often each context is within `window`, before and after a word, in its sentence.
+
+    A context is a word, or its label. Words and contexts beyond `shape` are left out.
+    """
 
     def count(sentences: slice) -> sparse.csr_array:
         starts = text.starts[sentences.start : sentences.stop + 1]
         words = text.ids[starts[0] : starts[-1]]
-        contexts = Packed(words if labels is None else labels[words], starts - starts[0])
-        return count_contexts(words, np.arange(len(words)), contexts, window, shape)
+        contexts, edges = words if labels is None else labels[words], _edges(starts - starts[0])
+        rows = _count_rows(positions_of(words, shape[0]), contexts, edges, window, shape[1])
+        return sparse.csr_array(rows, shape=shape)
 
     sentences_in_part = max(1, TOKENS_IN_PART * text.size // len(text.ids))
     return reduce(operator.add, map(count, slices(text.size, sentences_in_part)))

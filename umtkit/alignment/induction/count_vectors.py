@@ -5,18 +5,21 @@ A round translates only a sample, in which most words of a large text are too ra
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.induction.cooccurrence import cooccurrences
-from umtkit.alignment.induction.ppmi import ContextSettings, ppmi_rows, scaled
+from umtkit.alignment.induction.ppmi import ContextSettings, ppmi
 from umtkit.alignment.mapping.linear import paired, reweighted
 from umtkit.alignment.retrieval.csls import normalized, unit_length
-from umtkit.alignment.retrieval.search import Scores
-from umtkit.config import Settings, setting
-from umtkit.data.corpus import Corpus
+from umtkit.alignment.retrieval.dense import DenseShortlistSettings
+from umtkit.config import Settings, group, setting
+from umtkit.data.corpus import Corpus, starts_of
+from umtkit.runtime.compiled import sparse_rows
 from umtkit.text.vocabulary import Vocabulary
+from umtkit.threads import slices
 
 
 @dataclass(frozen=True)
@@ -32,16 +35,36 @@ class VectorSettings(Settings):
     near_factor: float = setting(0.875, "Factor on induction.near_weight")
     neighbour_factor: float = setting(0.175 / 0.3, "Factor on induction.neighbour_weight")
     stem_factor: float = setting(2 / 3, "Factor on induction.stem_weight")
+    shortlist: DenseShortlistSettings = group(DenseShortlistSettings(dimensions=128))
 
 
-def _reduced(rows: sparse.csr_array, known: int, settings: VectorSettings) -> np.ndarray:
+_GROUPS = np.array([0, 1, 2, 2, 2, 2])  # the wide window, the near one, and direct neighbours
+_ROWS_AT_ONCE = 2000
+
+
+class _Rows(NamedTuple):
+    """Each word's row plus its stem's. All at once, they would hold a stem's row many times."""
+
+    own: sparse.csr_array
+    shared: sparse.csr_array
+    stem_of: sparse.csr_array
+
+    def part(self, words: slice) -> sparse.csr_array:
+        """Scaled to unit length."""
+        rows = self.own[words] + self.stem_of[words] @ self.shared
+        norms = np.sqrt(rows.power(2).sum(axis=1)) + 1e-9
+        rows.data /= np.repeat(norms, np.diff(rows.indptr))
+        return rows
+
+
+def _reduced(rows: _Rows, known: int, settings: VectorSettings) -> np.ndarray:
     """All rows along the main axes of the first `known`, by randomised SVD."""
-    frequent = rows[:known]
+    frequent, (size, width) = rows.part(slice(known)), rows.own.shape
     dimensions = min(settings.dimensions, known // settings.words_per_dimension)
-    axes = np.random.default_rng(0).standard_normal((rows.shape[1], dimensions + 20), np.float32)
+    axes = np.random.default_rng(0).standard_normal((width, dimensions + 20), np.float32)
     for _ in range(2):
         axes = np.linalg.qr(frequent.T @ (frequent @ axes))[0]
-    projected = rows @ axes
+    projected = np.vstack([rows.part(part) @ axes for part in slices(size, _ROWS_AT_ONCE)])
     energies, main = np.linalg.eigh(projected[:known].T @ projected[:known])
     power = (settings.singular_power - 1) / 2
     return projected @ (main * (energies.clip(0) + 1e-6) ** power)[:, -dimensions:]
@@ -73,22 +96,23 @@ def count_vectors(
         shape = size, min(limit, int(labels.max()) + 1)
         return cooccurrences(corpus.packed, window, shape, labels)
 
-    counts = [
-        [count((contexts.wide_window,) * 2, stems, settings.window_words)],
-        [count((contexts.near_window,) * 2, words, settings.window_words)],
-        [count(side, by, neighbours) for by in (words, classes) for side in ((1, 0), (0, 1))],
+    parts = [
+        count((contexts.wide_window,) * 2, stems, settings.window_words),
+        count((contexts.near_window,) * 2, words, settings.window_words),
+        *(count(side, by, neighbours) for by in (words, classes) for side in ((1, 0), (0, 1))),
     ]
+    offsets, own = starts_of([part.shape[1] for part in parts]), sparse.hstack(parts, "csr")
+    del parts
     members = sparse.csr_array((np.ones(size, np.float32), (stems[:size], words[:size])))
-    by_stem = ([members @ part for part in parts] for parts in counts)
     own, shared = (
-        ppmi_rows(zip(c, weights, strict=True), contexts.smoothing) for c in (counts, by_stem)
+        ppmi(sparse_rows(counts), offsets, _GROUPS, weights, contexts.smoothing)
+        for counts in (own, members @ own)
     )
-    rows = scaled(own + settings.stem_factor * contexts.stem_weight * shared[stems[:size]], 1)
+    rows = _Rows(own, shared, settings.stem_factor * contexts.stem_weight * members.T.tocsr())
     return normalized(_reduced(rows, known, settings))
 
 
-def mapped_cosines(vectors: Sequence[np.ndarray], pairs: np.ndarray) -> Scores:
-    """In the space where the words of `pairs` [n, 2] are closest."""
+def mapped(vectors: Sequence[np.ndarray], pairs: np.ndarray) -> list[np.ndarray]:
+    """Into the space where the words of `pairs` [n, 2] are closest."""
     mapping = reweighted(*paired(vectors[0], vectors[1], pairs))
-    src, tgt = (unit_length(rows @ matrix) for rows, matrix in zip(vectors, mapping, strict=True))
-    return lambda rows, columns: src[rows] @ tgt[columns].T
+    return [unit_length(rows @ matrix) for rows, matrix in zip(vectors, mapping, strict=True)]

@@ -1,14 +1,13 @@
 """Words as rows of positive pointwise mutual information (PPMI) with their contexts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from umtkit.config import Settings, setting
-
-Group = tuple[Sequence[sparse.csr_array], float]  # counts of [words, contexts], and their weight
+from umtkit.runtime.compiled import SparseRows, kernel
 
 
 @dataclass(frozen=True)
@@ -26,28 +25,54 @@ class ContextSettings(Settings):
     stem_weight: float = setting(0.75, "Share of a word's evidence that is its stem's", high=1)
 
 
-def _ppmi(counts: sparse.csr_array, smoothing: float) -> sparse.csr_array:
-    """Smoothed, positive pointwise mutual information."""
-    by_word, by_context = counts.sum(axis=1), counts.sum(axis=0)
-    expected = np.repeat(by_word, np.diff(counts.indptr)) * by_context[counts.indices]
-    expected /= max(by_word.sum(), 1)
-    scores = counts.copy()
-    scores.data = np.maximum(0, np.log((counts.data + smoothing) / (expected + smoothing)))
-    scores.eliminate_zeros()
-    return scores
+@kernel
+def _in_place(
+    counts: SparseRows, kinds: np.ndarray, groups: np.ndarray, weights: np.ndarray, smoothing: float
+) -> int:
+    """`kinds` has each column's. Returns how many entries are left."""
+    values, columns, starts = counts
+    by_context, totals = np.zeros(len(kinds)), np.zeros(len(groups))
+    for entry in range(starts[-1]):
+        by_context[columns[entry]] += values[entry]
+    for column, kind in enumerate(kinds):
+        totals[kind] += by_context[column]
+    shares = (by_context / np.maximum(totals, 1)[kinds]).astype(np.float32)
+    by_word, squares = np.zeros(len(groups), np.float32), np.zeros(len(weights), np.float32)
+    size, first, added = 0, 0, np.float32(smoothing)
+    for row in range(len(starts) - 1):
+        by_word[:], squares[:] = 0, 0
+        for entry in range(first, starts[row + 1]):
+            by_word[kinds[columns[entry]]] += values[entry]
+        for entry in range(first, starts[row + 1]):
+            column = columns[entry]
+            ratio = (values[entry] + added) / (by_word[kinds[column]] * shares[column] + added)
+            if ratio > 1:
+                values[size], columns[size] = np.log(ratio), column
+                squares[groups[kinds[column]]] += values[size] ** 2
+                size += 1
+        for group in range(len(weights)):
+            squares[group] = np.sqrt(weights[group] / (squares[group] + 1e-18))
+        for entry in range(starts[row], size):
+            values[entry] *= squares[groups[kinds[columns[entry]]]]
+        first, starts[row + 1] = starts[row + 1], size
+    return size
 
 
-def scaled(rows: sparse.csr_array, weight: float) -> sparse.csr_array:
-    """Rows whose dot products are `weight` times their cosines."""
-    norms = np.sqrt(rows.power(2).sum(axis=1)) + 1e-9
-    rows.data *= np.repeat(weight**0.5 / norms, np.diff(rows.indptr))
+def ppmi(
+    counts: SparseRows,
+    offsets: np.ndarray,
+    groups: np.ndarray,
+    weights: Sequence[float],
+    smoothing: float,
+) -> sparse.csr_array:
+    """Smoothed PPMI in place of counts, scaled so that dot products are weighted sums of cosines.
+
+    Each kind of context has the columns from its offset on, and is in one of the `groups`, each of
+    which has a cosine and a weight.
+    """
+    kinds = np.repeat(np.arange(len(groups), dtype=np.uint8), np.diff(offsets))
+    size = _in_place(counts, kinds, groups, np.array(weights), smoothing)
+    values, columns, starts = counts
+    rows = sparse.csr_array((len(starts) - 1, len(kinds)), dtype=np.float32)
+    rows.data, rows.indices, rows.indptr = values[:size], columns[:size], starts  # with no copy
     return rows
-
-
-def ppmi_rows(groups: Iterable[Group], smoothing: float) -> sparse.csr_array:
-    """Rows whose dot products are the weighted sum of each group's cosines."""
-    blocks = [
-        scaled(sparse.hstack([_ppmi(counts, smoothing) for counts in parts], "csr"), weight)
-        for parts, weight in groups
-    ]
-    return sparse.hstack(blocks, "csr", np.float32)

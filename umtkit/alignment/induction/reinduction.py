@@ -7,26 +7,32 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.induction.aligned_contexts import AlignedContexts, Translated
+from umtkit.alignment.induction.aligned_contexts import (
+    AlignedContexts,
+    ShortlistSettings,
+    Translated,
+)
 from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.alignment.induction.count_vectors import (
     VectorSettings,
     count_vectors,
-    mapped_cosines,
+    mapped,
     well_known,
 )
 from umtkit.alignment.induction.ppmi import ContextSettings
-from umtkit.alignment.retrieval.csls import csls_matches, mutual_choices
-from umtkit.alignment.retrieval.search import Matches, Scores
+from umtkit.alignment.retrieval.csls import mutual_choices
+from umtkit.alignment.retrieval.dense import VectorCosines
+from umtkit.alignment.retrieval.search import Matches
+from umtkit.alignment.retrieval.shortlists import Evidence, WordPairs, csls_among, union
 from umtkit.alignment.spelling.letters import LetterSettings, learn_letters, scripts_differ
 from umtkit.alignment.spelling.orthographic_prior import (
+    OrthographicPrior,
     OrthographySettings,
-    log_frequencies,
-    orthographic_prior,
-    spelling_evidence,
+    PriorWeights,
 )
 from umtkit.config import group, setting
 from umtkit.data.corpus import Corpus
+from umtkit.runtime.arrays import quantized
 from umtkit.text.stems import learn_suffixes, stem_ids
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
@@ -52,6 +58,7 @@ class InductionSettings(ContextSettings):
     vectors_from: int = setting(5000, "Well-known words that make a text large", low=50)
     vector_temperature: float = setting(0.06, "The temperature on a large text", low=0.005)
     vector_balance: float = setting(0.8, "Sinkhorn's exponent on a large text", high=1)
+    shortlist: ShortlistSettings = group(ShortlistSettings())
     vectors: VectorSettings = group(VectorSettings())
     orthography: OrthographySettings = group(OrthographySettings())
     letters: LetterSettings = group(LetterSettings())
@@ -74,7 +81,7 @@ class Inducer:
         settings: InductionSettings,
     ) -> None:
         self._corpora, self._classes, self._settings = corpora, classes, settings
-        self._dictionary = dictionary[: settings.max_words, : settings.max_words]
+        self._dictionary = dictionary
         self._all_words = [corpus.vocabulary for corpus in corpora]
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
         self._stems = [settings.stems(words.words) for words in self._all_words]
@@ -90,11 +97,12 @@ class Inducer:
     def induce(self, texts: Sequence[Translated]) -> Lexicons:
         settings = self._settings
         forward, backward = (text.word_pairs() for text in texts)
+        pairs = np.vstack([forward, backward[:, ::-1]])
         if self._is_large:
-            counts = pair_counts(np.vstack([forward, backward[:, ::-1]]), self._all_words)
+            counts = pair_counts(pairs, self._all_words)
             return self._by_vectors([counts, counts.T.tocsr()])
-        cosines = AlignedContexts(self._stems, self._classes, settings).cosines(texts)
-        return self._lexicons(cosines, forward, settings.temperature, settings.balance)
+        cosines = AlignedContexts(texts, self._stems, self._classes, settings, settings.shortlist)
+        return self._lexicons(cosines, pairs, settings.temperature, settings.balance)
 
     @cached_property
     def _vectors(self) -> list[np.ndarray]:
@@ -111,34 +119,29 @@ class Inducer:
         """Mapped by the well-known words that are each other's likeliest translation."""
         known, settings = slice(self._known), self._settings
         pairs = mutual_choices(*(scores[known, known].argmax(axis=1) for scores in evidence))
-        cosines = mapped_cosines(self._vectors, pairs)
+        cosines = VectorCosines(mapped(self._vectors, pairs), settings.vectors.shortlist)
         return self._lexicons(cosines, pairs, settings.vector_temperature, settings.vector_balance)
 
-    def _prior_from(self, tgt: Vocabulary) -> Scores:
+    def _prior_from(self, tgt: Vocabulary) -> OrthographicPrior:
         src, settings = self._vocabularies[0], self._settings
-        evidence = settings.spelling * spelling_evidence(src, tgt, settings.orthography)
-        evidence += settings.dictionary * self._dictionary.astype(np.float32)
-        return orthographic_prior(
-            evidence, log_frequencies(src), log_frequencies(tgt), settings.frequency
-        )
+        weights = PriorWeights(settings.spelling, settings.frequency, settings.dictionary)
+        return OrthographicPrior((src, tgt), self._dictionary, weights, settings.orthography)
 
-    def _respelled(self, pairs: np.ndarray) -> Vocabulary:
-        """The second vocabulary in the first one's script, as far as pairs of word ids show."""
+    def _respelled(self, pairs: WordPairs) -> Vocabulary:
+        """The second vocabulary in the first one's script, as far as the pairs show."""
         src, tgt = self._vocabularies
-        words = [
-            (src.words[word], tgt.words[translation])
-            for word, translation in np.unique(pairs, axis=0).tolist()
-            if word < len(src) and translation < len(tgt)
-        ]
+        words = [(src.words[word], tgt.words[other]) for word, other in zip(*pairs, strict=True)]
         letters = learn_letters(words, self._settings.letters)
         return Vocabulary([word.translate(letters) for word in tgt.words], tgt.counts)
 
     def _lexicons(
-        self, cosines: Scores, pairs: np.ndarray, temperature: float, balance: float
+        self, cosines: Evidence, pairs: np.ndarray, temperature: float, balance: float
     ) -> Lexicons:
         (src, tgt), settings = self._vocabularies, self._settings
-        prior = self._prior or self._prior_from(self._respelled(pairs))
-        there, back = csls_matches(cosines, (len(src), len(tgt)), settings.candidates, prior)
+        sizes = len(src), len(tgt)
+        aligned = union([WordPairs(*pairs[(pairs < sizes).all(axis=1)].T)])
+        prior = self._prior or self._prior_from(self._respelled(aligned))
+        there, back = csls_among(cosines, prior, [aligned], sizes, settings.candidates)
         shape = tuple(map(len, self._all_words))
         forward = _affinities(there, shape, temperature)
         backward = _affinities(back, shape[::-1], temperature)
@@ -152,9 +155,8 @@ class Inducer:
 
 
 def _affinities(matches: Matches, shape: tuple[int, ...], temperature: float) -> sparse.csr_array:
-    rows = np.repeat(np.arange(len(matches.ids)), matches.ids.shape[1])
-    values = np.exp(matches.scores.astype(np.float64) / temperature).ravel()
-    return sparse.csr_array((values, (rows, matches.ids.ravel())), shape=shape)
+    values = np.exp(matches.scores[matches.scores > -np.inf].astype(np.float64) / temperature)
+    return sparse.csr_array((values, WordPairs.of(matches)), shape=shape)
 
 
 def balanced(
@@ -180,5 +182,6 @@ def conditional(joint: sparse.csr_array, min_prob: float) -> sparse.csr_array:
     probs = joint.copy()
     probs.data /= np.repeat(joint.sum(axis=1), np.diff(joint.indptr))
     probs.data[probs.data < min_prob] = 0
+    probs.data = quantized(probs.data, bits=10)  # a row's sum must stay within 0.001 of 1
     probs.eliminate_zeros()
     return probs

@@ -24,6 +24,10 @@ class Matches(NamedTuple):
     scores: np.ndarray
 
 
+def no_matches(words: int, k: int) -> Matches:
+    return Matches(np.zeros((words, k), np.int32), np.full((words, k), -np.inf, np.float32))
+
+
 class Search(Protocol):
     def array(self, values: np.ndarray) -> Array:
         """The values, where this search computes."""
@@ -35,7 +39,8 @@ class Search(Protocol):
 
 
 @inner_kernel
-def _insert(best: Matches, word: int, match: int, score: float) -> None:
+def insert(best: Matches, word: int, match: int, score: float) -> None:
+    """In its place among a word's matches, of which the last one drops out."""
     place = best.ids.shape[1] - 1
     while place > 0 and best.scores[word, place - 1] < score:
         best.ids[word, place] = best.ids[word, place - 1]
@@ -67,10 +72,10 @@ def _keep_best(block: np.ndarray, top: int, left: int, rows: Matches, columns: M
             for place in range(len(scores)):
                 score, column = scores[place], left + start + place
                 if score > row_floor:
-                    _insert(rows, row, column, score)
+                    insert(rows, row, column, score)
                     row_floor = rows.scores[row, -1]
                 if score > floors[place]:
-                    _insert(columns, column, row, score)
+                    insert(columns, column, row, score)
                     floors[place] = columns.scores[column, -1]
 
 
@@ -85,15 +90,11 @@ class CpuSearch:
         return values
 
     def best(self, scores: Scores, shape: tuple[int, int], k: int) -> tuple[Matches, Matches]:
-        def no_matches(words: int, others: int) -> Matches:
-            size = words, min(k, others)
-            return Matches(np.zeros(size, np.int32), np.full(size, -np.inf, np.float32))
-
-        by_row = no_matches(*shape)
+        by_row = no_matches(shape[0], min(k, shape[1]))
         bands = slices(shape[0], self.height)
 
         def scan(share: slice) -> Matches:
-            by_column = no_matches(shape[1], shape[0])
+            by_column = no_matches(shape[1], min(k, shape[0]))
             for rows in bands[share]:
                 for columns in slices(shape[1], self.width):
                     block = np.ascontiguousarray(scores(rows, columns), np.float32)

@@ -1,17 +1,17 @@
 """The orthographic prior: what spelling and frequency say about two words being translations."""
 
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Indel
-from rapidfuzz.process import cdist
 from scipy import sparse
 
-from umtkit.alignment.retrieval.search import Scores
+from umtkit.alignment.retrieval.shortlists import WordPairs, best_among, both_ways, union
+from umtkit.alignment.spelling.similarity import Spellings
 from umtkit.config import Settings, setting
 from umtkit.text.vocabulary import Vocabulary
-from umtkit.threads import slices, thread_count
 
 
 @dataclass(frozen=True)
@@ -19,62 +19,67 @@ class OrthographySettings(Settings):
     chance: float = setting(0.55, "Similarity of two spellings that chance gives", high=0.99)
     fading: float = setting(7.5, "Log count at which spelling would no longer count", low=0.1)
     floor: float = setting(1 / 3, "Share of its weight that it keeps for any word", high=1)
+    searched: int = setting(30, "Words that are found for a word by their runs of letters", 1, 1000)
+    budget: int = setting(8000, "Entries of the index that this search reads for a word", low=1)
+    shortlist: int = setting(12, "The likest of those, which are proposed", 1, 1000)
 
 
-_LONGEST_COMPARED = 64
+class PriorWeights(NamedTuple):
+    spelling: float
+    frequency: float
+    known: float
 
 
-def _without_accents(word: str) -> str:
-    letters = unicodedata.normalize("NFD", word[:_LONGEST_COMPARED].lower())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+class OrthographicPrior:
+    """A bonus for like spelling and for a known pair, less the gap between log frequencies."""
 
-
-def spelling_similarity(
-    src_words: list[str], tgt_words: list[str], chance: float
-) -> sparse.csr_array:
-    """1 for the same spelling, and 0 for a likeness that chance gives, or across scripts."""
-    src, tgt = (list(map(_without_accents, words)) for words in (src_words, tgt_words))
-    blocks = []
-    for rows in slices(len(src), 1024):
-        block = cdist(
-            src[rows],
-            tgt,
-            scorer=Indel.normalized_similarity,
-            score_cutoff=chance,
-            dtype=np.float32,
-            workers=thread_count(),
+    def __init__(
+        self,
+        words: Sequence[Vocabulary],
+        known: sparse.csr_array | None,
+        weights: PriorWeights,
+        settings: OrthographySettings,
+    ) -> None:
+        self._weights, self._settings = weights, settings
+        self._shape = len(words[0]), len(words[1])
+        self._spellings = Spellings([own.words for own in words])
+        self._known = (
+            sparse.csr_array(self._shape)
+            if known is None
+            else known[: self._shape[0], : self._shape[1]]
         )
-        blocks.append(sparse.csr_array(block))
-    similarity = sparse.vstack(blocks, format="csr")
-    similarity.data = (similarity.data - chance) / (1 - chance)
-    return similarity
+        self._log_shares = [
+            np.log(own.counts / own.counts.sum(), dtype=np.float32) for own in words
+        ]
+        # Spelling counts less for frequent words: their contexts say enough.
+        faded = (1 - np.log(own.counts, dtype=np.float32) / settings.fading for own in words)
+        self._trust = [np.maximum(settings.floor, trust) for trust in faded]
 
+    def shortlist(self) -> list[WordPairs]:
+        return self._shortlist
 
-def spelling_evidence(
-    src: Vocabulary, tgt: Vocabulary, settings: OrthographySettings
-) -> sparse.csr_array:
-    """Spelling similarity, which counts less for frequent words: their contexts say enough."""
-    # Squared: a near match is far more often a cognate than a loose one is.
-    similarity = spelling_similarity(src.words, tgt.words, settings.chance).power(2).tocoo()
-    rarer = np.minimum(src.counts[similarity.row], tgt.counts[similarity.col])
-    similarity.data *= np.maximum(settings.floor, 1 - np.log(rarer) / settings.fading)
-    return similarity.tocsr()
+    @cached_property
+    def _shortlist(self) -> list[WordPairs]:
+        settings = self._settings
+        pairs = union(self._spellings.shortlist(settings.searched, settings.budget))
+        likeness = self._spellings.similarities(pairs)
+        likeness[likeness <= settings.chance] = -np.inf
+        best = best_among(pairs, likeness, self._shape, settings.shortlist)
+        return [union([*both_ways(*best), WordPairs(*self._known.nonzero())])]
 
+    def scores(self, pairs: WordPairs) -> np.ndarray:
+        weights, chance = self._weights, self._settings.chance
+        # Squared: a near match is far more often a cognate than a loose one is.
+        bonus = ((self._spellings.similarities(pairs) - chance).clip(0) / (1 - chance)) ** 2
+        bonus *= weights.spelling * np.maximum(self._trust[0][pairs.src], self._trust[1][pairs.tgt])
+        bonus -= weights.frequency * np.abs(
+            self._log_shares[0][pairs.src] - self._log_shares[1][pairs.tgt]
+        )
+        if self._known.nnz:
+            bonus += weights.known * self._known[pairs.src, pairs.tgt]
+        return bonus
 
-def log_frequencies(vocabulary: Vocabulary) -> np.ndarray:
-    return np.log(vocabulary.counts / vocabulary.counts.sum()).astype(np.float32)
-
-
-def orthographic_prior(
-    evidence: sparse.csr_array, src: np.ndarray, tgt: np.ndarray, frequency_weight: float
-) -> Scores:
-    """Weighted evidence, such as spelling, less the gap between log frequencies."""
-    evidence = evidence[: len(src), : len(tgt)]
-
-    def bonus(rows: slice, columns: slice) -> np.ndarray:
-        gaps = np.abs(src[rows, None] - tgt[columns])
-        gaps *= -frequency_weight
-        gaps += evidence[rows, columns].toarray()
-        return gaps
-
-    return bonus
+    def block(self, size: int) -> np.ndarray:
+        """The scores of all pairs of the first `size` words."""
+        shape = [min(size, words) for words in self._shape]
+        return self.scores(WordPairs(*np.indices(shape, np.int32).reshape(2, -1))).reshape(shape)

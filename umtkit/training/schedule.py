@@ -1,0 +1,46 @@
+"""How many rounds the phrase system gets, and how much text each one translates.
+
+Early rounds mend frequent words and word order, for which a sample will do. They go on while they
+pay. The last ones take all the text, for the rare words and the phrases.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from umtkit.config import Settings, setting
+
+USUAL_ROUNDS = 7  # until the criterion stalls, for estimates of time
+
+
+@dataclass(frozen=True)
+class Schedule(Settings):
+    rounds: int = setting(12, "Rounds of back-translation, at most", low=1)
+    patience: int = setting(2, "Rounds with no gain that end the early ones; 0 never does")
+    least_gain: float = setting(0.015, "Share by which the criterion must rise to have gained")
+    round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
+    early_tokens: int = setting(400_000, "The most for an early round; 0 sets no such limit")
+    full_rounds: int = setting(2, "Rounds that follow the early ones, if those left text out", 1)
+
+    def samples(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
+        """The tokens of each round, for a text of so many, given the rounds' criteria so far."""
+        if not self.round_tokens:
+            return [0]
+        full = min(tokens, self.round_tokens)
+        early = min(full, self.early_tokens or full)
+        last = min(self.full_rounds, self.rounds) if early < full else 0
+        stalled = (n for n in range(self.rounds - last) if self._has_stalled(scores, n))
+        return [early] * next(stalled, self.rounds - last) + [full] * last
+
+    def expected(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
+        """The same, if the criterion stalls when it usually does."""
+        samples = self.samples(tokens, scores)
+        early = samples.count(samples[0])
+        has_stalled = len(samples) < self.rounds
+        likely = early if has_stalled or not self.patience else max(USUAL_ROUNDS, len(scores) + 1)
+        return samples[: min(early, likely)] + samples[early:]
+
+    def _has_stalled(self, scores: Sequence[float], rounds: int) -> bool:
+        if not 0 < self.patience < rounds <= len(scores):
+            return False
+        before = rounds - self.patience
+        return max(scores[before:rounds]) <= (1 + self.least_gain) * max(scores[:before])
