@@ -64,7 +64,7 @@ def assert_refused(call, message):
         "bpe learn other text -o hard",
         "evaluate --hyp other --ref text -o text",
         "translate --model model --from xa --to xb text -o text",
-        "translate --model model --from xa --to xb text -o model/src-tgt.tsv",
+        "translate --model model --from xa --to xb text -o model/src-tgt.lexicon.safetensors",
         "translate --model old --from xa --to xb text -o old/model.json",
         "verdict aligned -o aligned/report.json",
         f"plan {TEXTS} -o other",

@@ -53,6 +53,9 @@ def test_a_recipe_leaves_a_model_and_the_scores_of_each_stage(custom):
         assert set(scores["final"][direction]) == {"bleu", "tokenized_bleu", "chrf"}
         assert scores["final"][direction]["bleu"] > 70 > 20 > scores["word"][direction]["bleu"]
     assert (custom[0] / "model/model.json").exists()
+    arrays = {path.stat().st_ino: path.read_bytes() for path in custom[0].rglob("*.safetensors")}
+    large = [content for content in arrays.values() if len(content) > 10_000]
+    assert len(set(large)) == len(large) > 5
     report = (custom[0] / "report.html").read_text()
     assert "Nothing yet" not in report
     assert 'class="warning"' not in report

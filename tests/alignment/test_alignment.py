@@ -7,7 +7,6 @@ from umtkit.alignment.folder import read_lexicons, read_shared_space
 from umtkit.alignment.induction import cooccurrence
 from umtkit.alignment.induction.cooccurrence import cooccurrences
 from umtkit.alignment.retrieval.csls import unit_length
-from umtkit.alignment.spelling.orthographic_prior import spelling_similarity
 from umtkit.data.corpus import pack
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
@@ -93,11 +92,6 @@ def test_cooccurrences_stay_within_window_and_sentence(part, monkeypatch):
     monkeypatch.setattr(cooccurrence, "TOKENS_IN_PART", part)
     counts = cooccurrences(pack([[0, 1, 2, 0], [2, 2]]), window=(2, 2), shape=(3, 3))
     assert counts.toarray().tolist() == [[0, 2, 2], [2, 0, 1], [2, 1, 2]]
-
-
-def test_spelling_ignores_accents_and_is_silent_across_scripts():
-    similarity = spelling_similarity(["elephant"], ["éléphant", "слон", "table"], 0.55).toarray()
-    np.testing.assert_allclose(similarity, [[1, 0, 0]], atol=1e-6)
 
 
 def test_counts_alone_find_the_lexicon(world, induced):

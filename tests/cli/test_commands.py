@@ -50,7 +50,8 @@ word-translate --vectors aligned/src.vec aligned/tgt.vec xa.held -o by-vectors
 word-translate --lexicon induced/src-tgt.tsv --lm xb.arpa xa.held -o in-context
 plan {TEXTS} -o plan.toml
 train-phrase {TEXTS} --lexicon induced --plan plan.toml --set rounds=2 -o phrase
-word-translate --phrases phrase/src-tgt.phrases.gz --lm xb.arpa xa.held -o by-phrases
+export --model phrase --from xa --to xb --moses -o phrases.gz
+word-translate --phrases phrases.gz --lm xb.arpa xa.held -o by-phrases
 train-dae {TEXTS} --vectors aligned {TRANSFORMER} --set rounds=1 -o dae
 backtranslate {TEXTS} --model dae --teacher phrase --set rounds=1 --threads 1 -o neural
 word-translate --lexicon induced/tgt-src.tsv xb.held -o made.xa

@@ -51,7 +51,7 @@ def test_of_the_manifest_only_the_beam_may_be_edited(tmp_path):
 
 def test_a_trainers_other_files_are_not_needed(phrase_model, tmp_path):
     folder = shutil.copytree(phrase_model, tmp_path / "model")
-    for name in ("metrics.jsonl", "run.json", "src-tgt.phrases.gz", "src-tgt.tsv"):
+    for name in ("metrics.jsonl", "run.json", "tgt-src.tsv", "src-tgt.tsv"):
         (folder / name).unlink()
     Model.load(folder)
 

@@ -1,13 +1,13 @@
 """Models that release 0.1.0 made from 150 synthetic sentence pairs, and its translations."""
 
 import shutil
-from copy import deepcopy
 from pathlib import Path
 
 import pytest
 
 from umtkit.decoding.model import Model
-from umtkit.files import read_lines, write_json
+from umtkit.files import read_json, read_lines, write_json
+from umtkit.phrase.weights import Weights
 from umtkit.training.phrase_rounds import PhraseSettings
 from umtkit.training.run_folder import after_rounds, describe_run, run_folder
 
@@ -30,15 +30,16 @@ def test_its_folder_is_known_as_an_earlier_output(kind, tmp_path):
     (folder / "notes.txt").write_text("mine")
     Model.load(FIXTURES / "word").save(folder)
     assert (folder / "notes.txt").read_text() == "mine"
-    assert not list(folder.rglob("*.safetensors"))
+    assert {path.suffixes[0] for path in folder.rglob("*.safetensors")} == {".lexicon"}
     assert Model.load(folder).system.kind == "word"
 
 
 def test_a_stopped_phrase_run_keeps_its_checkpoints(tmp_path):
-    run = describe_run("digest", PhraseSettings(), 1, [])
-    stored = deepcopy(run.description)
-    del stored["settings"]["weights"]["concord"]
-    stored["settings"]["table"]["omission_weight"] = 0.05
+    run = describe_run("digest", PhraseSettings(weights=Weights()), 1, [])
+    made = read_json(FIXTURES / "phrase/model.json")["settings"]
+    weights = made["src-tgt"] | {"word_bonus": 1.0}
+    own = {"rounds": 5, "round_tokens": 1_500_000, "early_tokens": 0, "beam": 5, "weights": weights}
+    stored = run.description | {"settings": made["estimation"] | own}
     write_json(tmp_path / "phrase.partial/run.json", stored)
     (tmp_path / "phrase.partial/checkpoints/1").mkdir(parents=True)
     with pytest.raises(KeyboardInterrupt), run_folder(tmp_path / "phrase", run) as folder:

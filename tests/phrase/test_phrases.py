@@ -10,6 +10,7 @@ from umtkit.data.corpus import Corpus, pack, unpack
 from umtkit.errors import InputError
 from umtkit.phrase.extraction import TableSettings, extract_table
 from umtkit.phrase.moses import read_moses, write_moses
+from umtkit.phrase.ngram_index import index_phrases
 from umtkit.phrase.omissions import lost_tokens
 from umtkit.phrase.reordering import distortion_costs
 from umtkit.phrase.settings import DEFAULTS
@@ -27,12 +28,13 @@ def words_of(row):
     return tuple(word for word in row.tolist() if word != NO_WORD)
 
 
-def test_links_follow_swapped_words_and_skip_added_ones():
+@pytest.mark.parametrize("band", [None, 2])
+def test_links_follow_swapped_words_and_skip_added_ones(band):
     rng = np.random.default_rng(0)
     sources = [rng.choice(30, 4, replace=False).tolist() for _ in range(400)]
     targets = [[b, a, *[30] * (n % 2), c, d] for n, (a, b, c, d) in enumerate(sources)]
     src, tgt = pack(sources), pack(targets)
-    links = align_words(src, tgt, DEFAULTS.word_alignment)
+    links = align_words(src, tgt, DEFAULTS.word_alignment, band and np.full(src.size, band))
     np.testing.assert_array_equal(tgt.ids[links.src], src.ids)
     np.testing.assert_array_equal(links.tgt < 0, tgt.ids == 30)
 
@@ -41,10 +43,10 @@ def test_extraction_finds_just_the_consistent_pairs():
     # "0 1 2" is "1 0 3 2", where 3 has no link.
     links = WordAlignment(np.array([1, 0, 3]), np.array([1, 0, -1, 2]))
     lexicon = sparse.csr_array(np.eye(3, 4))
-    settings = TableSettings(discount=0.5, lexicon_count=0)
+    settings = TableSettings(discount=0.5, lexicon_count=0, min_counts=(1,))
     table = extract_table(
-        pack([[0, 1, 2]]),
-        pack([[1, 0, 3, 2]]),
+        index_phrases(pack([[0, 1, 2]]), 3),
+        index_phrases(pack([[1, 0, 3, 2]]), 4),
         links,
         np.ones(1),
         np.zeros(3, bool),
@@ -65,7 +67,7 @@ def test_extraction_finds_just_the_consistent_pairs():
     ]
     assert [source for source, _ in pairs] == sorted(source for source, _ in pairs)
     inverse, _, direct, _, _ = np.exp(table.features[pairs.index(((0,), (0,)))])
-    assert (inverse, direct) == pytest.approx((0.5, 0.25))
+    assert (inverse, direct) == pytest.approx((0.5, 0.25), rel=0.01)
 
 
 @pytest.mark.parametrize(("limit", "longer"), [(1, []), (6, [(0, 1)]), (7, [(0, 1), (2, 3)])])
@@ -73,7 +75,13 @@ def test_a_full_table_loses_its_rarest_longer_phrases_and_no_word(limit, longer)
     text, links = pack([[0, 1], [0, 1], [2, 3], [4]]), WordAlignment(np.arange(7), np.arange(7))
     lexicon, settings = sparse.csr_array(np.eye(5)), TableSettings(max_pairs=limit)
     table = extract_table(
-        text, text, links, np.ones(4), np.zeros(7, bool), lexicon, np.ones(5), settings
+        *[index_phrases(text, 5)] * 2,
+        links,
+        np.ones(4),
+        np.zeros(7, bool),
+        lexicon,
+        np.ones(5),
+        settings,
     )
     assert list(map(words_of, table.sources)) == sorted([(word,) for word in range(5)] + longer)
 
@@ -92,7 +100,10 @@ def table_of(pairs, attested, counts):
     lexicon, counts = sparse.csr_array(np.eye(len(counts))), (np.array(counts),) * 2
     linked = *sides, WordAlignment(*map(np.array, links))
     lost = lost_tokens(*linked, counts, np.array(attested), DEFAULTS.omissions)
-    table = extract_table(*linked, np.ones(len(pairs)), lost, lexicon, counts[0], TableSettings())
+    indexes = (index_phrases(side, len(counts[0])) for side in sides)
+    table = extract_table(
+        *indexes, linked[2], np.ones(len(pairs)), lost, lexicon, counts[0], TableSettings()
+    )
     return list(zip(map(words_of, table.sources), map(words_of, table.targets), strict=True))
 
 
@@ -157,7 +168,7 @@ def test_balancing_takes_a_word_away_from_a_hub():
 def test_a_wide_beam_finds_what_exhaustive_search_finds(seed):
     rng = np.random.default_rng(seed)
     corpus = Corpus.of([rng.choice(list("vwxyz"), 4).tolist() for _ in range(60)])
-    word_model = estimate(corpus.packed, corpus.vocabulary.words, 3)
+    word_model = estimate(corpus.packed, corpus.vocabulary.words, 3).quantized()
     language = TargetModels.learn(corpus, word_model, classes=2, order=3)
     sources = [(0,), (0,), (1,), (1,), (1, 2), (2,), (3,), (3,)]
     targets = [tuple(rng.integers(5, size=rng.integers(1, 3)).tolist()) for _ in sources]

@@ -3,42 +3,59 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from umtkit.config import with_overrides, with_plan, with_preset
+from umtkit.training import costs
 from umtkit.training import plan as planning
+from umtkit.training.costs import Size
 from umtkit.training.neural_rounds import NeuralSettings
 from umtkit.training.phrase_rounds import PhraseSettings
 from umtkit.training.plan import Slowness, budgeted_plan, make_plan, write_plan
+from umtkit.training.schedule import Schedule
+
+
+def planned(tokens, seconds, cpu=1.0, network=1.0):
+    return budgeted_plan(Size(tokens, 20_000), tokens, seconds, Slowness(cpu, network))
 
 
 @given(st.integers(1000, 10**8), st.floats(60, 10**5), st.floats(0.2, 5))
 def test_a_plan_fits_its_budget_unless_it_is_the_shortest(tokens, seconds, slowness):
-    plan = budgeted_plan(tokens, True, seconds, Slowness(slowness, slowness))
-    phrase = plan["train-phrase"]
-    needed = planning.OTHER_STAGES.of(tokens)
-    needed += phrase["rounds"] * planning.PHRASE_ROUND.of(phrase["round_tokens"])
+    (plan, estimate), size = planned(tokens, seconds, slowness, slowness), Size(tokens, 20_000)
+    phrase = Schedule(**plan["train-phrase"])
+    needed = costs.other_stages(size) + sum(costs.phrase_costs(size, phrase.samples(tokens)))
     if network := plan.get("backtranslate"):
-        needed += planning.NETWORK_STAGES.of(tokens)
-        needed += network["rounds"] * planning.NETWORK_ROUND.of(network["round_tokens"])
-    assert slowness * needed <= seconds + 1e-6 or (phrase["rounds"], network) == (1, None)
+        needed += costs.NETWORK_STAGES.of(size)
+        needed += network["rounds"] * costs.NETWORK_ROUND.of(Size(network["round_tokens"], 0))
+    assert estimate == pytest.approx(slowness * needed)
+    assert estimate <= seconds + 1e-6 or (phrase.rounds, network) == (1, None)
 
 
 def test_more_time_or_a_faster_device_buys_more_network():
     def rounds(seconds, device=1.0):
-        plan = budgeted_plan(200_000, True, seconds, Slowness(1, device))
-        return plan.get("backtranslate", {"rounds": 0})["rounds"]
+        return planned(200_000, seconds, 1, device)[0].get("backtranslate", {"rounds": 0})["rounds"]
 
-    assert 0 == rounds(180) < rounds(600) < rounds(900) < rounds(900, device=0.5)
+    assert 0 == rounds(300) < rounds(1000) < rounds(1500) < rounds(1500, device=0.5)
 
 
-def test_longer_sentences_buy_fewer_phrase_rounds():
-    short, long = (budgeted_plan(10**6, False, 500, Slowness(1, 1), length) for length in (14, 28))
-    assert short["train-phrase"]["rounds"] > long["train-phrase"]["rounds"]
+@pytest.mark.parametrize(
+    ("tokens", "scores", "expected"),
+    [
+        (100, [], [100] * 10),
+        (100, [10, 20, 20.1], [100] * 10),
+        (100, [10, 20, 20.1, 20.2], [100] * 4),
+        (100, [10, 20, 19, 22, 21, 22.1], [100] * 6),
+        (900, [], [400] * 8 + [900] * 2),
+        (900, [10, 20, 20, 20, 30], [400] * 4 + [900] * 2),
+        (10**6, [0, 0, 0], [400] * 3 + [1500] * 2),
+    ],
+)
+def test_early_rounds_take_samples_and_go_on_while_they_pay(tokens, scores, expected):
+    assert Schedule(early_tokens=400, round_tokens=1500).samples(tokens, scores) == expected
 
 
 @pytest.mark.parametrize("minutes", [None, 10_000])
 def test_the_trainers_read_a_written_plan(world, tmp_path, minutes):
     write_plan(tmp_path / "plan.toml", make_plan(world.texts, True, minutes, "cpu"))
     phrase = with_plan(PhraseSettings(), tmp_path / "plan.toml", "train-phrase")
-    assert phrase.round_tokens == max(len(corpus.packed.ids) for corpus in world.texts.corpora)
+    assert bool(phrase.patience) == (not minutes)
     network = with_plan(NeuralSettings(), tmp_path / "plan.toml", "backtranslate")
     assert network.rounds == (planning.MOST_NETWORK_ROUNDS if minutes else planning.NETWORK_ROUNDS)
 

@@ -1,5 +1,6 @@
 """The `umt` group. It turns every error that a user can act on into one line and a status."""
 
+import gc
 import logging
 import os
 import re
@@ -127,6 +128,8 @@ def umt(context: click.Context, quiet: bool, journal: Path | None) -> None:
     log.propagate = False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     signal.signal(signal.SIGTERM, on_sigterm)
+    # Stages hold millions of sentences and entries, which the collector would walk again and again.
+    gc.set_threshold(200_000, 20, 100)
 
 
 _with_example(umt)

@@ -18,7 +18,7 @@ class LengthSettings(Settings):
     enough_pairs: int = setting(100, "Sentence pairs from which the ratio is counted in them", 1)
     reach: float = setting(2.0, "How far the word bonus may move from weights.word_bonus")
     bisections: int = setting(7, "Steps of the search for it", 1, 50)
-    skipped: int = setting(2, "Of those, where it starts from the last round's bonus")
+    skipped: int = setting(3, "Of those, where it starts from the last round's bonus")
     beam: int = setting(5, "Beam of that search", 1, 1000)
 
 

@@ -14,9 +14,9 @@ USUAL_ROUNDS = 7  # until the criterion stalls, for estimates of time
 
 @dataclass(frozen=True)
 class Schedule(Settings):
-    rounds: int = setting(12, "Rounds of back-translation, at most", low=1)
+    rounds: int = setting(10, "Rounds of back-translation, at most", low=1)
     patience: int = setting(2, "Rounds with no gain that end the early ones; 0 never does")
-    least_gain: float = setting(0.015, "Share by which the criterion must rise to have gained")
+    least_gain: float = setting(0.02, "Share by which the criterion must rise to have gained")
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
     early_tokens: int = setting(400_000, "The most for an early round; 0 sets no such limit")
     full_rounds: int = setting(2, "Rounds that follow the early ones, if those left text out", 1)

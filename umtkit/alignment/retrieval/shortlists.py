@@ -16,7 +16,6 @@ from umtkit.alignment.retrieval.search import Matches, insert, no_matches
 from umtkit.runtime.compiled import SparseRows, inner_kernel, kernel, sparse_rows
 from umtkit.threads import parallel_map, slices
 
-_RUN = 64  # scores that are tested together, in vector registers
 _ROWS_AT_ONCE, _PAIRS_AT_ONCE = 512, 100_000
 
 
@@ -114,26 +113,11 @@ def _highest_price(lengths: np.ndarray, prices: np.ndarray, budget: float) -> fl
     return np.float64(low)
 
 
-@inner_kernel
-def _take_best(sums: np.ndarray, row: int, best: Matches) -> None:
-    """Of the positive sums, which are then set to 0 again."""
-    floor = np.float32(0)
-    for start in range(0, len(sums), _RUN):
-        run, above = sums[start : start + _RUN], 0
-        for place in range(len(run)):
-            above |= run[place] > floor
-        for place in range(len(run) if above else 0):
-            if run[place] > floor:
-                insert(best, row, start + place, run[place])
-                floor = max(floor, best.scores[row, -1])
-    for place in range(len(sums)):
-        sums[place] = 0
-
-
 @kernel
 def _search_index(
     queries: SparseRows,
     index: SparseRows,
+    indexed: int,
     reaches: np.ndarray,
     budgets: np.ndarray,
     best: Matches,
@@ -141,7 +125,7 @@ def _search_index(
 ) -> None:
     values, features, starts = queries
     weights, words, list_starts = index
-    sums = np.zeros(reaches.max(), np.float32)
+    sums = np.zeros(indexed, np.float32)
     lengths, prices = np.empty((2, len(list_starts)), np.float32)
     for row in range(rows.start, rows.stop):
         first, count, reach = starts[row], starts[row + 1] - starts[row], reaches[row]
@@ -160,7 +144,17 @@ def _search_index(
                 )
                 for other in range(begin, begin + np.uint64(lengths[entry])):
                     sums[np.uint32(words[other])] += value * weights[other]
-        _take_best(sums[:reach], row, best)
+        # The same lists again, since most sums were not touched.
+        floor = np.float32(0)
+        for entry in range(count):
+            if prices[entry] <= highest:
+                begin = np.uint64(list_starts[features[first + entry]])
+                for other in range(begin, begin + np.uint64(lengths[entry])):
+                    word = np.uint32(words[other])
+                    if sums[word] > floor:
+                        insert(best, row, int(word), sums[word])
+                        floor = max(floor, best.scores[row, -1])
+                    sums[word] = 0
 
 
 def search_index(
@@ -177,7 +171,9 @@ def search_index(
     """
     reaches = np.full(queries.shape[0], others.shape[0]) if reaches is None else reaches
     best, index = no_matches(queries.shape[0], k), sparse_rows(others.T.tocsr())
-    search = partial(_search_index, sparse_rows(queries), index, reaches, budgets, best)
+    search = partial(
+        _search_index, sparse_rows(queries), index, others.shape[0], reaches, budgets, best
+    )
     parallel_map(search, slices(queries.shape[0], _ROWS_AT_ONCE))
     return best
 
