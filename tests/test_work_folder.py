@@ -215,7 +215,7 @@ def test_a_report_goes_by_content_and_not_by_dates(finished):
     for path in finished.work.glob("test/*/*"):
         os.utime(path, LONG_AGO)
     assert list(Work(finished.work).scores) == ["word", "final"]
-    replace_by_older(finished.work / "model/src-tgt.tsv")
+    replace_by_older(finished.work / "model/src.truecaser")
     assert list(Work(finished.work).scores) == ["word"]
     replace_by_older(finished.work / "text/train.xa")
     work = Work(finished.work)

@@ -62,11 +62,16 @@ class PhraseEstimator:
         return self._fitted(self._system(tables, costs, self._settings.first_weights, probs))
 
     def estimate(
-        self, pairs: Sequence[Pairs], weights: Weights, last: Sequence[Weights] | None = None
+        self,
+        pairs: Sequence[Pairs],
+        weights: Weights,
+        last: Sequence[Weights] | None = None,
+        earlier: Lexicons = (),
     ) -> PhraseSystem:
         """`pairs` has real text of each language, translated by any system.
 
         The word bonus is sought near that of the `last` system's weights, if those are given.
+        The pairs of its `earlier` lexicons are scored again.
         """
         src_real, tgt_made = packed_pairs(pairs[0], self._words)
         src_made, tgt_real = packed_pairs(pairs[1][::-1], self._words)
@@ -86,7 +91,7 @@ class PhraseEstimator:
             Translated(src_real, tgt_made, alignment.src[:src_cut]),
             Translated(tgt_real, src_made, tgt_positions),
         ]
-        probs = self._inducer.induce(translated)
+        probs = self._inducer.induce(translated, earlier)
         if src_paired.size:
             counts = self._aligned_counts(sides, alignment, first=src_cut + len(src_made.ids))
             prior, least = self._settings.induction.link_prior, self._settings.induction.min_prob

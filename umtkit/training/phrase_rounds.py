@@ -147,8 +147,9 @@ class PhraseLearner:
             with stopping.deferred():
                 pairs = parallel_map(translate, (0, 1))
             last = self.system.weights if number > 1 else None
+            earlier = self.system.word_probs
             del self.system  # its memory is needed
-            self.system = self._estimator.estimate(pairs, settings.weights, last)
+            self.system = self._estimator.estimate(pairs, settings.weights, last, earlier)
             self._made = []
         return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
 

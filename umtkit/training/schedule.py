@@ -19,7 +19,7 @@ class Schedule(Settings):
     least_gain: float = setting(0.02, "Share by which the criterion must rise to have gained")
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
     early_tokens: int = setting(400_000, "The most for an early round; 0 sets no such limit")
-    full_rounds: int = setting(2, "Rounds that follow the early ones, if those left text out", 1)
+    full_rounds: int = setting(3, "Rounds that follow the early ones, if those left text out", 1)
 
     def samples(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
         """The tokens of each round, for a text of so many, given the rounds' criteria so far."""

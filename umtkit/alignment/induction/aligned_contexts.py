@@ -32,11 +32,12 @@ from umtkit.threads import parallel_map
 
 @dataclass(frozen=True)
 class ShortlistSettings(Settings):
-    words: int = setting(16, "Words that are proposed for a word by its own contexts", 1, 1000)
-    stems: int = setting(16, "Stems that are found for a stem", 1, 1000)
-    best_stems: int = setting(6, "The likest of those, whose forms are proposed", 1, 1000)
-    forms: int = setting(4, "Frequent forms of each such stem", 1, 1000)
-    budget: int = setting(1500, "Entries of the index that are read for a word seen once", low=1)
+    words: int = setting(20, "Words that are proposed for a word by its own contexts", 1, 1000)
+    stems: int = setting(24, "Stems that are found for a stem", 1, 1000)
+    best_stems: int = setting(8, "The likest of those, whose forms are proposed", 1, 1000)
+    forms: int = setting(6, "Frequent forms of each such stem", 1, 1000)
+    budget: float = setting(0.007, "Index entries read for a word seen once, per token of text")
+    least_budget: int = setting(1500, "Those entries, at least", low=1)
     growth: float = setting(0.6, "Power of its count with which a word's budget grows", high=2)
     rarer: float = setting(8.0, "A word is not sought among those this many times rarer", low=1)
 
@@ -146,7 +147,7 @@ class _Level(NamedTuple):
         highest = np.maximum.accumulate(other[::-1])[::-1] / max(1, other.sum())
         least = np.where(own > settings.rarer, own / max(1, own.sum()) / settings.rarer, 0)
         reaches = np.searchsorted(-highest, -least, "right").clip(1)
-        budgets = settings.budget * own**settings.growth
+        budgets = max(settings.least_budget, settings.budget * own.sum()) * own**settings.growth
         return search_index(self.rows[side], self.rows[1 - side], k, budgets, reaches)
 
 

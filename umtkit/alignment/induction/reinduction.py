@@ -94,15 +94,16 @@ class Inducer:
         """Vectors need no translated text, so they can mend the first lexicons too."""
         return self._by_vectors(lexicons) if self._is_large else lexicons
 
-    def induce(self, texts: Sequence[Translated]) -> Lexicons:
+    def induce(self, texts: Sequence[Translated], earlier: Lexicons = ()) -> Lexicons:
+        """The `earlier` lexicons only keep their pairs on the shortlist."""
         settings = self._settings
         forward, backward = (text.word_pairs() for text in texts)
         pairs = np.vstack([forward, backward[:, ::-1]])
         if self._is_large:
             counts = pair_counts(pairs, self._all_words)
-            return self._by_vectors([counts, counts.T.tocsr()])
+            return self._by_vectors([counts, counts.T.tocsr()], earlier)
         cosines = AlignedContexts(texts, self._stems, self._classes, settings, settings.shortlist)
-        return self._lexicons(cosines, pairs, settings.temperature, settings.balance)
+        return self._lexicons(cosines, pairs, earlier, settings.temperature, settings.balance)
 
     @cached_property
     def _vectors(self) -> list[np.ndarray]:
@@ -115,12 +116,14 @@ class Inducer:
 
         return parallel_map(of, (0, 1))
 
-    def _by_vectors(self, evidence: Lexicons) -> Lexicons:
+    def _by_vectors(self, evidence: Lexicons, earlier: Lexicons = ()) -> Lexicons:
         """Mapped by the well-known words that are each other's likeliest translation."""
         known, settings = slice(self._known), self._settings
         pairs = mutual_choices(*(scores[known, known].argmax(axis=1) for scores in evidence))
         cosines = VectorCosines(mapped(self._vectors, pairs), settings.vectors.shortlist)
-        return self._lexicons(cosines, pairs, settings.vector_temperature, settings.vector_balance)
+        return self._lexicons(
+            cosines, pairs, earlier, settings.vector_temperature, settings.vector_balance
+        )
 
     def _prior_from(self, tgt: Vocabulary) -> OrthographicPrior:
         src, settings = self._vocabularies[0], self._settings
@@ -135,13 +138,22 @@ class Inducer:
         return Vocabulary([word.translate(letters) for word in tgt.words], tgt.counts)
 
     def _lexicons(
-        self, cosines: Evidence, pairs: np.ndarray, temperature: float, balance: float
+        self,
+        cosines: Evidence,
+        pairs: np.ndarray,
+        earlier: Lexicons,
+        temperature: float,
+        balance: float,
     ) -> Lexicons:
         (src, tgt), settings = self._vocabularies, self._settings
         sizes = len(src), len(tgt)
         aligned = union([WordPairs(*pairs[(pairs < sizes).all(axis=1)].T)])
         prior = self._prior or self._prior_from(self._respelled(aligned))
-        there, back = csls_among(cosines, prior, [aligned], sizes, settings.candidates)
+        kept = (
+            WordPairs(*way[: sizes[n], : sizes[1 - n]].nonzero()) for n, way in enumerate(earlier)
+        )
+        more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
+        there, back = csls_among(cosines, prior, more, sizes, settings.candidates)
         shape = tuple(map(len, self._all_words))
         forward = _affinities(there, shape, temperature)
         backward = _affinities(back, shape[::-1], temperature)
