@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test lint clean
+.PHONY: install demo test test-quick lint clean
 .DEFAULT_GOAL := install
 
 install: $(INSTALLED)
@@ -20,6 +20,10 @@ demo:
 # Idle OpenMP threads would spin, and starve the other worker.
 test: $(INSTALLED)
 	OMP_WAIT_POLICY=PASSIVE $(VENV)/bin/python -m pytest -n 2 --dist loadfile
+
+# Without the recipes, the chained commands and the training of networks.
+test-quick: $(INSTALLED)
+	OMP_WAIT_POLICY=PASSIVE $(VENV)/bin/python -m pytest -n 2 --dist loadfile -m 'not slow'
 
 lint: $(INSTALLED)
 	$(VENV)/bin/ruff check .

@@ -22,7 +22,6 @@ def blocks(page, language):
 def test_the_tutorial_and_the_python_page(tmp_path, monkeypatch):
     programs = Path(sys.executable).parent
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))}
-    environment |= {"UMTKIT": str(ROOT), "UMT": str(programs / "umt"), "PWD": str(tmp_path)}
     environment["PATH"] = f"{programs}{os.pathsep}{environment['PATH']}"
     script = ["bash", "-euo", "pipefail", "-c", blocks("docs/tutorial.md", "sh")]
     done = subprocess.run(script, cwd=tmp_path, env=environment, capture_output=True, text=True)
