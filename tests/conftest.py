@@ -118,3 +118,28 @@ def lexical_model(world, phrase_model):
 def pytest_make_parametrize_id(val, argname):
     """Compressed bytes hold the time, and all workers must name a test alike."""
     return argname if isinstance(val, bytes) else None
+
+
+SLOW_FILES = (
+    "test_recipes",
+    "test_work_folder",
+    "test_manual",
+    "test_run",
+    "test_commands",
+    "test_shell",
+)
+SLOW_FILES += (
+    "test_clusters",
+    "test_learning",
+    "test_papers",
+    "test_zero_shot",
+    "test_parallel_text",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        trains = "lexical_model" in item.fixturenames or "lexical_model" in item.name
+        if trains or item.path.stem in SLOW_FILES:
+            item.add_marker("slow")

@@ -98,15 +98,18 @@ def test_other_files_may_stand_beside_ours_and_be_the_inputs(fresh):
     mine = shutil.copytree(fresh.data, fresh.work / "text") / "mine.xa"
     mine.with_name("train.xa").rename(mine)
     mine.with_name("train.xb").unlink()
-    call = f"SRC_TEXT={mine}", fresh.work / "text/cased.xa"
-    assert fresh.made(*call) == ["text/tidy.xa", "text/cased.xa"]
+    call = f"SRC_TEXT={mine}", fresh.work / "text/unsifted.xa"
+    assert fresh.made(*call) == ["text/tidy.xa", "text/unsifted.xa"]
     mine.touch()
     assert fresh.made(*call) == []
 
 
 def test_a_path_may_start_where_make_was_run(fresh, monkeypatch):
     monkeypatch.setitem(ENVIRONMENT, "PWD", str(fresh.data))
-    assert fresh.made("DATA=", fresh.work / "text/cased.xa") == ["text/tidy.xa", "text/cased.xa"]
+    assert fresh.made("DATA=", fresh.work / "text/unsifted.xa") == [
+        "text/tidy.xa",
+        "text/unsifted.xa",
+    ]
 
 
 def test_an_earlier_output_that_is_now_an_input_stays(finished):
@@ -129,7 +132,7 @@ def test_a_touched_input_rebuilds_nothing(finished):
 @pytest.mark.parametrize(
     ("name", "rebuilt", "kept"),
     [
-        ("train.xb", "text/cased.xb", "text/cased.xa"),
+        ("train.xb", "text/cased.xb", "text/unsifted.xa"),
         ("dictionary.tsv", "induced", "text/train.xa"),
         ("test.xa", "test/final/xb-xa.json", "model"),
     ],
@@ -196,6 +199,7 @@ def test_a_folder_with_only_a_journal_is_known_as_ours(finished):
     replace_by_older(finished.data / "train.xa")
     assert finished.made(finished.work / "text/tokens.xa") == [
         "text/tidy.xa",
+        "text/unsifted.xa",
         "text/cased.xa",
         "text/tokens.xa",
     ]
@@ -259,5 +263,5 @@ def test_a_run_that_is_ended_leaves_no_lock_and_no_scraps(fresh, send, number):
     with waiting_run(fresh) as process:
         send(process.pid, number)
         process.wait()
-        assert fresh.made(fresh.work / "text/cased.xa") == ["text/tidy.xa", "text/cased.xa"]
-    assert sorted(os.listdir(fresh.work / "text")) == ["cased.xa", "tidy.xa"]
+        assert fresh.made(fresh.work / "text/unsifted.xa") == ["text/tidy.xa", "text/unsifted.xa"]
+    assert sorted(os.listdir(fresh.work / "text")) == ["tidy.xa", "unsifted.xa"]

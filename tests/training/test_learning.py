@@ -245,10 +245,10 @@ def test_a_learning_teacher_keeps_the_settings_that_made_it(world, induced, tmp_
     small = ["rounds=2", "epochs=1", "round_tokens=500", "network.dim=16", "give_up=0"]
     settings = with_overrides(with_preset(NeuralSettings(), "lexical"), small)
     train_networks(world.texts, settings, tmp_path / "out", teacher=tmp_path / "phrase")
-    assert Model.load(tmp_path / "out/teacher").system.estimation["length_ratio"] == 1.2
+    assert Model.load(tmp_path / "out/teacher").system.settings.length_ratio == 1.2
 
 
-def test_a_network_that_is_far_behind_its_teacher_gives_up(
+def test_a_network_that_is_far_behind_its_teacher_stops_early(
     world, phrase_model, lexical_model, tmp_path
 ):
     small = ["epochs=1", "round_tokens=500", "network.dim=16"]

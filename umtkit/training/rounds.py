@@ -112,7 +112,8 @@ def train_rounds(
                 )
         tell(share=course().share)
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
-        log.info("round %d of at most %d: %s", number, course().rounds, summary)
+        limit = f"at most {course().rounds}" if callable(rounds) else rounds
+        log.info("round %d of %s: %s", number, limit, summary)
     chosen = next(figures for figures in reversed(history) if figures["selected"])
     if ranks.is_first():
         shutil.copyfile(folder / SELECTED, folder / MANIFEST)

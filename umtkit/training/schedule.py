@@ -19,7 +19,9 @@ class Schedule(Settings):
     least_gain: float = setting(0.02, "Share by which the criterion must rise to have gained")
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
     early_tokens: int = setting(400_000, "The most for an early round; 0 sets no such limit")
-    full_rounds: int = setting(3, "Rounds that follow the early ones, if those left text out", 1)
+    full_rounds: int = setting(
+        3, "At most so many follow the early ones, if those left text out", 1
+    )
 
     def samples(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
         """The tokens of each round, for a text of so many, given the rounds' criteria so far."""
@@ -27,9 +29,9 @@ class Schedule(Settings):
             return [0]
         full = min(tokens, self.round_tokens)
         early = min(full, self.early_tokens or full)
-        last = min(self.full_rounds, self.rounds) if early < full else 0
-        stalled = (n for n in range(self.rounds - last) if self._has_stalled(scores, n))
-        return [early] * next(stalled, self.rounds - last) + [full] * last
+        last = min(self.full_rounds, -(-self.rounds // 3)) if early < full else 0
+        first = self._paying(scores, self.rounds - last, self.patience)
+        return [early] * first + [full] * self._paying(scores[first:], last, min(1, self.patience))
 
     def expected(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
         """The same, if the criterion stalls when it usually does."""
@@ -39,8 +41,10 @@ class Schedule(Settings):
         likely = early if has_stalled or not self.patience else max(USUAL_ROUNDS, len(scores) + 1)
         return samples[: min(early, likely)] + samples[early:]
 
-    def _has_stalled(self, scores: Sequence[float], rounds: int) -> bool:
-        if not 0 < self.patience < rounds <= len(scores):
-            return False
-        before = rounds - self.patience
-        return max(scores[before:rounds]) <= (1 + self.least_gain) * max(scores[:before])
+    def _paying(self, scores: Sequence[float], most: int, patience: int) -> int:
+        """Of `most` rounds, those up to where the last `patience` have gained nothing."""
+        for rounds in range(patience + 1, min(most, len(scores) + 1)) if patience else ():
+            before = rounds - patience
+            if max(scores[before:rounds]) <= (1 + self.least_gain) * max(scores[:before]):
+                return rounds
+        return most
