@@ -33,6 +33,8 @@ from umtkit.threads import parallel_map
 DICTIONARY = "dictionary.safetensors"
 _LEXICON = ("word_probs", "word_translations", "word_starts")  # a sparse matrix, by row
 MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
+# A lexicon's candidates score much alike out of context, so the search must try more of them.
+THOROUGH = updated(DEFAULTS, {"search": {"pops": 40}})
 TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
 
 
@@ -71,7 +73,9 @@ class PhraseTranslator:
         src, tgt = Vocabulary.uncounted(list(lexicon)), Vocabulary.uncounted(tgt_words)
         probs = lexicon_matrix(lexicon, src, tgt, DEFAULTS.first_table)
         table = word_table(probs, DEFAULTS.first_table, DEFAULTS.omissions)
-        return cls(table, src, TargetModels.without_classes(tgt, model), weights, beam)
+        return cls(
+            table, src, TargetModels.without_classes(tgt, model), weights, beam, settings=THOROUGH
+        )
 
     @classmethod
     def by_table(

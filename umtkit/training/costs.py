@@ -61,28 +61,28 @@ class Cost(NamedTuple):
 
 # One call of each command.
 COMMANDS = {
-    "tidy": Cost(0.2, 1.5),
-    "tokenize": Cost(0.6, 1.2),
+    "tidy": Cost(0.2, 1.3),
+    "tokenize": Cost(0.5, 0.55),
     "sift": Cost(0.2, 2),
-    "train-truecaser": Cost(0.5, 1.5),
-    "bpe": Cost(0.3, 1.5),
-    "hold-out": Cost(0.2, 0.2),
-    "check": Cost(0.4, 2),
-    "plan": Cost(0.5, 1),
-    "induce": Cost(4, 2, 0, 3),
+    "train-truecaser": Cost(0.5, 1.1),
+    "bpe": Cost(0.3, 0.5),
+    "hold-out": Cost(0.1, 0.2),
+    "check": Cost(0.6, 1.1),
+    "plan": Cost(0.6, 0.8),
+    "induce": Cost(3, 1.3, 0, 2.2),
     "embed": Cost(30, 100),
     "align": Cost(20, 0, 0, 10),
-    "train-lm": Cost(0.8, 1, 4),
-    "bundle": Cost(1, 0, 3, 0.5),
-    "select": Cost(3, 1, 4, 2),
-    "translate": Cost(2, 0, 1, 0.5),
-    "evaluate": Cost(1),
+    "train-lm": Cost(0.9, 0.8, 1.5),
+    "bundle": Cost(1, 0, 2.2, 0.6),
+    "select": Cost(2, 0, 8, 1.5),
+    "translate": Cost(1.5, 0, 1.5, 0.2),
+    "evaluate": Cost(1.1),
     "train-reranker": Cost(30),
-    "report": Cost(3, 0, 2, 2),
+    "report": Cost(3, 0, 6, 1),
 }
 OTHER = Cost(0.3)
-PHRASE_START = Cost(3, 2, 15, 3)
-PHRASE_ROUND = Cost(1.5, 40, 0, 2)  # by the tokens of its sample
+PHRASE_START = Cost(2, 6, 12, 4)
+PHRASE_ROUND = Cost(2, 48, 0, 0.5)  # by the tokens of its sample
 NETWORK_ROUND = Cost(16, 1000)
 # The calls of a recipe with a test set, less the trainers'.
 PHRASE_CALLS = {

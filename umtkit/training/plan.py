@@ -49,7 +49,7 @@ LARGE_TEXT_GIVE_UP = 0.7
 
 
 # The probes on one core of the reference machine.
-PROBE_TOKENS, PROBE_WORDS, PROBE_SECONDS = 300_000, 20_000, 0.2
+PROBE_TOKENS, PROBE_WORDS, PROBE_SECONDS = 300_000, 20_000, 0.15
 REFERENCE_SECONDS_PER_TOKEN = 2.08e-4
 # Beyond this sentence length, a network's round costs more by the root of it.
 REFERENCE_LENGTH = 15

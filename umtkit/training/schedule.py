@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from umtkit.config import Settings, setting
 
-USUAL_ROUNDS = 7  # until the criterion stalls, for estimates of time
+USUAL_ROUNDS = 6  # until the criterion stalls, for estimates of time
 
 
 @dataclass(frozen=True)
