@@ -89,6 +89,7 @@ def test_json_lines_give_their_field_and_plain_files_beside_them_stay_plain(writ
         ('{"text": "a"}\n{"text": 3}', "line 2: its field 'text' is not text"),
         ('{"text": "a"}\n{"text": ', "line 2: is not a JSON line"),
         ('[\n{"text": "a"}\n]', "line 1: is not a JSON line"),
+        ('// exported\n{"text": "a"}', "line 1: is not a JSON line"),
         ('{"text": ""}', "has no text"),
     ],
 )

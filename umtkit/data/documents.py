@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from umtkit.errors import InputError
@@ -10,6 +10,7 @@ from umtkit.runtime.digests import visible_files
 from umtkit.runtime.staging import STANDARD_STREAM
 from umtkit.text.sgml import markup_of, read_text
 
+_LINES_TO_JUDGE_BY = 5
 _JSON_REMEDY = "give JSON lines, and name the field that has the text with --field"
 
 
@@ -27,17 +28,18 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 def read_document(path: Path, field: str | None = None, allow_empty: bool = False) -> Iterator[str]:
     """The lines of plain text, or of the `field` of JSON lines. An empty one follows a record."""
     lines = enumerate(map(str.rstrip, read_text(path, allow_empty)), 1)
-    if not (first := next((numbered for numbered in lines if numbered[1]), None)):
-        return
-    kind, lines = markup_of(first[1]), chain([first], lines)  # type: ignore[assignment]
+    head = list(islice(dropwhile(lambda numbered: not numbered[1], lines), _LINES_TO_JUDGE_BY))
+    kinds = [markup_of(line) for _, line in head]
+    # Records below a comment or a title are records still, and that line is then refused.
+    kind = "JSON" if field and "JSON" in kinds else next(iter(kinds), None)
     if kind == "JSON" and field:
-        for number, line in lines:
+        for number, line in chain(head, lines):
             yield from map(str.rstrip, f"{_field(line, field, path, number)}\n".split("\n"))
     elif kind:
         remedy = _JSON_REMEDY if kind == "JSON" else "take its text out, a paragraph a line"
         raise InputError(f"is {kind}, not plain text; {remedy}", path)
     else:
-        yield from (line for _, line in lines)
+        yield from (line for _, line in chain(head, lines))
 
 
 def _field(line: str, field: str, path: Path, number: int) -> str:
@@ -49,7 +51,7 @@ def _field(line: str, field: str, path: Path, number: int) -> str:
         raise InputError(f"is not a JSON line ({error}); {remedy}", path, number) from error
     for key in [field] if isinstance(value, dict) and field in value else field.split("."):
         if not (isinstance(value, dict) and key in value):
-            known = ", ".join(value) if isinstance(value, dict) else "none"
+            known = ", ".join(value) if value and isinstance(value, dict) else "none"
             raise InputError(f"has no field '{key}'; its fields are: {known}", path, number)
         value = value[key]
     if not isinstance(value, str | None):
