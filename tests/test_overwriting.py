@@ -91,6 +91,17 @@ def test_a_redirected_stream_counts_as_its_file(here):
     assert Path("text").read_text() == "a b\n" * 50
 
 
+def test_a_model_replaces_one_with_which_its_input_shares_arrays(here):
+    assert run(f"bundle model {LANGUAGES} -o bundled").exit_code == 0
+    for shared in Path("model").glob("*.safetensors"):
+        Path("bundled", shared.name).unlink()
+        Path("bundled", shared.name).hardlink_to(shared)
+    before = contents(Path("model"))
+    assert run(f"bundle model {LANGUAGES} --beam 7 -o bundled").exit_code == 0
+    assert Model.load("bundled").beam == 7
+    assert contents(Path("model")) == before
+
+
 def test_a_journal_is_not_added_to_another_file(here):
     assert_refused("--journal other tokenize --lang xa text -o out", "is not a journal")
     assert_refused("--journal out tokenize --lang xa text -o out", "two outputs")

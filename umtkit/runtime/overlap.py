@@ -10,7 +10,7 @@ from umtkit.runtime.authorship import outputs_in
 from umtkit.runtime.digests import visible_files
 from umtkit.runtime.staging import partial_name
 
-Identity = tuple[int, int]
+Identity = tuple[int, int] | Path
 
 
 def _identity(path: Path, descriptor: int) -> Identity | None:
@@ -19,7 +19,10 @@ def _identity(path: Path, descriptor: int) -> Identity | None:
         found = os.fstat(descriptor) if str(path) == "-" else path.stat()
     except OSError:
         return None
-    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+    if not stat.S_ISREG(found.st_mode):
+        return None
+    # A work folder's models share arrays by hard links. Replacing one leaves the others whole.
+    return path.resolve() if path.suffix == ".safetensors" else (found.st_dev, found.st_ino)
 
 
 def files_of(path: Path) -> Iterator[Path]:
