@@ -54,8 +54,8 @@ $(TEXT)/tokens.$1: $(TEXT)/cased.$1 $(CASE_SETTINGS) $(call truecaser,$1)
 $(TEXT)/parallel-tokens.$1: $(call dated,$3) $(CASE_SETTINGS) $(call truecaser,$1)
 	$(call tokenize,$1) $(ENCODINGS) $3 -o $$@
 
-$(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(SUBWORD_SETTINGS)
-	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) $(CORES) $$< -o $$@
+$(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(TEXT)/tokens.$4 $(SUBWORD_SETTINGS)
+	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) --other $(TEXT)/tokens.$4 $(CORES) $$< -o $$@
 
 $(TEXT)/segmented.$1 $(TEXT)/parallel-segmented.$1: %segmented.$1: %tokens.$1 $(TEXT)/subwords.$1
 	$(UMT) bpe apply --model $(TEXT)/subwords.$1 $(CORES) $$< -o $$@

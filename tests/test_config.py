@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from umtkit.alignment.counts import CountSettings
+from umtkit.alignment.induction.views import MatchingSettings
 from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
 from umtkit.cli.main import COMMANDS, umt
 from umtkit.config import PRESETS, listed, with_overrides, with_plan, with_preset
@@ -75,7 +76,7 @@ def test_a_plan_gives_each_command_its_own_table(write):
         (lambda: PhraseSettings(weights={"phrase": 1}), "group of settings"),
         (lambda: Weights(distortion=float("nan")), "at least 0"),
         (lambda: replace(NeuralSettings(), teacher="kind"), "one of frozen, learning"),
-        (lambda: CountSettings(start_words=(300, 1)), "from 2 to"),
+        (lambda: MatchingSettings(start_words=(300, 1)), "from 2 to"),
     ],
 )
 def test_settings_are_checked_when_made_in_python(make, message):
@@ -100,7 +101,7 @@ def test_every_command_with_settings_lists_them():
     ]
     lists = {name: CliRunner().invoke(umt, [name, "--list-settings"]).stdout for name in takes_set}
     assert all(re.search(r"(?m)^\w+=\S+ +[A-Z]", text) for text in lists.values())
-    assert re.search(r"weights.distortion_limit=5 +Places that", lists["train-phrase"])
+    assert re.search(r"weights.distortion_limit=auto +Places that", lists["train-phrase"])
     assert "# --method adversarial" in lists["align"]
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from umtkit.decoding.model import Model
 from umtkit.files import read_json, read_lines, write_json
-from umtkit.phrase.weights import Weights
 from umtkit.training.phrase_rounds import PhraseSettings
 from umtkit.training.run_folder import after_rounds, describe_run, run_folder
 
@@ -35,7 +34,7 @@ def test_its_folder_is_known_as_an_earlier_output(kind, tmp_path):
 
 
 def test_a_stopped_phrase_run_keeps_its_checkpoints(tmp_path):
-    run = describe_run("digest", PhraseSettings(weights=Weights()), 1, [])
+    run = describe_run("digest", PhraseSettings(), 1, [])
     made = read_json(FIXTURES / "phrase/model.json")["settings"]
     weights = made["src-tgt"] | {"word_bonus": 1.0}
     own = {"rounds": 5, "round_tokens": 1_500_000, "early_tokens": 0, "beam": 5, "weights": weights}

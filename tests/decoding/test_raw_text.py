@@ -26,6 +26,8 @@ ENGLISH = dict.fromkeys("the black wood bush saw in states".split(), 99)
 ENGLISH |= {"London": 20, "Barroso": 20, "Kowalski": 2, "States": 9}
 FRENCH = {"le": 99, "Londres": 20, "London": 1, "Barroso": 15}
 GERMAN = {"der": 99, "Hund": 50, "Haus": 50, "Zelt": 2}
+FINNISH = {"on": 999} | {f"{c}{v}lassa": 1 for c in "hjkmnprstv" for v in "aeiou"}
+FINNISH |= {f"{c}ehtinen": 1 for c in "HKLMNPRSTV"}
 
 
 def steps(counts):
@@ -39,9 +41,12 @@ def steps(counts):
         (ENGLISH, "Blackwood saw Bush in the wood", "Blackwood Bush"),
         (ENGLISH, "the Kowalski saw Barroso in London in the States", "Kowalski Barroso"),
         (ENGLISH, "The Black Bush in The Wood", ""),
+        (FINNISH, "on Talossa", "Talossa"),
+        (FINNISH, "Talossa on", ""),
+        (FINNISH, "Lehtonen on", "Lehtonen"),
         (GERMAN, "der Hundhaus der Zelt der Meier", "Meier"),
         (GERMAN, "ฉันมีหมาและแมว Hund", "Hund"),
-        ({"и": 99, "Иванов": 2}, "и Иванов и Петров", "Петров"),
+        ({"и": 99, "Иванов": 2}, "и Иванов и Петров и Smith", "Smith"),
         ({}, "Der Hund von McAdam", "McAdam"),
     ],
 )

@@ -3,6 +3,7 @@ import math
 import random
 import unicodedata
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from sacrebleu import corpus_bleu, corpus_chrf
@@ -12,10 +13,11 @@ from umtkit.decoding.model import Model, load_system
 from umtkit.decoding.translator import WordTranslator
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import score_files, tokenized_bleu
-from umtkit.evaluation.criterion import Criterion, copy_rate
+from umtkit.evaluation.criterion import Criterion, copy_rate, in_order_of, shared_words
 from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.precision import word_precision
 from umtkit.evaluation.selection import select_model
+from umtkit.text.vocabulary import Vocabulary
 
 
 def test_tokenized_bleu_by_hand():
@@ -52,6 +54,20 @@ def test_precision_takes_any_right_translation_and_reports_coverage():
 
 def test_copy_rate_ignores_punctuation_and_numbers():
     assert copy_rate([["a", "b", "7", "."]], [["a", "x", "7", "."]]) == 0.5
+
+
+def test_a_word_that_relatives_share_is_no_copy():
+    src = Vocabulary(["a", "jo", "the"], np.array([50, 40, 10]))
+    tgt = Vocabulary(["je", "a", "the", "jo"], np.array([100, 96, 3, 1]))
+    assert shared_words(src, tgt) == {"a"}
+    assert copy_rate([["a", "jo"]], [["a", "jo"]], {"a"}) == 0.5
+
+
+def test_a_round_trip_is_judged_by_its_words_and_not_by_their_order():
+    assert in_order_of(list("abcab"), list("bbaca")) == list("abcab")
+    assert in_order_of(list("abcd"), list("dxay")) == list("axyd")
+    assert in_order_of(list("abc"), list("c")) == ["c"]
+    assert in_order_of(list("a"), list("aax")) == list("aax")
 
 
 def test_a_model_that_copies_loses_despite_a_perfect_round_trip(world, induced, phrase_model):

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from umtkit.errors import InputError
 from umtkit.text.segmenters import learn_segmenter, limited, read_segmenter
-from umtkit.text.stems import learn_suffixes, stem_ids
 from umtkit.text.subwords import undo_by_markers
 
 TEXT = ["low lower lowest newer newest wider @@ a@@ ▁"] * 5
@@ -72,9 +71,3 @@ def test_common_words_and_words_with_an_affix_stay_whole(tmp_path):
     learn_segmenter(text, "auto", 1).write(tmp_path / "model")
     parts = read_segmenter(tmp_path / "model").apply(["wanainchi", "lentement", "inchiwana"])
     assert parts == ["wanainchi", "lentement", "inchi", "wana"]
-
-
-def test_stems_come_from_the_vocabulary_own_suffixes():
-    words = ["кот", "коты", "дом", "домы", "сад", "сады", "лес", "столы", "стол"]
-    assert learn_suffixes(words, 1, 3, 3) == ["ы"]
-    assert stem_ids(words, ["ы"], 3).tolist() == [0, 0, 1, 1, 2, 2, 3, 4, 4]

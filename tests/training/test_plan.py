@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from umtkit.training import costs
 from umtkit.training import plan as planning
 from umtkit.training.costs import Size
 from umtkit.training.neural_rounds import NeuralSettings
-from umtkit.training.phrase_rounds import PhraseSettings
+from umtkit.training.phrase_rounds import PhraseSettings, load_phrase_system, train_phrase
 from umtkit.training.plan import Slowness, budgeted_plan, make_plan, write_plan
 from umtkit.training.schedule import Schedule
 
@@ -83,12 +85,17 @@ def test_the_network_follows_the_corpus_and_the_device(
 @pytest.mark.parametrize(
     ("overrides", "expected"),
     [
-        ([], (0.27, 0.2)),
-        (["induction.vectors_from=50"], (0.4, 0.1)),
-        (["induction.vectors_from=50", "weights.distortion=0.27"], (0.27, 0.1)),
+        ([], (0.2, 0.25)),
+        (["induction.vectors_from=50"], (0.1, 0.02)),
+        (["induction.vectors_from=50", "weights.lexical=0.2"], (0.2, 0.02)),
     ],
 )
-def test_with_no_plan_a_large_text_gets_its_weights_unless_given_others(world, overrides, expected):
-    chosen = with_overrides(PhraseSettings(), overrides).for_texts(world.texts)
-    assert (chosen.weights.distortion, chosen.weights.lexical) == expected
+def test_with_no_plan_a_large_text_gets_its_weights_unless_given_others(
+    world, induced, tmp_path, overrides, expected
+):
+    chosen = with_overrides(PhraseSettings(rounds=1), overrides).for_texts(world.texts)
+    train_phrase(world.texts, induced, chosen, tmp_path / "phrase")
+    weights = load_phrase_system(tmp_path / "phrase").weights[0]
+    assert (weights.lexical, weights.lexicon) == expected
+    assert replace(chosen, rounds=9).samples(1_000_000)[0] == (400_000 if overrides else 1_000_000)
     assert chosen.classes == min(len(corpus.vocabulary) for corpus in world.texts.corpora) // 4

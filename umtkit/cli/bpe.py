@@ -11,13 +11,13 @@ from umtkit.cli.settings import settings_of
 from umtkit.files import read_lines, write_lines
 from umtkit.runtime.progress import progress
 
-METHODS = ("subword-nmt", "sentencepiece", "compounds", "unspaced", "auto")
+METHODS = ("subword-nmt", "sentencepiece", "compounds", "morphs", "unspaced", "auto")
 model_option = options.path_option("--model", required=True, help="From 'umt bpe learn'.")
 
 
 @click.group("bpe")
 def command() -> None:
-    """Cut words into subwords or compound parts.
+    """Cut words into subwords, compound parts or affixes.
 
     Example: umt bpe learn en.tok -o en.codes
     """
@@ -29,17 +29,24 @@ def command() -> None:
 @click.option(
     "--size", type=options.POSITIVE, default=8000, help="Merges, or SentencePiece's pieces."
 )
+@options.path_option("--other", help="Tokens of the other language, for auto to compare with.")
 @settings_of("text.segmenter_settings:DEFAULTS")
 @encoding_of("all the texts", "texts")
 @options.threads
 @options.file_output
 def learn(
-    texts: tuple[Path, ...], method: str, size: int, overrides: tuple[str, ...], output: Path
+    texts: tuple[Path, ...],
+    method: str,
+    size: int,
+    other: Path | None,
+    overrides: tuple[str, ...],
+    output: Path,
 ) -> None:
     """Learn a model from tokens. Several files give a joint one.
 
-    unspaced finds words in a script without spaces. auto takes that for such a text, and
-    compounds for any other.
+    unspaced finds words in a script without spaces. morphs splits compounds, and cuts an affix off
+    rare words. auto takes unspaced for such a script, morphs for a language with many more forms
+    than --other, and else compounds.
 
     Example: umt bpe learn en.tok fr.tok --size 10000 -o joint.codes
     """
@@ -48,7 +55,8 @@ def learn(
 
     settings = options.settled(DEFAULTS, None, None, overrides)
     lines = (line for path in texts for line in read_lines(path))
-    learn_segmenter(progress(lines, "lines"), method, size, settings).write(output)
+    others = read_lines(other) if other else None
+    learn_segmenter(progress(lines, "lines"), method, size, settings, others).write(output)
 
 
 @command.command()
@@ -75,7 +83,9 @@ def apply(text: Path, model: Path, vocabulary: Path | None, min_count: int, outp
 
 @command.command()
 @options.text_input
-@options.path_option("--model", help="From 'umt bpe learn'; compounds and unspaced need it.")
+@options.path_option(
+    "--model", help="From 'umt bpe learn'; compounds, morphs and unspaced need it."
+)
 @options.text_output
 def undo(text: Path, model: Path | None, output: Path) -> None:
     """Join segmented text into tokens again.

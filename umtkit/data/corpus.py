@@ -52,6 +52,14 @@ def encoded(sentences: Sequence[Sentence], vocabulary: Vocabulary) -> Packed:
     return Packed(np.fromiter(ids, np.int32), starts_of(lengths_of(sentences)))
 
 
+def spelled(words: Sequence[str]) -> tuple[Packed, list[str]]:
+    """Each word as the numbers of its letters, and the alphabet."""
+    codes = np.frombuffer("".join(words).encode("utf-32-le"), np.int32)
+    alphabet, letters = np.unique(codes, return_inverse=True)
+    starts = starts_of(list(map(len, words)))
+    return Packed(letters.astype(np.int32), starts), list(map(chr, alphabet))
+
+
 def unpack(packed: Packed) -> list[list[int]]:
     ids = packed.ids.tolist()
     return [ids[start:end] for start, end in pairwise(packed.starts.tolist())]

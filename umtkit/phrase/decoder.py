@@ -11,9 +11,11 @@ import numpy as np
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed, Sentence, encoded, starts_of
 from umtkit.phrase.constraints import Constraints
+from umtkit.phrase.guesses import Guesser
 from umtkit.phrase.search import Options, Search, decode, rows_for, scores_out_of_context
-from umtkit.phrase.table import NO_WORD, PhraseTable, best_rows
+from umtkit.phrase.table import NO_WORD, PhraseTable, best_rows, phrase_rows
 from umtkit.phrase.weights import Weights
+from umtkit.phrase.word_order import WordOrder
 from umtkit.statistical.target_models import TargetModels
 from umtkit.text.spans import Kept
 from umtkit.text.vocabulary import UNKNOWN, Vocabulary
@@ -39,6 +41,13 @@ class Outputs(NamedTuple):
     scores: np.ndarray  # minus infinity where the search found no more
 
 
+class _Rows(NamedTuple):
+    sources: np.ndarray
+    targets: np.ndarray
+    scores: np.ndarray
+    marks: np.ndarray
+
+
 class PhraseDecoder:
     """For one text. Only the phrases in it are scored, so a large table costs no time to open."""
 
@@ -46,34 +55,71 @@ class PhraseDecoder:
         self,
         table: PhraseTable,
         distortion_costs: np.ndarray,
+        order: WordOrder,
         src: Vocabulary,
         target: TargetModels,
         constraints: Constraints,
         weights: Weights,
         settings: SearchSettings,
+        guesser: Guesser | None,
         sentences: Sequence[Sentence],
     ) -> None:
         self._weights, self._settings = weights, settings
         self._text = encoded(sentences, src)
-        kept = map(isinstance, chain.from_iterable(sentences), repeat(Kept))
-        self._text.ids[np.fromiter(kept, bool)] = UNKNOWN
+        tokens = list(chain.from_iterable(sentences))
+        kept = np.fromiter(map(isinstance, tokens, repeat(Kept)), bool)
+        self._text.ids[kept] = UNKNOWN
         self._zones = constraints.zones(sentences, self._text)
         # The language model knows a copy, if its own text has that word.
         copies = encoded(sentences, target.vocabulary).ids
         self._copies = np.where(copies < 0, len(target.vocabulary), copies).astype(np.int32)
-        self._jump_costs = weights.distortion * distortion_costs.astype(np.float64)
         table = table.take(rows_for(table.sources, self._text))
         table = table.take(np.flatnonzero(constraints.allowed(table, settings.common_words)))
-        self._scorer = target.scorer(weights.language_model, weights.class_model)
         each_way = [weights.phrase, weights.lexical]
         scores = table.features @ np.array([*each_way, *each_way, weights.lexicon], np.float32)
-        scores += weights.word_bonus * (table.targets != NO_WORD).sum(axis=1, dtype=np.float32)
-        scores += weights.phrase_bonus
-        estimates = scores + scores_out_of_context(self._scorer, table.targets)
-        rows = best_rows(table.sources, estimates, settings.options)
-        table = table.take(rows)
-        marks = constraints.concord_marks(table.targets)
-        self._options = Options(table.sources, table.targets, scores[rows], estimates[rows], marks)
+        rows = _Rows(table.sources, table.targets, scores, constraints.concord_marks(table.targets))
+        new_words: list[str] = []
+        if guesser:
+            rows, new_words = self._with_guesses(rows, guesser, tokens, kept)
+        # An id past a vocabulary is of a word that it lacks.
+        self.words = [*target.vocabulary.words, "", *new_words]
+        known = np.append(np.arange(self._text.ids.max(initial=0) + 1).clip(max=len(src)), -1)
+        self._jump_costs = weights.distortion * distortion_costs[known].astype(float)
+        self._order = WordOrder(order.classes[known], np.float32(weights.order) * order.swaps)
+        self._scorer = target.scorer(weights.language_model, weights.class_model, new_words)
+        scores = rows.scores + np.float32(weights.phrase_bonus)
+        scores += weights.word_bonus * (rows.targets != NO_WORD).sum(axis=1, dtype=np.float32)
+        estimates = scores + scores_out_of_context(self._scorer, rows.targets)
+        best = best_rows(rows.sources, estimates, settings.options)
+        columns = rows.sources, rows.targets, scores, estimates, rows.marks
+        self._options = Options(*(column.take(best, axis=0) for column in columns))
+
+    def _with_guesses(
+        self, rows: _Rows, guesser: Guesser, tokens: list[str], kept: np.ndarray
+    ) -> tuple[_Rows, list[str]]:
+        """Also gives an unseen word of the text an id. Returns the target words that are new."""
+        ids, src, tgt = self._text.ids, guesser.src, guesser.tgt
+        places = np.flatnonzero(((ids < 0) | (ids >= guesser.first_rare)) & ~kept).tolist()
+        words = list(dict.fromkeys(tokens[place] for place in places))
+        unseen: dict[str, int] = {}
+        new: dict[str, int] = {}
+        found = []
+        for word, guesses in zip(words, guesser(words), strict=True):
+            if guesses and word not in src.index:
+                unseen[word] = len(src) + 1 + len(unseen)
+                guesses.setdefault(word, self._settings.copy_score - self._weights.word_bonus)
+            for guess, score in guesses.items():
+                target = tgt.index.get(guess)
+                target = (
+                    new.setdefault(guess, len(tgt) + 1 + len(new)) if target is None else target
+                )
+                found.append((unseen.get(word) or src.index[word], target, score))
+        ids[places] = [unseen.get(tokens[place], ids[place]) for place in places]
+        sources, targets, scores = np.array(sorted(found)).reshape(-1, 3).T
+        more = phrase_rows(sources), phrase_rows(targets), scores, np.zeros(len(scores))
+        before = np.searchsorted(rows.sources[:, 0], sources)
+        columns = (np.insert(old, before, own, axis=0) for old, own in zip(rows, more, strict=True))
+        return _Rows(*columns), list(new)
 
     def with_word_bonus(self, bonus: float) -> "PhraseDecoder":
         """A quick copy for tuning: each phrase keeps its options, in their order."""
@@ -98,6 +144,7 @@ class PhraseDecoder:
             *pruning,
             weights.concord,
             self._jump_costs,
+            self._order,
         )
         parts = parallel_map(
             lambda part: decode(self._options, self._scorer, search, text, copies, zones, part),

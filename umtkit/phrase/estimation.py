@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +12,7 @@ from scipy import sparse
 from umtkit.alignment.induction.aligned_contexts import Translated
 from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.alignment.induction.reinduction import Inducer, Lexicons, conditional
+from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates
 from umtkit.data.corpus import Packed, Sentence, join
 from umtkit.data.parallel import LONGEST_IN_A_PAIR
 from umtkit.data.texts import Texts
@@ -17,20 +20,34 @@ from umtkit.errors import MethodFailed
 from umtkit.phrase.concord import ConcordFinder
 from umtkit.phrase.extraction import extract_table
 from umtkit.phrase.known_pairs import aligned_words, packed_pairs
-from umtkit.phrase.length import fit_word_bonus, length_ratio
+from umtkit.phrase.length import fit_word_bonus, length_ratio, token_sizes
 from umtkit.phrase.ngram_index import index_phrases
 from umtkit.phrase.omissions import lost_tokens
 from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
-from umtkit.phrase.weights import Weights
+from umtkit.phrase.weights import LARGE_TEXT_WEIGHTS, Weights, completed, for_relatives
 from umtkit.phrase.word_alignment import WordAlignment, align_words
+from umtkit.phrase.word_order import Swaps, find_swaps, freed
 from umtkit.phrase.word_table import word_table
 from umtkit.statistical.target_models import TargetModels
 from umtkit.threads import parallel_map
 
 Pairs = tuple[Sequence[Sentence], Sequence[Sentence]]  # real sentences, and their translations
+
+
+class Earlier(NamedTuple):
+    """What the next system takes over from one whose tables are dropped, to free their memory."""
+
+    weights: Sequence[Weights]
+    lexicons: Lexicons  # their pairs are scored again
+    cognates: Cognates
+    has_phrases: bool  # then the word bonus is sought near its own
+
+    @classmethod
+    def of(cls, system: PhraseSystem, has_phrases: bool = True) -> "Earlier":
+        return cls(system.weights, system.word_probs, system.cognates, has_phrases)
 
 
 class PhraseEstimator:
@@ -59,20 +76,11 @@ class PhraseEstimator:
         costs = [uniform_distortion_costs(len(words)) for words in self._words]
         settings = self._settings.first_table, self._settings.omissions
         tables = [word_table(probs[src], *settings, self._counts(src)) for src in (0, 1)]
-        return self._fitted(self._system(tables, costs, self._settings.first_weights, probs))
+        weights, cognates = self._settings.first_weights, self._inducer.cognates(probs)
+        return self._fitted(self._system(tables, costs, weights, probs, cognates))
 
-    def estimate(
-        self,
-        pairs: Sequence[Pairs],
-        weights: Weights,
-        last: Sequence[Weights] | None = None,
-        earlier: Lexicons = (),
-    ) -> PhraseSystem:
-        """`pairs` has real text of each language, translated by any system.
-
-        The word bonus is sought near that of the `last` system's weights, if those are given.
-        The pairs of its `earlier` lexicons are scored again.
-        """
+    def estimate(self, pairs: Sequence[Pairs], weights: Weights, earlier: Earlier) -> PhraseSystem:
+        """`pairs` has real text of each language, translated by any system."""
         src_real, tgt_made = packed_pairs(pairs[0], self._words)
         src_made, tgt_real = packed_pairs(pairs[1][::-1], self._words)
         if not (src_real.size and tgt_real.size):
@@ -80,7 +88,7 @@ class PhraseEstimator:
         src_paired, tgt_paired = self._parallel
         sides = join([src_real, src_made, src_paired]), join([tgt_made, tgt_real, tgt_paired])
         # A decoder reorders little, and a translator may at will.
-        band = max(self._settings.word_alignment.band, weights.distortion_limit + 2)
+        band = max(self._settings.word_alignment.band, earlier.weights[0].distortion_limit + 2)
         bands = np.repeat(
             [band, LONGEST_IN_A_PAIR], [src_real.size + tgt_real.size, src_paired.size]
         )
@@ -91,7 +99,7 @@ class PhraseEstimator:
             Translated(src_real, tgt_made, alignment.src[:src_cut]),
             Translated(tgt_real, src_made, tgt_positions),
         ]
-        probs = self._inducer.induce(translated, earlier)
+        probs = self._inducer.induce(translated, earlier.lexicons, earlier.cognates)
         if src_paired.size:
             counts = self._aligned_counts(sides, alignment, first=src_cut + len(src_made.ids))
             prior, least = self._settings.induction.link_prior, self._settings.induction.min_prob
@@ -100,9 +108,11 @@ class PhraseEstimator:
         made, real = table.synthetic_weight, table.parallel_weight
         worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
         attested = np.repeat([False, True, True], sizes), np.repeat([True, False, True], sizes)
-        return self._fitted(
-            self._extracted(sides, alignment, worth, attested, probs, weights), last
+        cognates = self._inducer.cognates(
+            probs, earlier.cognates if earlier.has_phrases else NO_COGNATES
         )
+        system = self._extracted(sides, alignment, worth, attested, probs, cognates, weights)
+        return self._fitted(system, earlier.weights if earlier.has_phrases else None)
 
     def estimate_supervised(self, weights: Weights) -> PhraseSystem:
         """From the parallel text alone."""
@@ -113,7 +123,10 @@ class PhraseEstimator:
         counts = self._aligned_counts(sides, alignment, first=0)
         probs = [conditional(way, self._settings.induction.min_prob) for way in counts]
         worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
-        return self._fitted(self._extracted(sides, alignment, worth, attested, probs, weights))
+        cognates = self._inducer.cognates(probs)
+        return self._fitted(
+            self._extracted(sides, alignment, worth, attested, probs, cognates, weights)
+        )
 
     def _aligned_counts(
         self, sides: tuple[Packed, Packed], alignment: WordAlignment, first: int
@@ -128,6 +141,7 @@ class PhraseEstimator:
         worth: Sequence[np.ndarray],
         attested: Sequence[np.ndarray],
         probs: Lexicons,
+        cognates: Cognates,
         weights: Weights,
     ) -> PhraseSystem:
         """By direction: how much each sentence pair counts, and whether its target is real."""
@@ -153,7 +167,15 @@ class PhraseEstimator:
         costs = list(
             map(distortion_costs, sides, alignment, classes, repeat(self._settings.reordering))
         )
-        return self._system(parallel_map(extract, (0, 1)), costs, weights, probs)
+        return self._system(parallel_map(extract, (0, 1)), costs, weights, probs, cognates)
+
+    def _swaps(self, probs: Lexicons) -> list[Swaps]:
+        def one_way(src: int) -> Swaps:
+            own, other = self._texts.corpora[src], self._texts.corpora[1 - src]
+            classes = self._models[src].classes
+            return find_swaps(own, other, classes, probs[1 - src], self._settings.word_order)
+
+        return parallel_map(one_way, (0, 1))
 
     def _system(
         self,
@@ -161,10 +183,27 @@ class PhraseEstimator:
         costs: Sequence[np.ndarray],
         weights: Weights,
         probs: Lexicons,
+        cognates: Cognates,
     ) -> PhraseSystem:
-        learned = tables, costs, [weights] * 2, probs
-        concord = self._concords.find(probs)
-        return PhraseSystem(self._models, *learned, self._settings, self._dictionary, concord)
+        swaps, settings = self._swaps(probs), self._settings
+        usual = LARGE_TEXT_WEIGHTS if settings.induction.is_large(self._words) else Weights()
+        automatic = freed(
+            for_relatives(usual, cognates.share),
+            fmean(way.mean for way in swaps),
+            settings.word_order,
+        )
+        return PhraseSystem(
+            self._models,
+            tables,
+            costs,
+            [completed(weights, automatic)] * 2,
+            probs,
+            settings,
+            self._dictionary,
+            self._concords.find(probs),
+            cognates,
+            [way.shares for way in swaps],
+        )
 
     def _fitted(self, system: PhraseSystem, last: Sequence[Weights] | None = None) -> PhraseSystem:
         """With the word bonus that makes translations as long as the two corpora suggest."""
@@ -184,8 +223,12 @@ class PhraseEstimator:
             text, weights = texts.held_out[src], system.weights[src]
             decoder = system.translator(src, length.beam).decoder_for(text)
 
-            def output_tokens(bonus: float) -> int:
-                return len(decoder.with_word_bonus(bonus).decode(length.beam).text.ids)
+            target = system.target_models[1 - src].vocabulary
+            sizes = token_sizes(decoder.words, target, length)
+
+            def output_tokens(bonus: float) -> float:
+                ids = decoder.with_word_bonus(bonus).decode(length.beam).text.ids
+                return float(sizes[np.where(ids < 0, len(target), ids)].sum())
 
             wanted = length.aim * sum(map(len, text)) * (1 / ratio if src else ratio)
             steps = length.bisections - skipped

@@ -1,6 +1,6 @@
 """Setting a system's word bonus without parallel text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import lengths_of
 from umtkit.data.texts import Texts
+from umtkit.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class LengthSettings(Settings):
     # The last words that a bonus buys are mostly wrong.
     aim: float = setting(0.99, "Share of the expected length that the word bonus aims at", 0.1, 2)
+    letters: float = setting(0.5, "Share of a length that is in letters, and not in tokens", high=1)
     tolerance: float = setting(1.25, "Factor within which word entropies bound the ratio", low=1)
     enough_pairs: int = setting(100, "Sentence pairs from which the ratio is counted in them", 1)
     reach: float = setting(2.0, "How far the word bonus may move from weights.word_bonus")
@@ -39,8 +41,15 @@ def length_ratio(texts: Texts, settings: LengthSettings) -> float:
     return float(np.clip(lengths[1] / lengths[0], rough / tolerance, rough * tolerance))
 
 
+def token_sizes(words: Sequence[str], known: Vocabulary, settings: LengthSettings) -> np.ndarray:
+    """1 for a token of usual length. A decoder favours short words, and so would say too little."""
+    letters = np.array([len(word) for word in words])
+    usual = np.average(letters[: len(known)], weights=known.counts)
+    return 1 + settings.letters * (np.where(letters, letters, usual) / usual - 1)
+
+
 def fit_word_bonus(
-    output_tokens: Callable[[float], int],
+    output_tokens: Callable[[float], float],
     wanted: float,
     around: float,
     reach: float,

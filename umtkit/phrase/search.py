@@ -13,6 +13,7 @@ import numpy as np
 from umtkit.data.corpus import Packed
 from umtkit.phrase.constraints import AFTER, BEFORE, MAY, MUST, NEEDS, REACH
 from umtkit.phrase.table import LONGEST_PHRASE, NO_WORD
+from umtkit.phrase.word_order import WordOrder
 from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.statistical.ngrams import EOS, ROOT, advance
 from umtkit.statistical.target_models import TargetScorer
@@ -61,6 +62,7 @@ class Search(NamedTuple):
     copy_score: float
     concord: float  # the cost of a mark too many or too few
     jump_costs: np.ndarray  # of passing over each source word, and last over an unknown one
+    order: WordOrder  # weighted
 
 
 @inner_kernel
@@ -315,6 +317,7 @@ def _add_edges(
     zones: np.ndarray,
     spans: np.ndarray,
     places: np.ndarray,
+    gains: np.ndarray,
     limit: int,
     edges: np.ndarray,
     sizes: np.ndarray,
@@ -322,19 +325,35 @@ def _add_edges(
     """One for each span that a hypothesis may cover next."""
     old, length = stack[slot], len(ranges)
     for start in range(old["gap"], min(length, old["gap"] + limit + 1)):
-        surplus, deficit = old["surplus"], old["deficit"]
+        surplus, deficit, score = old["surplus"], old["deficit"], old["score"]
         for end in range(start + 1, min(length, start + LONGEST_PHRASE) + 1):
             if not _may_cover(old, zones, end - 1, start, limit):
                 break
             surplus, deficit = surplus - zones[end - 1, MAY], deficit + zones[end - 1, MUST]
+            for passed in range(old["gap"], start):
+                score += gains[end - 1, end - 1 - passed] * (
+                    ~old["covered"] >> passed - old["gap"] & 1
+                )
             rows, turn = ranges[start, end - start - 1], (done + end - start) % LONGEST_PHRASE
             if rows[0] < rows[1]:
                 edges[turn, sizes[turn]] = old
                 edge = edges[turn, sizes[turn]]
                 sizes[turn] += 1
                 edge["parent"], edge["row"], edge["end_row"] = slot, rows[0], rows[1]
-                edge["surplus"], edge["deficit"] = surplus, deficit
+                edge["surplus"], edge["deficit"], edge["score"] = surplus, deficit, score
                 _cover(edge, start, end, spans, places)
+
+
+@kernel
+def _swap_gains(order: WordOrder, sentence: np.ndarray, reach: int) -> np.ndarray:
+    """[position, distance]: of translating a word ahead of one so far before it."""
+    gains, classes = np.zeros((len(sentence), reach), np.float32), order.classes[sentence]
+    for position in range(len(sentence)):
+        for distance in range(1, min(reach, position + 1)):
+            gains[position, distance] = order.swaps[
+                min(distance, len(order.swaps) - 1), classes[position - distance], classes[position]
+            ]
+    return gains
 
 
 @kernel
@@ -354,6 +373,7 @@ def _search(
     places = np.zeros(length + 1)
     for position, word in enumerate(sentence):
         places[position + 1] = places[position] + search.jump_costs[word]
+    gains = _swap_gains(search.order, sentence, limit + LONGEST_PHRASE)
     stacks = np.zeros((length + 1, search.beam), _HYPOTHESIS)
     stacks["future_score"][:] = -np.inf
     first = stacks[0, 0]
@@ -368,7 +388,17 @@ def _search(
         for slot in range(search.beam):
             if stacks[done, slot]["future_score"] >= floor:
                 _add_edges(
-                    stacks[done], slot, done, ranges, zones, spans, places, limit, edges, sizes
+                    stacks[done],
+                    slot,
+                    done,
+                    ranges,
+                    zones,
+                    spans,
+                    places,
+                    gains,
+                    limit,
+                    edges,
+                    sizes,
                 )
         turn = (done + 1) % LONGEST_PHRASE
         own = edges[turn, : sizes[turn]]

@@ -7,11 +7,13 @@ from umtkit.config import Settings, group, setting
 from umtkit.phrase.concord import ConcordSettings
 from umtkit.phrase.decoder import SearchSettings
 from umtkit.phrase.extraction import TableSettings
+from umtkit.phrase.guesses import GuessSettings
 from umtkit.phrase.length import LengthSettings
 from umtkit.phrase.omissions import OmissionSettings
 from umtkit.phrase.reordering import ReorderingSettings
 from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_alignment import AlignerSettings
+from umtkit.phrase.word_order import OrderSettings
 from umtkit.phrase.word_table import WordTableSettings
 
 
@@ -22,14 +24,23 @@ class EstimationSettings(Settings):
     length_ratio: float = setting(0.0, "Tokens of --tgt for each of --src; 0 estimates it")
     first_table: WordTableSettings = group(WordTableSettings())
     first_weights: Weights = group(
-        Weights(phrase=0.1, lexical=0.1, language_model=0.5, class_model=0.0, distortion_limit=3)
+        Weights(
+            phrase=0.1,
+            lexical=0.1,
+            lexicon=0.05,
+            language_model=0.5,
+            class_model=0.0,
+            distortion_limit=3,
+        )
     )
     search: SearchSettings = group(SearchSettings())
+    guesses: GuessSettings = group(GuessSettings())
     word_alignment: AlignerSettings = group(AlignerSettings())
     induction: InductionSettings = group(InductionSettings())
     omissions: OmissionSettings = group(OmissionSettings())
     table: TableSettings = group(TableSettings())
     reordering: ReorderingSettings = group(ReorderingSettings())
+    word_order: OrderSettings = group(OrderSettings())
     concord: ConcordSettings = group(ConcordSettings())
     length: LengthSettings = group(LengthSettings())
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from umtkit.alignment.files.lexicon import Lexicon
+from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates, with_graphones
 from umtkit.config import updated
 from umtkit.data.corpus import Sentence, unpack
 from umtkit.data.parallel import SIDES, WAYS
@@ -18,11 +19,13 @@ from umtkit.errors import InputError
 from umtkit.phrase.concord import Concord
 from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.decoder import PhraseDecoder
+from umtkit.phrase.guesses import Guesser
 from umtkit.phrase.moses import write_moses
 from umtkit.phrase.reordering import uniform_distortion_costs
 from umtkit.phrase.settings import DEFAULTS, EstimationSettings
 from umtkit.phrase.table import PhraseTable
 from umtkit.phrase.weights import Weights
+from umtkit.phrase.word_order import WordOrder, word_order
 from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.runtime.arrays import deflated, read_arrays, write_arrays
 from umtkit.statistical.ngrams import NgramModel
@@ -35,7 +38,7 @@ _LEXICON = ("word_probs", "word_translations", "word_starts")  # a sparse matrix
 MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
 # A lexicon's candidates score much alike out of context, so the search must try more of them.
 THOROUGH = updated(DEFAULTS, {"search": {"pops": 40}})
-TABLE_ALONE_WEIGHTS = Weights(language_model=0.5, class_model=0.0)
+TABLE_ALONE_WEIGHTS = Weights(lexicon=0.05, language_model=0.5, class_model=0.0)
 
 
 class PhraseTranslator:
@@ -49,15 +52,26 @@ class PhraseTranslator:
         distortion_costs: np.ndarray | None = None,
         concord: Concord | None = None,
         settings: EstimationSettings = DEFAULTS,
+        guesser: Guesser | None = None,
+        order: WordOrder | None = None,
     ) -> None:
         distortion_costs = (
             uniform_distortion_costs(len(src)) if distortion_costs is None else distortion_costs
         )
         constraints = Constraints(src, tgt.vocabulary, concord, settings.concord)
         self.decoder_for = partial(
-            PhraseDecoder, table, distortion_costs, src, tgt, constraints, weights, settings.search
+            PhraseDecoder,
+            table,
+            distortion_costs,
+            order or WordOrder.none(len(src)),
+            src,
+            tgt,
+            constraints,
+            weights,
+            settings.search,
+            guesser,
         )
-        self._tgt, self._beam = tgt.vocabulary, beam
+        self._beam = beam
 
     @classmethod
     def word_by_word(
@@ -97,8 +111,9 @@ class PhraseTranslator:
 
     def candidates(self, sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         """Up to `count` different translations of each sentence, best first."""
-        outputs = self.decoder_for(sentences).decode(max(self._beam, 2 * count - 1), count)
-        words, found = self._tgt.words, unpack(outputs.text)
+        decoder = self.decoder_for(sentences)
+        outputs = decoder.decode(max(self._beam, 2 * count - 1), count)
+        words, found = decoder.words, unpack(outputs.text)
         results = []
         for number, source in enumerate(sentences):
             texts = (
@@ -120,13 +135,29 @@ class PhraseSystem:
     settings: EstimationSettings  # those that made the tables
     dictionary: np.ndarray  # and the word ids [pairs, 2] that were known beforehand
     concord: Concord
+    cognates: Cognates = NO_COGNATES
+    swaps: Sequence[np.ndarray] = ()  # each way, how often two classes change places
 
-    def translator(self, src: int, beam: int) -> PhraseTranslator:
-        source, target = self.target_models[src].vocabulary, self.target_models[1 - src]
-        table, weights = self.tables[src], self.weights[src]
-        concord = self.concord.reversed() if src else self.concord
+    def guesser(self, src: int) -> Guesser:
+        source, target = (self.target_models[side].vocabulary for side in (src, 1 - src))
+        ways, share = self.cognates
+        lexicon, settings = self.word_probs[src], self.settings.guesses
+        return Guesser(source, target, lexicon, ways[src] if ways else None, share, settings)
+
+    def translator(self, src: int, beam: int, guessing: bool = True) -> PhraseTranslator:
+        """Its own training text needs no `guessing`: the lexicon has weighed those spellings."""
+        source, classes = self.target_models[src].vocabulary, self.target_models[src].classes
         return PhraseTranslator(
-            table, source, target, weights, beam, self.distortion_costs[src], concord, self.settings
+            self.tables[src],
+            source,
+            self.target_models[1 - src],
+            self.weights[src],
+            beam,
+            self.distortion_costs[src],
+            self.concord.reversed() if src else self.concord,
+            self.settings,
+            self.guesser(src) if guessing else None,
+            word_order(classes, self.swaps[src], self.settings.word_order) if self.swaps else None,
         )
 
     @cached_property
@@ -145,6 +176,7 @@ class PhraseSystem:
         def one_way(src: int) -> dict[str, np.ndarray]:
             probs, arrays = self.word_probs[src], self.tables[src].arrays()
             arrays |= {"distortion_costs": self.distortion_costs[src], "concord": self.concord[src]}
+            arrays |= {"swaps": self.swaps[src]} if self.swaps else {}
             return deflated(arrays | _lexicon_arrays(probs))
 
         return parallel_map(one_way, (0, 1))
@@ -156,21 +188,24 @@ class PhraseSystem:
             models.save(folder, side)
             write_arrays(folder / f"{way}.phrases.safetensors", arrays)
         write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
+        for way, transliterator in zip(WAYS, self.cognates.transliterators, strict=False):
+            transliterator.graphones.save(folder / f"{way}.graphones.safetensors")
         every = asdict(self.settings)
         estimation = {field.name: every[field.name] for field in fields(EstimationSettings)}
         weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
-        return weights | {"estimation": estimation}
+        return weights | {"estimation": estimation, "cognates": self.cognates.share}
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
         models = [TargetModels.load(folder, side) for side in SIDES]
-        tables, distortion_costs, word_probs, roles = [], [], [], []
+        tables, distortion_costs, word_probs, roles, swaps = [], [], [], [], []
         for src, way in enumerate(WAYS):
             shape = len(models[src].vocabulary), len(models[1 - src].vocabulary)
             arrays = _migrated(read_arrays(folder / f"{way}.phrases.safetensors"), shape)
             tables.append(PhraseTable.of_arrays(arrays))
             distortion_costs.append(arrays["distortion_costs"])
             roles.append(arrays["concord"])
+            swaps += [arrays["swaps"]] if "swaps" in arrays else []
             sizes = distortion_costs[-1].shape, roles[-1].shape
             if not tables[-1].fits(*shape) or sizes != ((shape[0] + 1,), shape[:1]):
                 raise InputError("a phrase table does not fit its words; copy it again", folder)
@@ -178,9 +213,13 @@ class PhraseSystem:
             word_probs[-1].check_format()
         weights = [updated(Weights(), settings[way]) for way in WAYS]
         dictionary = read_arrays(folder / DICTIONARY)["pairs"]
-        estimation = updated(DEFAULTS, settings["estimation"])
+        estimation = updated(DEFAULTS, _migrated_settings(settings))
+        share, words = settings.get("cognates", 0), [own.vocabulary for own in models]
+        files = (folder / f"{way}.graphones.safetensors" for way in WAYS if share)
+        graphones = list(map(NgramModel.load, files))
+        cognates = with_graphones(graphones, share, words, estimation.induction.letters)
         learned = tables, distortion_costs, weights, word_probs
-        return cls(models, *learned, estimation, dictionary, Concord(*roles))
+        return cls(models, *learned, estimation, dictionary, Concord(*roles), cognates, swaps)
 
     def write_moses(self, src: int, path: Path) -> None:
         """One direction's phrase table as text, for people and for other tools."""
@@ -191,6 +230,13 @@ class PhraseSystem:
 def _lexicon_arrays(probs: sparse.csr_array) -> dict[str, np.ndarray]:
     places = probs.indices.astype(np.int32), probs.indptr.astype(np.int32)
     return dict(zip(_LEXICON, (probs.data, *places), strict=True))
+
+
+def _migrated_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 has a number of suffixes, from another way to find stems."""
+    estimation = settings["estimation"]
+    induction = {key: value for key, value in estimation["induction"].items() if key != "suffixes"}
+    return estimation | {"induction": induction}
 
 
 def _migrated(arrays: dict[str, np.ndarray], shape: tuple[int, int]) -> dict[str, np.ndarray]:

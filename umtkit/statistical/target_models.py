@@ -1,5 +1,7 @@
 """The target language models of the phrase decoder: n-grams of words, and of word classes."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -16,6 +18,8 @@ from umtkit.statistical.kneser_ney import MAX_NGRAMS
 from umtkit.statistical.ngrams import SPECIALS, UNK, Lookup, NgramModel
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
+
+_ENDING = 3  # letters, which tell the class of a new word
 
 
 class TargetScorer(NamedTuple):
@@ -64,10 +68,25 @@ class TargetModels:
         unknown = np.bincount(self.classes[len(self.classes) // 2 :]).argmax()
         return words, (np.append(self.classes, unknown) + SPECIALS).astype(np.int32)
 
-    def scorer(self, word_weight: float, class_weight: float) -> TargetScorer:
+    @cached_property
+    def _class_by_ending(self) -> dict[str, int]:
+        """That of most words with the same last letters."""
+        endings = (word[-_ENDING:] for word in self.vocabulary.words)
+        counts = Counter(zip(endings, (self.classes + SPECIALS).tolist(), strict=True))
+        return dict(pair for pair, _ in reversed(counts.most_common()))
+
+    def scorer(
+        self, word_weight: float, class_weight: float, new_words: Sequence[str] = ()
+    ) -> TargetScorer:
+        """The `new_words`, which the vocabulary lacks, have the ids after the unknown word's."""
         parallel_map(attrgetter("lookup"), {self.word_model, self.class_model})  # built at once
-        words, classes = self.word_model.lookup, self.class_model.lookup
-        return TargetScorer(words, self._ids[0], word_weight, classes, self._ids[1], class_weight)
+        (words, classes), unknown = self._ids, self._ids[1][-1]
+        if new_words:
+            guessed = [self._class_by_ending.get(w[-_ENDING:], unknown) for w in new_words]
+            words = np.append(words, [*self.word_model.encode(new_words), UNK]).astype(np.int32)
+            classes = np.append(classes, [*guessed, unknown]).astype(np.int32)
+        by_word, by_class = self.word_model.lookup, self.class_model.lookup
+        return TargetScorer(by_word, words, word_weight, by_class, classes, class_weight)
 
     def save(self, folder: Path, side: str) -> None:
         self.vocabulary.write(folder / f"{side}.vocab")

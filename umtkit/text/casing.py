@@ -7,15 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
+
 from umtkit.errors import InputError
 from umtkit.files import plain_tokens, read_lines, write_lines
 from umtkit.runtime.processes import count_lines
+from umtkit.text.scripts import romanized
 from umtkit.text.sentences import ends_sentence
 from umtkit.text.spans import is_verbatim
 
 _FORM_AND_COUNT = re.compile(r"(?<!\S)(\S++)\s++\(([0-9]{1,18})[/\d.]*+\)")
 _DOTLESS_I = frozenset({"tr", "tur", "az", "aze", "azj", "crh", "gag"})  # I and İ are two letters
 _ELLIPSES = ("...", "…")  # as often a pause as an end
+_RESPELLED = 60  # percent of likeness, from which a new word is taken for a source word
 _DIGRAPH_IJ = frozenset({"nl", "nld", "dut"})
 
 
@@ -62,7 +67,7 @@ class Truecaser:
     """How often each word is written in each case, away from the start of a sentence."""
 
     def __init__(self, counts: dict[str, int], language: str = "") -> None:
-        self.counts = counts
+        self.counts, self._language = counts, language
         self._lower = partial(lower, language=language)
         ranked = sorted(counts, key=counts.__getitem__, reverse=True)[::-1]
         self._usual = dict(zip(map(self._lower, ranked), ranked, strict=True))
@@ -111,4 +116,15 @@ class Truecaser:
     def recase(self, tokens: Iterable[str], source: Iterable[str] = ()) -> list[str]:
         """Give lower-cased words their usual case, or else the one they have in `source`."""
         copied = {form: token for token in source for form in (lower(token), self._lower(token))}
-        return [self.usual(token) or copied.get(token, token) for token in tokens]
+        return [
+            self.usual(t) or copied.get(t) or self._as_likest(t, copied.values()) for t in tokens
+        ]
+
+    def _as_likest(self, token: str, source: Iterable[str]) -> str:
+        """A respelled name keeps its capital."""
+        if not (token.isalpha() and token.islower()):
+            return token
+        likest = extractOne(
+            token, list(source), scorer=ratio, processor=romanized, score_cutoff=_RESPELLED
+        )
+        return capitalized(token, self._language) if likest and likest[0].istitle() else token

@@ -101,11 +101,14 @@ class CompoundSplitter:
         return splitter
 
     def write(self, path: Path) -> None:
+        write_lines(path, [HEADER, *self.lines()])
+
+    def lines(self) -> list[str]:
         links = [f"link {link}" for link in self._links]
         parts = [f"part {word} {count}" for word, count in self._parts.items()]
         joins = [f"join {word} {' '.join(split)}" for split, word in self._joins.items()]
         whole = [f"whole {word}" for word in self._whole]
-        write_lines(path, [HEADER, *links, *parts, *whole, *joins])
+        return [*links, *parts, *whole, *joins]
 
     def _split(self, word: str) -> tuple[str, ...]:
         """The reading whose parts have the highest geometric mean count."""

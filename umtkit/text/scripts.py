@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import regex
+from anyascii import anyascii
 
 IDEOGRAPHIC = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _TIBETAN, _TSHEG = r"\u0f40-\u0fbc", r"\u0f0b\u0f0c"  # a tsheg ends a syllable, not a word
@@ -13,6 +14,7 @@ _SHORTEST_MEAN_RUN = 4.5  # letters. Text that is already cut into words has sho
 _LEAST_SHARE = 0.05  # of the characters. Less is foreign names and quotations
 
 has_ideographs = regex.compile(f"[{IDEOGRAPHIC}]").search
+is_spelled_word = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{IDEOGRAPHIC}]]{{1,40}}", regex.V1).fullmatch
 letters_of = regex.compile(rf"[{_TIBETAN}]+[{_TSHEG}]?|\X").findall  # each with its marks
 # Georgian's letters count as lower case, but its sentences start with them.
 starts_in_lower_case = regex.compile(
@@ -28,3 +30,8 @@ def lacks_spaces(texts: Iterable[str]) -> bool:
         for run in () if text.isascii() else UNSPACED_RUN.findall(text):
             unspaced, letters, runs = unspaced + len(run), letters + len(letters_of(run)), runs + 1
     return unspaced > _LEAST_SHARE * characters and letters >= _SHORTEST_MEAN_RUN * runs
+
+
+def romanized(word: str) -> str:
+    """In lower-case ASCII, by a library's table for each letter."""
+    return anyascii(word).lower() or word

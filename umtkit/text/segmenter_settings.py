@@ -22,7 +22,27 @@ class MergeSettings(Settings):
 
 
 @dataclass(frozen=True)
+class AffixSettings(Settings):
+    max_words: int = setting(60_000, "Frequent words that affixes are learned from", low=10)
+    most: int = setting(80, "Affixes of a layer", low=1)
+    longest: int = setting(6, "Letters of an affix, at most", 1, 20)
+    shortest_stem: int = setting(3, "Letters that a stem keeps", low=1)
+    layers: int = setting(1, "Affixes of one word, at most", high=10)
+    least_gain: float = setting(0.5, "Nats a word that a layer must explain")
+
+
+@dataclass(frozen=True)
+class MorphSettings(Settings):
+    unseen: float = setting(0.04, "Share of words seen once, from which auto may cut", high=1)
+    ratio: float = setting(1.5, "Times the other language's share that it must then be")
+    common: int = setting(20, "Uses from which a word stays whole")
+    affix_share: float = setting(0.003, "Share of the words that an affix must be cut from", high=1)
+    affixes: AffixSettings = group(AffixSettings())
+
+
+@dataclass(frozen=True)
 class SegmenterSettings(Settings):
+    morphs: MorphSettings = group(MorphSettings())
     compounds: CompoundSettings = group(CompoundSettings())
     unspaced: MergeSettings = group(MergeSettings())
 

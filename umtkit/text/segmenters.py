@@ -8,11 +8,12 @@ from typing import Protocol
 from umtkit.errors import InputError
 from umtkit.files import opened, plain_tokens, read_lines, read_tokens
 from umtkit.runtime.processes import count_lines
-from umtkit.text import compounds, unspaced
+from umtkit.text import compounds, morphs, unspaced
 from umtkit.text.compounds import CompoundSplitter
+from umtkit.text.morphs import MorphSplitter
 from umtkit.text.notes import between_notes
 from umtkit.text.scripts import lacks_spaces
-from umtkit.text.segmenter_settings import DEFAULTS, SegmenterSettings
+from umtkit.text.segmenter_settings import DEFAULTS, MorphSettings, SegmenterSettings
 from umtkit.text.subwords import BytePairs, SentencePieces
 from umtkit.text.unspaced import WordFinder
 
@@ -29,16 +30,44 @@ def _compound_counts(line: str) -> list[str]:
     return compounds.counted_in(plain_tokens(line))
 
 
-def learn_segmenter(
-    lines: Iterable[str], method: str, size: int, settings: SegmenterSettings = DEFAULTS
+def _with_morphs(
+    splitter: CompoundSplitter,
+    counts: Counter[str],
+    other: Iterable[str] | None,
+    settings: MorphSettings,
 ) -> Segmenter:
-    """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece."""
-    if method in ("auto", "compounds"):
+    """With no `other` text to compare with, affixes are always cut."""
+    parts = Counter[str]()
+    for word, count in counts.items():
+        for part in splitter.apply([word]):
+            parts[part] += count
+    if other is not None and not morphs.is_more_inflected(parts, other, settings):
+        return splitter
+    return MorphSplitter(splitter, morphs.learn_cuts(parts, settings))
+
+
+def learn_segmenter(
+    lines: Iterable[str],
+    method: str,
+    size: int,
+    settings: SegmenterSettings = DEFAULTS,
+    other: Iterable[str] | None = None,
+) -> Segmenter:
+    """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece.
+
+    Given the `other` language's lines, auto also cuts affixes, if this one has many more forms.
+    """
+    if method in ("auto", "compounds", "morphs"):
         counted = count_lines(_compound_counts, lines)
         counts = Counter({word: count for word, count in counted.items() if " " not in word})
         if method == "auto" and lacks_spaces(counts.elements()):
             return WordFinder.learn(counts, settings.unspaced)
-        return CompoundSplitter.learn(counts, counted, settings.compounds)
+        splitter = CompoundSplitter.learn(counts, counted, settings.compounds)
+        if method == "morphs":
+            return _with_morphs(splitter, counts, None, settings.morphs)
+        if method == "auto" and other is not None:
+            return _with_morphs(splitter, counts, other, settings.morphs)
+        return splitter
     counts = count_lines(plain_tokens, lines)
     if method == "unspaced":
         return WordFinder.learn(counts, settings.unspaced)
@@ -57,6 +86,8 @@ def read_segmenter(path: Path) -> Segmenter:
     lines = list(read_lines(path))
     if lines[0].strip() == compounds.HEADER:
         return CompoundSplitter.parse(lines, path)
+    if lines[0].strip() == morphs.HEADER:
+        return MorphSplitter.parse(lines, path)
     if lines[0].strip() == unspaced.HEADER:
         return WordFinder.parse(lines, path)
     return BytePairs.parse(lines, path)

@@ -13,7 +13,7 @@ from umtkit.alignment.induction.anchor_contexts import AnchorContexts
 from umtkit.alignment.retrieval.csls import mutual_choices
 from umtkit.alignment.verdict.confirmation import confirmed_in_text
 from umtkit.alignment.verdict.verdict import VERDICT, Verdict, VerdictSettings
-from umtkit.config import group, setting
+from umtkit.config import AUTO, group, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
@@ -21,11 +21,11 @@ from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
-from umtkit.phrase.estimation import Pairs, PhraseEstimator
+from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
 from umtkit.phrase.known_pairs import read_dictionary
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
-from umtkit.phrase.weights import TrainingWeights, Weights, weights_for
+from umtkit.phrase.weights import TrainingWeights, Weights
 from umtkit.phrase.word_table import lexicon_matrix
 from umtkit.runtime import stopping
 from umtkit.runtime.progress import log
@@ -70,8 +70,8 @@ class PhraseSettings(EstimationSettings, Schedule):
         """With all that follows from the size of the texts."""
         words = [corpus.vocabulary for corpus in texts.corpora]
         classes = min(self.classes, max(2, min(map(len, words)) // self.words_per_class))
-        weights = weights_for(self.weights, self.induction.is_large(words))
-        return replace(self, classes=classes, weights=weights)
+        takes_all = self.early_tokens is AUTO and not self.induction.is_large(words)
+        return replace(self, classes=classes, early_tokens=0 if takes_all else self.early_tokens)
 
 
 class PhraseLearner:
@@ -133,7 +133,8 @@ class PhraseLearner:
         real = [corpus.sentences(corpus.sample(tokens, rng)) for corpus in corpora]
 
         def translate(src: int) -> Pairs:
-            translator, made = self.system.translator(src, settings.beam), self._made[src]
+            translator = self.system.translator(src, settings.beam, guessing=False)
+            made = self._made[src]
             while len(made) < len(real[src]) and not stopping.requested():
                 made += translator.translate(real[src][len(made) : len(made) + SENTENCES_AT_ONCE])
             return real[src], made
@@ -146,10 +147,9 @@ class PhraseLearner:
                 log.info("resuming after %d sentences", sum(map(len, self._made)))
             with stopping.deferred():
                 pairs = parallel_map(translate, (0, 1))
-            last = self.system.weights if number > 1 else None
-            earlier = self.system.word_probs
+            earlier = Earlier.of(self.system, has_phrases=number > 1)
             del self.system  # its memory is needed
-            self.system = self._estimator.estimate(pairs, settings.weights, last, earlier)
+            self.system = self._estimator.estimate(pairs, settings.weights, earlier)
             self._made = []
         return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
 

@@ -26,7 +26,7 @@ from umtkit.training.costs import (
     phrase_costs,
     with_cores,
 )
-from umtkit.training.schedule import Schedule
+from umtkit.training.schedule import EARLY_TOKENS, Schedule
 
 Plan = dict[str, dict[str, float | str]]  # settings, by command
 
@@ -118,7 +118,7 @@ def _part(command: str, rounds: int, tokens: int) -> Plan:
 
 def _schedules(tokens: int) -> Iterator[Schedule]:
     """From the cheapest to the best. Each has a fixed number of rounds."""
-    usual = Schedule(patience=0, full_rounds=1)
+    usual = Schedule(patience=0, early_tokens=EARLY_TOKENS, full_rounds=1)
     for rounds in range(1, FEWEST_PHRASE_ROUNDS):
         yield replace(usual, rounds=rounds, round_tokens=FEWEST_ROUND_TOKENS)
     for sample in range(

@@ -61,11 +61,27 @@ def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Pa
         for file in filter(Path.is_file, files):
             digest.update(bytes.fromhex(digest_of(file)))
     described = {"umtkit": __version__, "seed": seed, "inputs": digest.hexdigest()}
-    return Run(described | {"settings": json.loads(json.dumps(asdict(settings)))}, inputs)
+    values = json.loads(json.dumps(asdict(settings)), parse_constant=lambda _: "auto")
+    return Run(described | {"settings": values}, inputs)
 
 
-# Those of release 0.1.0's phrase system that are others now.
-_FORMER_DEFAULTS = {"rounds": 5, "early_tokens": 0, "beam": 5, "table": {"omission_weight": 0.05}}
+# Those of release 0.1.0's phrase system that are others now. A large text had other weights.
+_FORMER_DEFAULTS = {
+    "rounds": [5],
+    "early_tokens": [0],
+    "beam": [5],
+    "table": {"omission_weight": [0.05]},
+    "induction": {"smoothing": [1.5]},
+    "weights": {
+        "lexical": [0.2, 0.1],
+        "lexicon": [0.05, 0.02],
+        "language_model": [0.4],
+        "class_model": [0.2],
+        "phrase_bonus": [0.0, -0.2],
+        "distortion": [0.27, 0.4],
+        "distortion_limit": [5],
+    },
+}
 
 
 def _migrated(record: dict[str, Any], run: Run) -> dict[str, Any]:
@@ -76,7 +92,7 @@ def _migrated(record: dict[str, Any], run: Run) -> dict[str, Any]:
             key: merged(then[key], value, former.get(key, {}))
             if isinstance(then.get(key), dict)
             else value
-            if then.get(key) == former.get(key)
+            if then.get(key) in former.get(key, ())
             else then.get(key, value)
             for key, value in now.items()
         }

@@ -1,14 +1,15 @@
 """How many rounds the phrase system gets, and how much text each one translates.
 
-Early rounds mend frequent words and word order, for which a sample will do. They go on while they
-pay. The last ones take all the text, for the rare words and the phrases.
+Rounds go on while they pay. A large text's lexicon is from count vectors, so its early rounds,
+which mend frequent words and word order, need only a sample. The last ones take all the text.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from umtkit.config import Settings, setting
+from umtkit.config import AUTO, Settings, setting
 
+EARLY_TOKENS = 400_000
 USUAL_ROUNDS = 6  # until the criterion stalls, for estimates of time
 
 
@@ -16,9 +17,12 @@ USUAL_ROUNDS = 6  # until the criterion stalls, for estimates of time
 class Schedule(Settings):
     rounds: int = setting(10, "Rounds of back-translation, at most", low=1)
     patience: int = setting(2, "Rounds with no gain that end the early ones; 0 never does")
-    least_gain: float = setting(0.02, "Share by which the criterion must rise to have gained")
+    least_gain: float = setting(0.04, "Share by which the criterion must rise to have gained")
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
-    early_tokens: int = setting(400_000, "The most for an early round; 0 sets no such limit")
+    early_tokens: int = setting(
+        AUTO,
+        f"The most for an early round; auto is {EARLY_TOKENS} on a large text, else 0: all",
+    )
     full_rounds: int = setting(
         3, "At most so many follow the early ones, if those left text out", 1
     )
@@ -28,7 +32,7 @@ class Schedule(Settings):
         if not self.round_tokens:
             return [0]
         full = min(tokens, self.round_tokens)
-        early = min(full, self.early_tokens or full)
+        early = min(full, EARLY_TOKENS if self.early_tokens is AUTO else self.early_tokens or full)
         last = min(self.full_rounds, -(-self.rounds // 3)) if early < full else 0
         first = self._paying(scores, self.rounds - last, self.patience)
         return [early] * first + [full] * self._paying(scores[first:], last, min(1, self.patience))

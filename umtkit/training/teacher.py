@@ -6,7 +6,7 @@ from pathlib import Path
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model
 from umtkit.decoding.systems import TwoWay
-from umtkit.phrase.estimation import Pairs, PhraseEstimator
+from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
 from umtkit.phrase.system import PhraseSystem
 from umtkit.training.phrase_rounds import load_phrase_system
 
@@ -45,7 +45,8 @@ class PhraseTeacher(Teacher):
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
         if self._estimator:
-            self.system = self._estimator.estimate(pairs, self.system.weights[0])
+            earlier = Earlier.of(self.system)
+            self.system = self._estimator.estimate(pairs, self.system.weights[0], earlier)
 
     def save(self, folder: Path) -> None:
         Model(self._languages, self.system).write_files(folder / FOLDER)

@@ -68,18 +68,23 @@ def _edges(starts: np.ndarray) -> np.ndarray:
 
 
 def cooccurrences(
-    text: Packed, window: tuple[int, int], shape: tuple[int, int], labels: np.ndarray | None = None
+    text: Packed,
+    window: tuple[int, int],
+    shape: tuple[int, int],
+    labels: np.ndarray | None = None,
+    rows_of: np.ndarray | None = None,
 ) -> sparse.csr_array:
     """How often each context is within `window`, before and after a word, in its sentence.
 
-    A context is a word, or its label. Words and contexts beyond `shape` are left out.
+    A context is a word or its label, and words may share a row. Those past `shape` are left out.
     """
 
     def count(sentences: slice) -> sparse.csr_array:
         starts = text.starts[sentences.start : sentences.stop + 1]
         words = text.ids[starts[0] : starts[-1]]
         contexts, edges = words if labels is None else labels[words], _edges(starts - starts[0])
-        rows = _count_rows(positions_of(words, shape[0]), contexts, edges, window, shape[1])
+        centres = words if rows_of is None else rows_of[words]
+        rows = _count_rows(positions_of(centres, shape[0]), contexts, edges, window, shape[1])
         return sparse.csr_array(rows, shape=shape)
 
     sentences_in_part = max(1, TOKENS_IN_PART * text.size // len(text.ids))

@@ -21,7 +21,7 @@ class ContextSettings(Settings):
     near_window: int = setting(3, "Words to each side in the near window")
     near_weight: float = setting(0.2, "Weight of that window")
     neighbour_weight: float = setting(0.3, "Weight of the direct neighbours and their classes")
-    smoothing: float = setting(1.5, "Count that PPMI adds to the seen and the expected", low=0.01)
+    smoothing: float = setting(0.8, "Count that PPMI adds to the seen and the expected", low=0.01)
     stem_weight: float = setting(0.75, "Share of a word's evidence that is its stem's", high=1)
 
 

@@ -19,21 +19,24 @@ from umtkit.alignment.induction.count_vectors import (
     mapped,
     well_known,
 )
+from umtkit.alignment.induction.forms import FormPrior, FormSettings, features_of
 from umtkit.alignment.induction.ppmi import ContextSettings
 from umtkit.alignment.retrieval.csls import mutual_choices
 from umtkit.alignment.retrieval.dense import VectorCosines
 from umtkit.alignment.retrieval.search import Matches
 from umtkit.alignment.retrieval.shortlists import Evidence, WordPairs, csls_among, union
-from umtkit.alignment.spelling.letters import LetterSettings, learn_letters, scripts_differ
+from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates, learn_cognates
 from umtkit.alignment.spelling.orthographic_prior import (
     OrthographicPrior,
     OrthographySettings,
     PriorWeights,
 )
+from umtkit.alignment.spelling.transliteration import LetterSettings
 from umtkit.config import group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.runtime.arrays import quantized
-from umtkit.text.stems import learn_suffixes, stem_ids
+from umtkit.text.affixes import numbered, stems_of
+from umtkit.text.segmenter_settings import AffixSettings
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
@@ -42,9 +45,7 @@ Lexicons = Sequence[sparse.csr_array]  # p(target word | source word), and the r
 
 @dataclass(frozen=True)
 class InductionSettings(ContextSettings):
-    suffixes: int = setting(15, "Endings that are stripped to give stems")
-    longest_suffix: int = setting(3, "Letters of such an ending, at most", low=1)
-    shortest_stem: int = setting(3, "Letters that a stem keeps", low=1)
+    stem_letters: int = setting(5, "Letters to which a stem is cut", low=1)
     spelling: float = setting(0.9, "Bonus for the same spelling, for a word seen once")
     frequency: float = setting(0.01, "Cost of each e-fold between two words' frequencies")
     dictionary: float = setting(0.3, "Bonus for a pair that a dictionary has")
@@ -58,9 +59,11 @@ class InductionSettings(ContextSettings):
     vectors_from: int = setting(5000, "Well-known words that make a text large", low=50)
     vector_temperature: float = setting(0.06, "The temperature on a large text", low=0.005)
     vector_balance: float = setting(0.8, "Sinkhorn's exponent on a large text", high=1)
+    affixes: AffixSettings = group(AffixSettings())
     shortlist: ShortlistSettings = group(ShortlistSettings())
     vectors: VectorSettings = group(VectorSettings())
     orthography: OrthographySettings = group(OrthographySettings())
+    forms: FormSettings = group(FormSettings())
     letters: LetterSettings = group(LetterSettings())
 
     def is_large(self, words: Sequence[Vocabulary]) -> bool:
@@ -68,8 +71,7 @@ class InductionSettings(ContextSettings):
         return min(self.max_words, well_known(words, self.vectors)) >= self.vectors_from
 
     def stems(self, words: list[str]) -> np.ndarray:
-        suffixes = learn_suffixes(words, self.suffixes, self.longest_suffix, self.shortest_stem)
-        return stem_ids(words, suffixes, self.shortest_stem)
+        return numbered(stems_of(words, self.affixes, self.stem_letters))
 
 
 class Inducer:
@@ -81,21 +83,36 @@ class Inducer:
         settings: InductionSettings,
     ) -> None:
         self._corpora, self._classes, self._settings = corpora, classes, settings
-        self._dictionary = dictionary
         self._all_words = [corpus.vocabulary for corpus in corpora]
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
         self._stems = [settings.stems(words.words) for words in self._all_words]
+        self._forms = [
+            features_of(words.words, own, settings.forms)
+            for words, own in zip(self._vocabularies, classes, strict=True)
+        ]
         self._known = well_known(self._vocabularies, settings.vectors)
         self._is_large = settings.is_large(self._all_words)
-        src, tgt = self._vocabularies
-        self._prior = None if scripts_differ(src.words, tgt.words) else self._prior_from(tgt)
+        weights = PriorWeights(settings.spelling, settings.frequency, settings.dictionary)
+        self._prior = OrthographicPrior(
+            self._vocabularies, dictionary, weights, settings.orthography
+        )
+
+    def cognates(self, lexicons: Lexicons, earlier: Cognates = NO_COGNATES) -> Cognates:
+        src, tgt = map(len, self._vocabularies)
+        known = lexicons[0][:src, :tgt], lexicons[1][:tgt, :src]
+        return learn_cognates(
+            known, self._all_words, self._prior.spellings, self._settings.letters, earlier
+        )
 
     def improved(self, lexicons: Lexicons) -> Lexicons:
         """Vectors need no translated text, so they can mend the first lexicons too."""
         return self._by_vectors(lexicons) if self._is_large else lexicons
 
-    def induce(self, texts: Sequence[Translated], earlier: Lexicons = ()) -> Lexicons:
-        """The `earlier` lexicons only keep their pairs on the shortlist."""
+    def induce(
+        self, texts: Sequence[Translated], earlier: Lexicons = (), cognates: Cognates = NO_COGNATES
+    ) -> Lexicons:
+        """The `earlier` lexicons keep their pairs on the shortlist, and teach which forms match."""
+        self._prior.respell(cognates.transliterators)
         settings = self._settings
         forward, backward = (text.word_pairs() for text in texts)
         pairs = np.vstack([forward, backward[:, ::-1]])
@@ -125,18 +142,6 @@ class Inducer:
             cosines, pairs, earlier, settings.vector_temperature, settings.vector_balance
         )
 
-    def _prior_from(self, tgt: Vocabulary) -> OrthographicPrior:
-        src, settings = self._vocabularies[0], self._settings
-        weights = PriorWeights(settings.spelling, settings.frequency, settings.dictionary)
-        return OrthographicPrior((src, tgt), self._dictionary, weights, settings.orthography)
-
-    def _respelled(self, pairs: WordPairs) -> Vocabulary:
-        """The second vocabulary in the first one's script, as far as the pairs show."""
-        src, tgt = self._vocabularies
-        words = [(src.words[word], tgt.words[other]) for word, other in zip(*pairs, strict=True)]
-        letters = learn_letters(words, self._settings.letters)
-        return Vocabulary([word.translate(letters) for word in tgt.words], tgt.counts)
-
     def _lexicons(
         self,
         cosines: Evidence,
@@ -148,12 +153,12 @@ class Inducer:
         (src, tgt), settings = self._vocabularies, self._settings
         sizes = len(src), len(tgt)
         aligned = union([WordPairs(*pairs[(pairs < sizes).all(axis=1)].T)])
-        prior = self._prior or self._prior_from(self._respelled(aligned))
         kept = (
             WordPairs(*way[: sizes[n], : sizes[1 - n]].nonzero()) for n, way in enumerate(earlier)
         )
         more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
-        there, back = csls_among(cosines, prior, more, sizes, settings.candidates)
+        forms = [FormPrior(self._forms, earlier, settings.forms)] if earlier else []
+        there, back = csls_among(cosines, [self._prior, *forms], more, sizes, settings.candidates)
         shape = tuple(map(len, self._all_words))
         forward = _affinities(there, shape, temperature)
         backward = _affinities(back, shape[::-1], temperature)

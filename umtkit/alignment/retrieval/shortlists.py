@@ -4,7 +4,7 @@ Comparing every word with every other takes time in the square of the vocabulary
 search proposes pairs, and only those are scored and ranked.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple, Protocol
 
@@ -85,16 +85,21 @@ def best_among(
 
 
 def csls_among(
-    similarity: Evidence, prior: Evidence, more: Iterable[WordPairs], shape: tuple[int, ...], k: int
+    similarity: Evidence,
+    priors: Sequence[Evidence],
+    more: Iterable[WordPairs],
+    shape: tuple[int, ...],
+    k: int,
 ) -> list[Matches]:
-    """Matches both ways by CSLS and a prior, among the pairs that either proposes, and `more`."""
-    pairs = union([*similarity.shortlist(), *prior.shortlist(), *more])
+    """Matches both ways by CSLS and priors, among the pairs that any proposes, and `more`."""
+    pairs = union([*(own for kind in (similarity, *priors) for own in kind.shortlist()), *more])
     scores = similarity.scores(pairs)
     nearest = best_among(pairs, scores, shape, CSLS_NEIGHBOURS)
     scores *= 2
     for words, matches in zip(pairs, nearest, strict=True):
         scores -= np.nan_to_num(matches.scores, neginf=0).mean(axis=1)[words]
-    scores += prior.scores(pairs)
+    for prior in priors:
+        scores += prior.scores(pairs)
     return best_among(pairs, scores, shape, k)
 
 

@@ -1,6 +1,7 @@
 """How alike two spellings are: twice their longest common subsequence, over their lengths."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,9 +10,11 @@ from scipy import sparse
 from umtkit.alignment.retrieval.shortlists import WordPairs, both_ways, search_index
 from umtkit.data.corpus import Packed, starts_of
 from umtkit.runtime.compiled import kernel
+from umtkit.text.scripts import romanized
 from umtkit.threads import parallel_map, slices
 
 _LONGEST_COMPARED = 63  # letters: one bit for each
+_ABSENT = 20  # a letter that is this many times rarer in a vocabulary is foreign there
 _PAIRS_AT_ONCE = 500_000
 
 
@@ -20,6 +23,20 @@ def _without_accents(word: str) -> str:
     if not letters.isascii():
         letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return letters[:_LONGEST_COMPARED]
+
+
+def scripts_differ(src_words: Sequence[str], tgt_words: Sequence[str]) -> bool:
+    """Whether most letters of either vocabulary are all but absent from the other."""
+
+    def foreign(own: Counter[str], other: Counter[str]) -> bool:
+        shares = (
+            (count / own.total(), other[c] / max(1, other.total())) for c, count in own.items()
+        )
+        return sum(share for share, there in shares if _ABSENT * there < share) > 0.5
+
+    counts = (Counter("".join(words)) for words in (src_words, tgt_words))
+    src, tgt = (Counter({c: n for c, n in own.items() if c.isalpha()}) for own in counts)
+    return foreign(src, tgt) or foreign(tgt, src)
 
 
 @kernel
@@ -49,10 +66,13 @@ def _similarities(
 
 
 class Spellings:
-    """Those of two vocabularies, without capitals or accents."""
+    """Those of two vocabularies. Unless `exact`, accents go and two scripts are romanised."""
 
-    def __init__(self, vocabularies: Sequence[list[str]]) -> None:
-        words = [list(map(_without_accents, own)) for own in vocabularies]
+    def __init__(self, vocabularies: Sequence[list[str]], exact: bool = False) -> None:
+        plain = romanized if not exact and scripts_differ(*vocabularies) else _without_accents
+        words = [
+            [(w if exact else plain(w))[:_LONGEST_COMPARED] for w in own] for own in vocabularies
+        ]
         codes = [np.frombuffer("".join(own).encode("utf-32-le"), np.int32) for own in words]
         alphabet = np.union1d(*codes)
         self._letters = len(alphabet) + 1  # the last stands for a word's edge

@@ -1,0 +1,84 @@
+"""Which classes of words change places in translation, from the two texts and a lexicon.
+
+If class a stands before class b in a share p of their meetings in one text, and their
+translations do so in a share q < p in the other, then at least (p - q) / p of such pairs swap.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from umtkit.alignment.induction.cooccurrence import cooccurrences
+from umtkit.config import Settings, setting
+from umtkit.data.corpus import Corpus, Packed
+from umtkit.phrase.weights import Weights
+
+_LEAST_FREEDOM = 0.25  # chance alone gives two texts in one language about as many swaps
+
+
+@dataclass(frozen=True)
+class OrderSettings(Settings):
+    windows: tuple[int, ...] = setting((2, 5, 12), "Distances up to which words meet", 1, 100)
+    prior: float = setting(5.0, "Meetings, in either order, that are added to those seen", 0.1)
+    neutral: float = setting(0.25, "Share of swaps at which a swap neither gains nor costs", high=1)
+    max_tokens: int = setting(1_000_000, "Tokens of each text that are counted", low=1000)
+    usual: float = setting(0.065, "Share of swaps for which the distortion weight is set", 0.001, 1)
+    exponent: float = setting(1.3, "That weight falls with this power of the share", high=10)
+    limits: tuple[int, ...] = setting((5, 14), "Least and greatest distortion limit", high=20)
+
+
+class WordOrder(NamedTuple):
+    """The last class, and the last distance, stand for all that are beyond them."""
+
+    classes: np.ndarray  # of each source word, and last of an unknown one
+    swaps: np.ndarray  # [distance, class, later class]: the gain of changing their places
+
+    @classmethod
+    def none(cls, words: int) -> "WordOrder":
+        return cls(np.zeros(words + 1, np.int32), np.zeros((1, 1, 1), np.float32))
+
+
+class Swaps(NamedTuple):
+    shares: np.ndarray  # [window, class, later class], and last the class of unknown words
+    mean: float  # over the pairs of words that meet in the widest window
+
+
+def _meetings(text: Packed, labels: np.ndarray, size: int, window: int) -> np.ndarray:
+    return cooccurrences(text, (0, window), (size, size), labels, labels).toarray()
+
+
+def find_swaps(
+    src: Corpus, tgt: Corpus, classes: np.ndarray, back: sparse.csr_array, settings: OrderSettings
+) -> Swaps:
+    """`classes` are the source words', and `back` is p(source word | target word)."""
+    size, words = classes.max() + 2, np.arange(len(classes))
+    members = sparse.csr_array((np.ones(len(words)), (words, classes)), (len(words), size))
+    translated = np.where(np.diff(back.indptr), (back @ members).argmax(axis=1), size)
+    sides = [
+        (corpus.at_most(settings.max_tokens), labels.astype(np.int32))
+        for corpus, labels in ((src, classes), (tgt, translated))
+    ]
+    shares, prior = [], settings.prior
+    for window in sorted(settings.windows):
+        own, other = (_meetings(*side, size, window) for side in sides)
+        p = (own + prior) / (own + own.T + 2 * prior)
+        q = (other + 2 * prior * p) / (other + other.T + 2 * prior)
+        shares.append((1 - q / p).clip(0))
+    return Swaps(np.array(shares, np.float32), float((shares[-1] * own).sum() / max(1, own.sum())))
+
+
+def word_order(classes: np.ndarray, shares: np.ndarray, settings: OrderSettings) -> WordOrder:
+    widths = sorted(settings.windows)
+    windows = np.searchsorted(widths[:-1], np.arange(widths[-1]), "right")
+    with_unknown = np.append(classes, shares.shape[1] - 1).astype(np.int32)
+    return WordOrder(with_unknown, shares[windows] - np.float32(settings.neutral))
+
+
+def freed(usual: Weights, swaps: float, settings: OrderSettings) -> Weights:
+    """Weights for two languages with this mean share of swaps, from those for the usual share."""
+    freedom = max(swaps / settings.usual, _LEAST_FREEDOM)
+    limit = np.clip(round(usual.distortion_limit * freedom), *np.sort(settings.limits)[[0, -1]])
+    distortion = round(usual.distortion / freedom**settings.exponent, 3)
+    return replace(usual, distortion=distortion, distortion_limit=int(limit))
