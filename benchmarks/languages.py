@@ -4,7 +4,7 @@
 
 table     scores beside copying and the supervised ceiling, the verdict, time and memory
 starts    how many frequent words the first lexicon gets right, over five 80% samples of the text
-verdicts  the verdict beside the scores, on a half, a quarter and an eighth of the text
+verdicts  the verdict beside the scores, on a half and a quarter of the text
 swahili   words that are copied into the English though the reference lacks them, and negations
 
 DATA/languages/PAIR has `mono`, `dev` and `test` in both languages, and `ceiling`, the translation
@@ -34,7 +34,7 @@ from umtkit.threads import set_thread_count
 PAIRS = ["dsb-hsb", "de-hsb", "en-hi", "en-sw", "en-zh", "en-ru", "en-fi", "en-ja"]
 SAMPLES, SAMPLE_SHARE, JUDGED_WORDS = 5, 0.8, 500
 LEAST_LINKS = 0.1  # of a word's links in the true pairs, that a right translation has
-FRACTIONS = (2, 4, 8)
+FRACTIONS = (2, 4)
 # For scoring alone: a negative subject prefix before a tense, and the negative infinitive.
 SWAHILI_NEGATION = re.compile(
     r"\b(?:ha(?:wa|tu|i|zi|u|ya|ki|vi|li)?(?:ku|ja|ta)\w{3,}|kuto(?!k|a)\w{4,})"

@@ -28,6 +28,7 @@ from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors, write_vectors
 from umtkit.errors import InputError
+from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
 
 def normal(*shape, seed=0):
@@ -215,6 +216,14 @@ def test_the_verdict_on_text(world, induced, phrase_model):
     random.Random(0).shuffle(words)
     shuffled = Corpus.of(words[start : start + 10] for start in range(0, len(words), 10))
     assert induce_lexicon(src, shuffled, CountSettings()).verdict.verdict == "failed"
+
+
+def test_right_words_count_for_less_with_poor_sentences(world, induced, tmp_path):
+    settings = PhraseSettings(rounds=1, poor_criterion=100, verdict=VerdictSettings(0.5, 0.5))
+    train_phrase(world.texts, induced, settings, tmp_path / "phrase")
+    found = Verdict.read(tmp_path / "phrase")
+    assert found.confirmed > settings.verdict.good
+    assert (found.verdict, found.advice.split()[0]) == ("failed", "sentences")
 
 
 def test_a_lexicon_from_text_leaves_no_earlier_transform_behind(world, tmp_path):

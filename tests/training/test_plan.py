@@ -51,7 +51,8 @@ def test_more_time_or_a_faster_device_buys_more_network():
     ],
 )
 def test_early_rounds_take_samples_and_go_on_while_they_pay(tokens, scores, expected):
-    assert Schedule(early_tokens=400, round_tokens=1500).samples(tokens, scores) == expected
+    schedule = Schedule(patience=2, early_tokens=400, round_tokens=1500)
+    assert schedule.samples(tokens, scores) == expected
 
 
 @pytest.mark.parametrize("minutes", [None, 10_000])

@@ -5,14 +5,15 @@ it joins: `talo ‿ssa`, `ha‿ kusema`. A form that the text lacks can then be 
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from umtkit.errors import InputError
-from umtkit.files import write_lines
+from umtkit.files import plain_tokens, write_lines
+from umtkit.runtime.processes import count_lines
 from umtkit.text.affixes import learn_layers
 from umtkit.text.compounds import CompoundSplitter
-from umtkit.text.scripts import is_spelled_word
+from umtkit.text.scripts import is_spelled_word, lacks_spaces
 from umtkit.text.segmenter_settings import MorphSettings
 
 HEADER = "#umtkit morphs 1"
@@ -32,10 +33,19 @@ def _stem_of(cut: Cut) -> str:
     return next(part for part in cut if TIE not in part)
 
 
-def unseen_share(counts: Counter[str]) -> float:
+def _unseen_share(counts: Counter[str]) -> float:
     """Good and Turing's estimate: the share of the words that are seen once."""
     words = [count for word, count in counts.items() if is_spelled_word(word)]
     return words.count(1) / max(1, sum(words))
+
+
+def is_more_inflected(counts: Counter[str], other: Iterable[str], settings: MorphSettings) -> bool:
+    """Then its affixes answer to the other's small words. Two relatives' only match as wholes."""
+    own = _unseen_share(counts)
+    if own < settings.unseen:
+        return False
+    others = count_lines(plain_tokens, other)
+    return lacks_spaces(others.elements()) or own >= settings.ratio * _unseen_share(others)
 
 
 def learn_cuts(counts: Counter[str], settings: MorphSettings) -> dict[str, Cut]:

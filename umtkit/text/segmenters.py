@@ -13,7 +13,7 @@ from umtkit.text.compounds import CompoundSplitter
 from umtkit.text.morphs import MorphSplitter
 from umtkit.text.notes import between_notes
 from umtkit.text.scripts import lacks_spaces
-from umtkit.text.segmenter_settings import DEFAULTS, SegmenterSettings
+from umtkit.text.segmenter_settings import DEFAULTS, MorphSettings, SegmenterSettings
 from umtkit.text.subwords import BytePairs, SentencePieces
 from umtkit.text.unspaced import WordFinder
 
@@ -30,32 +30,20 @@ def _compound_counts(line: str) -> list[str]:
     return compounds.counted_in(plain_tokens(line))
 
 
-def _counted(lines: Iterable[str]) -> tuple[Counter[str], Counter[str]]:
-    """Words, and all that compounds are learned from."""
-    counted = count_lines(_compound_counts, lines)
-    return Counter({word: count for word, count in counted.items() if " " not in word}), counted
-
-
-def _parts(splitter: CompoundSplitter, counts: Counter[str]) -> Counter[str]:
+def _with_morphs(
+    splitter: CompoundSplitter,
+    counts: Counter[str],
+    other: Iterable[str] | None,
+    settings: MorphSettings,
+) -> Segmenter:
+    """With no `other` text to compare with, affixes are always cut."""
     parts = Counter[str]()
     for word, count in counts.items():
         for part in splitter.apply([word]):
             parts[part] += count
-    return parts
-
-
-def _is_more_inflected(
-    parts: Counter[str], other: Iterable[str], settings: SegmenterSettings
-) -> bool:
-    """Then its affixes answer to the other's small words. Two relatives' only match as wholes."""
-    own = morphs.unseen_share(parts)
-    if own < settings.morphs.unseen:
-        return False
-    counts, counted = _counted(other)
-    if lacks_spaces(counts.elements()):
-        return True
-    others = _parts(CompoundSplitter.learn(counts, counted, settings.compounds), counts)
-    return own >= settings.morphs.ratio * morphs.unseen_share(others)
+    if other is not None and not morphs.is_more_inflected(parts, other, settings):
+        return splitter
+    return MorphSplitter(splitter, morphs.learn_cuts(parts, settings))
 
 
 def learn_segmenter(
@@ -70,16 +58,16 @@ def learn_segmenter(
     Given the `other` language's lines, auto also cuts affixes, if this one has many more forms.
     """
     if method in ("auto", "compounds", "morphs"):
-        counts, counted = _counted(lines)
+        counted = count_lines(_compound_counts, lines)
+        counts = Counter({word: count for word, count in counted.items() if " " not in word})
         if method == "auto" and lacks_spaces(counts.elements()):
             return WordFinder.learn(counts, settings.unspaced)
         splitter = CompoundSplitter.learn(counts, counted, settings.compounds)
-        if method == "compounds" or (method == "auto" and other is None):
-            return splitter
-        parts = _parts(splitter, counts)
-        if method == "auto" and not _is_more_inflected(parts, other or (), settings):
-            return splitter
-        return MorphSplitter(splitter, morphs.learn_cuts(parts, settings.morphs))
+        if method == "morphs":
+            return _with_morphs(splitter, counts, None, settings.morphs)
+        if method == "auto" and other is not None:
+            return _with_morphs(splitter, counts, other, settings.morphs)
+        return splitter
     counts = count_lines(plain_tokens, lines)
     if method == "unspaced":
         return WordFinder.learn(counts, settings.unspaced)

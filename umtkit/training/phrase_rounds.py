@@ -42,7 +42,10 @@ from umtkit.training.run_folder import describe_run, run_folder, within_round
 from umtkit.training.schedule import Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
-ADVICE = "give more text, about the same things in both languages"
+ADVICE = (
+    "give more text, about the same things in both languages; or ask a speaker for the 100 most "
+    "frequent words (the first in src.vocab), and give those as --dictionary"
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,9 @@ class PhraseSettings(EstimationSettings, Schedule):
     )
     weights: Weights = group(TrainingWeights())
     # Lower than induce's, whose lexicon is fitted to the counts that confirm it.
-    verdict: VerdictSettings = group(VerdictSettings(weak=0.05, good=0.20))
+    verdict: VerdictSettings = group(VerdictSettings(weak=0.07, good=0.22))
+    # Single words can be right while sentences are not, as where two word orders differ much.
+    poor_criterion: float = setting(25.0, "Criterion below which the verdict's floors double")
 
     def for_texts(self, texts: Texts) -> "PhraseSettings":
         """With all that follows from the size of the texts."""
@@ -172,12 +177,18 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
     return cast(PhraseSystem, Model.load(folder).system)
 
 
-def _verdict(system: PhraseSystem, texts: Texts, floors: VerdictSettings) -> Verdict:
+def _verdict(
+    system: PhraseSystem, texts: Texts, criterion: float, settings: PhraseSettings
+) -> Verdict:
     forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
     pairs = mutual_choices(forward, backward)
     confirmed = confirmed_in_text(AnchorContexts(texts.corpora), forward, pairs)
     translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
-    return Verdict.of(confirmed, translations, ADVICE, floors)
+    floors, advice = settings.verdict, ADVICE
+    if criterion < settings.poor_criterion:
+        floors = VerdictSettings(min(1, 2 * floors.weak), min(1, 2 * floors.good))
+        advice = f"sentences come out worse than single words, so {ADVICE}"
+    return Verdict.of(confirmed, translations, advice, floors)
 
 
 def train_phrase(
@@ -210,5 +221,6 @@ def train_phrase(
         del learner, validation
         system = load_phrase_system(folder)
         write_lexicons(folder, system.lexicons)
-        write_json(folder / VERDICT, _verdict(system, texts, settings.verdict).record())
+        verdict = _verdict(system, texts, figures["criterion"], settings)
+        write_json(folder / VERDICT, verdict.record())
     return figures

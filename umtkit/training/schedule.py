@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from umtkit.config import AUTO, Settings, setting
 
 EARLY_TOKENS = 400_000
-USUAL_ROUNDS = 6  # until the criterion stalls, for estimates of time
+USUAL_ROUNDS = 4  # until the criterion stalls, for estimates of time
 
 
 @dataclass(frozen=True)
 class Schedule(Settings):
     rounds: int = setting(10, "Rounds of back-translation, at most", low=1)
-    patience: int = setting(2, "Rounds with no gain that end the early ones; 0 never does")
-    least_gain: float = setting(0.06, "Share by which the criterion must rise to have gained")
+    patience: int = setting(1, "Rounds with no gain that end the early ones; 0 never does")
+    least_gain: float = setting(0.03, "Share by which the criterion must rise to have gained")
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
     early_tokens: int = setting(
         AUTO,
