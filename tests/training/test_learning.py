@@ -98,6 +98,8 @@ def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, vectors_from):
     lexicons = {a: [(b, 1.0)] for a, b in pairs}, {b: [(a, 1.0)] for a, b in pairs}
     write_lexicons(tmp_path / "wrong", lexicons)
     small = [f"induction.vectors_from={vectors_from}", "induction.vectors.words_per_dimension=5"]
+    if vectors_from == 50:  # affixes that are learned from so few words blur their vectors
+        small.append("induction.affixes.layers=0")
     settings = with_overrides(PhraseSettings(rounds=2), small)
     train_phrase(world.texts, tmp_path / "wrong", settings, tmp_path / "out")
     assert word_precision(lexicons[0], gold)["p@1"] < 75

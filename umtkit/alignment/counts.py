@@ -53,7 +53,7 @@ class CountSettings(Settings):
     stem_letters: int = setting(5, "Letters to which a stem is cut", low=1)
     spelling: float = setting(0.7, "Bonus for the same spelling, for a word seen once")
     frequency: float = setting(0.02, "Cost of each e-fold between two words' frequencies")
-    known: float = setting(0.6, "Bonus for a pair that a dictionary or parallel text is sure of")
+    known: float = setting(1.5, "Bonus for a pair that a dictionary or parallel text is sure of")
     scale: float = setting(0.35, "Factor on the scores that are written; less is less sure", 0.01)
     dim: int = setting(100, "Dimensions of the vectors that are written", low=2)
     affixes: AffixSettings = group(AffixSettings())

@@ -157,7 +157,8 @@ class Inducer:
             WordPairs(*way[: sizes[n], : sizes[1 - n]].nonzero()) for n, way in enumerate(earlier)
         )
         more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
-        forms = [FormPrior(self._forms, earlier, settings.forms)] if earlier else []
+        by_forms = earlier and not self._is_large  # vectors of a whole text show the forms already
+        forms = [FormPrior(self._forms, earlier, settings.forms)] if by_forms else []
         there, back = csls_among(cosines, [self._prior, *forms], more, sizes, settings.candidates)
         shape = tuple(map(len, self._all_words))
         forward = _affinities(there, shape, temperature)
