@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-quick lint clean
+.PHONY: install demo test test-quick gpu-check lint clean
 .DEFAULT_GOAL := install
 
 install: $(INSTALLED)
@@ -24,6 +24,10 @@ test: $(INSTALLED)
 # Without the recipes, the chained commands and the training of networks.
 test-quick: $(INSTALLED)
 	OMP_WAIT_POLICY=PASSIVE $(VENV)/bin/python -m pytest -n 2 --dist loadfile -m 'not slow'
+
+# Every neural stage on a GPU, beside the CPU. It needs PyTorch's CUDA build.
+gpu-check: $(INSTALLED)
+	$(VENV)/bin/python benchmarks/gpu_check.py
 
 lint: $(INSTALLED)
 	$(VENV)/bin/ruff check .
