@@ -12,7 +12,7 @@ SUBWORDS := $(call preset,subwords)
 SUBWORD_SIZE := $(call preset,subword_size)
 BEAM =
 
-$(call plain,SRC_LANG TGT_LANG SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE TEACHER SENTENCES)
+$(call plain,SRC_LANG TGT_LANG SEED MINUTES THREADS SUBWORDS SUBWORD_SIZE BEAM SIZE TEACHER SENTENCES PRETRAINED)
 $(call one_of,SIZE,paper small auto)
 $(call one_of,TEACHER,induced aligned)
 $(call one_of,SENTENCES,lines split)

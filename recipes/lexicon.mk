@@ -5,13 +5,24 @@ ALIGNED := $(WORK)/aligned/report.json
 VECTORS := $(WORK)/vectors/$(SRC_LANG).vec $(WORK)/vectors/$(TGT_LANG).vec
 WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary % $(ENCODINGS))
 
-$(INDUCED): $(CORPORA) $(call dated,$(DICTIONARY)) \
-    $(call settings,induce,$(abspath $(DICTIONARY)) $(ENCODINGS) $(INDUCE_OPTIONS)) | $(CHECKED)
-	$(UMT) induce $(TOKENS) $(WITH_KNOWN) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
+# A pretrained encoder's vectors. Its folder is named by its full path, and a hub's model as it is.
+ENCODER := $(if $(PRETRAINED),$(or $(abspath $(call found,$(PRETRAINED))),$(PRETRAINED)))
+ENCODED := $(if $(ENCODER),$(WORK)/encoded/$(SRC_LANG).vec $(WORK)/encoded/$(TGT_LANG).vec)
+WITH_ENCODED := $(call each_side,-vectors,$(ENCODED))
+
+ifneq ($(ENCODER),)
+$(call settings_of_both,encode,$(ENCODER) $(ENCODE_OPTIONS))
+$(ENCODED): $(WORK)/encoded/%.vec: $(TEXT)/train.% $(WORK)/settings/encode.% $(wildcard $(ENCODER)/*.safetensors)
+	$(UMT) embed --pretrained $(ENCODER) $(HARDWARE) $(ENCODE_OPTIONS) $< -o $@
+endif
+
+$(INDUCED): $(CORPORA) $(ENCODED) $(call dated,$(DICTIONARY)) \
+    $(call settings,induce,$(abspath $(DICTIONARY)) $(ENCODINGS) $(INDUCE_OPTIONS) $(ENCODER)) | $(CHECKED)
+	$(UMT) induce $(TOKENS) $(WITH_KNOWN) $(WITH_ENCODED) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
 
 $(call settings_of_both,embed,$(EMBED_OPTIONS))
 $(VECTORS): $(WORK)/vectors/%.vec: $(TEXT)/train.% $(WORK)/settings/embed.%
 	$(UMT) embed --seed $(SEED) $(EMBED_OPTIONS) $< -o $@
 
-$(ALIGNED): $(VECTORS) $(INDUCED) $(call settings,align,$(ALIGN_OPTIONS))
-	$(UMT) align $(call each_side,,$(VECTORS)) --dictionary $(WORK)/induced/src-tgt.tsv --seed $(SEED) --keep-going $(CORES) $(ALIGN_OPTIONS) -o $(@D)
+$(ALIGNED): $(or $(ENCODED),$(VECTORS)) $(INDUCED) $(call settings,align,$(ALIGN_OPTIONS))
+	$(UMT) align $(call each_side,,$(or $(ENCODED),$(VECTORS))) --dictionary $(WORK)/induced/src-tgt.tsv --seed $(SEED) --keep-going $(CORES) $(ALIGN_OPTIONS) -o $(@D)

@@ -9,6 +9,7 @@ SEED = 1
 MINUTES =
 THREADS =
 KEEP_GOING =
+PRETRAINED =
 DEVICE = auto
 LAUNCHER =
 SIZE = auto
@@ -64,6 +65,9 @@ endif
 located = $(if $1,$(or $(wildcard $1),$(if $(filter /%,$1),,$(if $(call unplain,$(value UMT_PWD)),$(error \
   $1 is not in the recipe's folder, and the path of the folder that you are in $(UNPLAIN)),$(wildcard \
   $(UMT_PWD)/$1))),$(error $1 does not exist; check the path, which make cannot pass on if it holds a space or a shell character)))
+
+# $(call found,PATH): the same, or nothing.
+found = $(or $(wildcard $1),$(if $(call unplain,$(value UMT_PWD)),,$(wildcard $(UMT_PWD)/$1)))
 
 # $(call source,NAME): a file of a corpus. In DATA it may be plain or compressed.
 DOWNLOAD = $(WORK)/download

@@ -52,7 +52,7 @@ $(PLAN): $(CORPORA) $(HELD_OUT) $(call settings,plan,$(PLAN_OPTIONS))
 	$(UMT) plan $(TEXTS) $(HARDWARE) $(PLAN_OPTIONS) -o $@
 
 $(TRAINED)/phrase/model.json: $(INDUCED) $(ARPA) $(PLAN) $(call settings,phrase,$(PHRASE_OPTIONS))
-	$(UMT) train-phrase $(TEXTS) $(WITH_KNOWN) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
+	$(UMT) train-phrase $(TEXTS) $(WITH_KNOWN) $(WITH_ENCODED) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
 
 $(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS)) | $(PASSED)
 	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)

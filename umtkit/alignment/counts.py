@@ -7,12 +7,14 @@ profiles agree best then describes all words. That is the idea of coocmap (Wang 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import cycle, product
+from pathlib import Path
 
 from scipy import sparse
 
 from umtkit.alignment.folder import CANDIDATES, Alignment
 from umtkit.alignment.induction.anchor_contexts import AnchorContexts
 from umtkit.alignment.induction.annealing import Matching
+from umtkit.alignment.induction.pretrained import Blend, Pretrained, PretrainedSettings, read_spaces
 from umtkit.alignment.induction.views import MatchingSettings, Units, View, shared_vectors
 from umtkit.alignment.retrieval.csls import (
     mutual_pairs,
@@ -31,6 +33,7 @@ from umtkit.alignment.verdict.confirmation import confirmed_in_text
 from umtkit.alignment.verdict.verdict import VerdictSettings
 from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
+from umtkit.embeddings.origin import ENCODERS, read_origins
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
 from umtkit.runtime.progress import progress
@@ -40,7 +43,7 @@ from umtkit.text.segmenter_settings import AffixSettings
 FEWEST_WORDS = 10
 ADVICE = (
     "'umt train-phrase' often mends a poor lexicon; else give more text, "
-    "about the same things in both languages"
+    "about the same things in both languages, or an encoder with --pretrained"
 )
 
 
@@ -60,6 +63,7 @@ class CountSettings(Settings):
     matching: MatchingSettings = group(MatchingSettings())
     shortlist: DenseShortlistSettings = group(DenseShortlistSettings())
     orthography: OrthographySettings = group(OrthographySettings())
+    pretrained: PretrainedSettings = group(PretrainedSettings())
     # Shuffled text of few words reaches 0.10.
     verdict: VerdictSettings = group(VerdictSettings(weak=0.11))
 
@@ -72,9 +76,16 @@ def _best_matching(views: Sequence[View], settings: MatchingSettings) -> tuple[V
 
 
 def induce_lexicon(
-    src: Corpus, tgt: Corpus, settings: CountSettings, known: sparse.csr_array | None = None
+    src: Corpus,
+    tgt: Corpus,
+    settings: CountSettings,
+    known: sparse.csr_array | None = None,
+    vectors: Sequence[Path] = (),
 ) -> Alignment:
-    """`known` says, from 0 to 1, how sure each pair of words is beforehand."""
+    """`known` says, from 0 to 1, how sure each pair of words is beforehand.
+
+    `vectors` has a file for each language, from a pretrained encoder.
+    """
     fewest = min(len(src.vocabulary), len(tgt.vocabulary))
     if fewest < FEWEST_WORDS:
         raise InputError(f"a text has only {fewest} different words; give thousands of sentences")
@@ -82,6 +93,15 @@ def induce_lexicon(
     words = [corpus.vocabulary for corpus in corpora]
     stems = [Units.of(w, stems_of(w.words, settings.affixes, settings.stem_letters)) for w in words]
     texts = [corpus.at_most(settings.max_tokens) for corpus in corpora]
+    frequent = [own.top(settings.max_words) for own in words]
+    weights = PriorWeights(settings.spelling, settings.frequency, settings.known)
+    prior = OrthographicPrior(frequent, known, weights, settings.orthography)
+    pretrained = None
+    if vectors:
+        spaces = read_spaces(vectors, frequent)
+        pretrained = Pretrained(spaces, prior.spellings, settings.pretrained)
+        likely = pretrained.likely_pairs((len(words[0]), len(words[1])))
+        known = likely if known is None else known.maximum(likely)
     views = [
         View(texts, units, known, settings.matching, settings.orthography)
         for units in ([Units.of(own, own.words) for own in words], stems)
@@ -90,17 +110,15 @@ def induce_lexicon(
     rows = shared_vectors(
         corpora, view.units, matching, stems, settings.max_words, settings.matching
     )
-    words = [own.top(settings.max_words) for own in words]
-    weights = PriorWeights(settings.spelling, settings.frequency, settings.known)
-    prior = OrthographicPrior(words, known, weights, settings.orthography)
     axes = principal_axes(rows, settings.dim)
     shared = [unit_length(matrix @ axes) for matrix in rows]
     cosines, shape = VectorCosines(rows, settings.shortlist), tuple(map(len, rows))
-    found = csls_among(cosines, [prior], [], shape, CANDIDATES)
+    blend = pretrained and Blend(cosines, pretrained)
+    found = csls_among(blend or cosines, [prior], [], shape, CANDIDATES)
     forward, backward = matches = [Matches(way.ids, settings.scale * way.scores) for way in found]
     return Alignment(
-        Vectors(words[0].words, shared[0]),
-        Vectors(words[1].words, shared[1]),
+        Vectors(frequent[0].words, shared[0]),
+        Vectors(frequent[1].words, shared[1]),
         forward,
         backward,
         confirmed_in_text(
@@ -113,6 +131,7 @@ def induce_lexicon(
             "method": "counts",
             "view": "stems" if view.units is stems else "words",
             "settings": asdict(settings),
+            **(blend.figures | {ENCODERS: read_origins(vectors)} if blend else {}),
         },
         floors=settings.verdict,
     )

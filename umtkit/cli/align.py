@@ -1,5 +1,6 @@
 """`umt align`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def command(
     from umtkit.alignment.files.dictionary import dictionary_pairs
     from umtkit.alignment.folder import REPORT
     from umtkit.alignment.methods import align_vectors, checked_method
+    from umtkit.embeddings.origin import ENCODERS, read_origins
     from umtkit.embeddings.vectors import read_vector_pair
     from umtkit.runtime.staging import check_replaceable
 
@@ -63,5 +65,6 @@ def command(
     vectors = read_vector_pair(src, tgt, max_words)
     pairs = dictionary_pairs(dictionary, *(v.index for v in vectors)) if dictionary else None
     alignment = align_vectors(*vectors, method, settings, dictionary=pairs, **choices)
-    alignment.write(output)
+    origins = {ENCODERS: found} if (found := read_origins([src, tgt])) else {}
+    replace(alignment, report=alignment.report | origins).write(output)
     alignment.verdict.announce(output, keep_going)

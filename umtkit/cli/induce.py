@@ -12,6 +12,7 @@ from umtkit.cli.settings import settings_of
 @options.token_files
 @options.parallel_files
 @options.dictionary
+@options.encoder_vectors
 @settings_of("alignment.counts:CountSettings")
 @options.keep_going
 @options.threads
@@ -22,6 +23,8 @@ def command(
     src_parallel: Path | None,
     tgt_parallel: Path | None,
     dictionary: Path | None,
+    src_vectors: Path | None,
+    tgt_vectors: Path | None,
     overrides: tuple[str, ...],
     keep_going: bool,
     output: Path,
@@ -42,10 +45,11 @@ def command(
     from umtkit.runtime.staging import check_replaceable
 
     settings = with_overrides(CountSettings(), overrides)
+    vectors = options.vector_files(src_vectors, tgt_vectors)
     check_replaceable(output, REPORT)
     parallel = options.read_parallel(src_parallel, tgt_parallel)
     first, second = map(Corpus.of, map(with_missing, map(read_tokens, (src, tgt)), parallel))
     known = known_pairs([first.vocabulary, second.vocabulary], dictionary, parallel)
-    alignment = induce_lexicon(first, second, settings, known)
+    alignment = induce_lexicon(first, second, settings, known, vectors)
     alignment.write(output)
     alignment.verdict.announce(output, keep_going)

@@ -96,10 +96,20 @@ parallel_files = stacked(
     path_option("--src-parallel", help="Tokens of sentence pairs: the first language's side."),
     path_option("--tgt-parallel", help="Their other side, line for line."),
 )
+encoder_vectors = stacked(
+    path_option("--src-vectors", help="The first language's, from 'umt embed --pretrained'."),
+    path_option("--tgt-vectors", help="The second language's, from the same encoder."),
+)
 dictionary = stacked(
     path_option("--dictionary", help="Word pairs that are known."),
     encoding_of("the dictionary", "dictionary"),
 )
+
+
+def vector_files(src: Path | None, tgt: Path | None) -> list[Path]:
+    if bool(src) != bool(tgt):
+        raise SettingError("--src-vectors and --tgt-vectors go together; give both or neither")
+    return [src, tgt] if src and tgt else []
 
 
 def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":

@@ -21,10 +21,11 @@ def _table(settings: Settings) -> Iterator[str]:
         yield from (" " * indent + line for line in lines)
 
 
-def settings_of(place: str) -> options.Decorator:
+def settings_of(place: str, **others: str) -> options.Decorator:
     """`place` is `module:name` of the defaults, their class, or a table of methods with defaults.
 
-    It is imported only for the list, since it may need PyTorch.
+    It is imported only for the list, since it may need PyTorch. `others` has the settings that
+    take its place when an option is given.
     """
 
     def show(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
@@ -36,6 +37,9 @@ def settings_of(place: str) -> options.Decorator:
                 click.echo("\n".join([f"# --method {name}", *_table(method.defaults), ""]))
         else:
             click.echo("\n".join(_table(found if isinstance(found, Settings) else found())))
+        for option, other in others.items():
+            rows = _table(resolve_name(f"umtkit.{other}")())
+            click.echo("\n".join(["", f"# --{option}", *rows]))
         context.exit()
 
     return options.stacked(

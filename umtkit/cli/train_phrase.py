@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @options.path_option("--lexicon", folder=True, help="Alignment folder to start from.")
 @options.parallel_files
 @options.dictionary
+@options.encoder_vectors
 @options.language_models
 @options.presets
 @settings_of("training.phrase_rounds:PhraseSettings")
@@ -31,6 +32,8 @@ def command(
     tgt_lm: Path | None,
     preset: str | None,
     plan: Path | None,
+    src_vectors: Path | None,
+    tgt_vectors: Path | None,
     overrides: tuple[str, ...],
     keep_going: bool,
     output: Path,
@@ -48,5 +51,14 @@ def command(
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)
-    train_phrase(texts, lexicon, settings, output, language_models=(src_lm, tgt_lm), **choices)
+    vectors = options.vector_files(src_vectors, tgt_vectors)
+    train_phrase(
+        texts,
+        lexicon,
+        settings,
+        output,
+        language_models=(src_lm, tgt_lm),
+        vectors=vectors,
+        **choices,
+    )
     Verdict.read(output).announce(output, keep_going)

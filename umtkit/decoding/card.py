@@ -1,10 +1,13 @@
 """What a model was trained on, and how far it can be trusted. Its manifest holds this."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from umtkit.alignment.verdict.verdict import REPORT, VERDICT, Verdict
 from umtkit.data.texts import Texts
+from umtkit.embeddings.origin import ENCODERS, Origin
+from umtkit.files import read_json
 
 IN_PLAIN_WORDS = {
     "good": "the model has learned to translate frequent words, though it still makes mistakes",
@@ -20,6 +23,7 @@ class Card:
     verdict: str = ""  # good, weak or failed, if there was one
     confirmed: float = 0.0
     advice: str = ""
+    encoders: list[Origin] = field(default_factory=list)  # the pretrained ones that it learned from
 
     @classmethod
     def of(cls, texts: Texts) -> "Card":
@@ -27,8 +31,23 @@ class Card:
         return cls(dict(zip(texts.languages, amounts, strict=True)), texts.parallel.size)
 
     def with_verdict(self, verdict: Verdict) -> "Card":
-        found = verdict.verdict, verdict.confirmed, verdict.advice
-        return Card(self.text, self.sentence_pairs, *found)
+        found = {name: getattr(verdict, name) for name in ("verdict", "confirmed", "advice")}
+        return replace(self, **found)
+
+    def with_encoders(self, more: Iterable[Origin]) -> "Card":
+        new = [origin for origin in more if origin not in self.encoders]
+        return replace(self, encoders=self.encoders + new)
+
+    def with_encoders_of(self, *folders: Path | None) -> "Card":
+        """Those that went into these model or alignment folders."""
+        card = self
+        for folder in filter(None, folders):
+            if (folder / "model.json").is_file():
+                record = read_json(folder / "model.json").get("card", {})
+            else:
+                record = read_json(folder / REPORT) if (folder / REPORT).is_file() else {}
+            card = card.with_encoders(record.get(ENCODERS, ()))
+        return card
 
     def with_verdict_in(self, folder: Path) -> "Card":
         """That of the stage which wrote the folder, if it gave one."""

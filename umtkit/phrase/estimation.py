@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import repeat
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -57,26 +58,27 @@ class PhraseEstimator:
         models: Sequence[TargetModels],
         dictionary: np.ndarray,
         settings: EstimationSettings,
+        vectors: Sequence[Path] = (),
     ) -> None:
-        """`dictionary` has word ids, [pairs, 2]."""
+        """`dictionary` has word ids, [pairs, 2]. `vectors` are files of a pretrained encoder."""
         self._texts, self._models, self._settings = texts, models, settings
         self._dictionary = dictionary
         self._words = [own.vocabulary for own in models]
         self._parallel = packed_pairs(texts.parallel, self._words)
         classes = [own.classes for own in models]
         listed = pair_counts(dictionary, self._words)
-        self._inducer = Inducer(texts.corpora, classes, listed, settings.induction)
+        self.inducer = Inducer(texts.corpora, classes, listed, settings.induction, vectors)
         self._concords = ConcordFinder(texts.corpora, settings.concord)
 
     def _counts(self, src: int) -> tuple[np.ndarray, ...]:
         return self._words[src].counts, self._words[1 - src].counts
 
     def word_by_word(self, lexicons: Lexicons) -> PhraseSystem:
-        probs = self._inducer.improved(lexicons)
+        probs = self.inducer.improved(lexicons)
         costs = [uniform_distortion_costs(len(words)) for words in self._words]
         settings = self._settings.first_table, self._settings.omissions
         tables = [word_table(probs[src], *settings, self._counts(src)) for src in (0, 1)]
-        weights, cognates = self._settings.first_weights, self._inducer.cognates(probs)
+        weights, cognates = self._settings.first_weights, self.inducer.cognates(probs)
         return self._fitted(self._system(tables, costs, weights, probs, cognates))
 
     def estimate(self, pairs: Sequence[Pairs], weights: Weights, earlier: Earlier) -> PhraseSystem:
@@ -99,7 +101,7 @@ class PhraseEstimator:
             Translated(src_real, tgt_made, alignment.src[:src_cut]),
             Translated(tgt_real, src_made, tgt_positions),
         ]
-        probs = self._inducer.induce(translated, earlier.lexicons, earlier.cognates)
+        probs = self.inducer.induce(translated, earlier.lexicons, earlier.cognates)
         if src_paired.size:
             counts = self._aligned_counts(sides, alignment, first=src_cut + len(src_made.ids))
             prior, least = self._settings.induction.link_prior, self._settings.induction.min_prob
@@ -108,7 +110,7 @@ class PhraseEstimator:
         made, real = table.synthetic_weight, table.parallel_weight
         worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
         attested = np.repeat([False, True, True], sizes), np.repeat([True, False, True], sizes)
-        cognates = self._inducer.cognates(
+        cognates = self.inducer.cognates(
             probs, earlier.cognates if earlier.has_phrases else NO_COGNATES
         )
         system = self._extracted(sides, alignment, worth, attested, probs, cognates, weights)
@@ -123,7 +125,7 @@ class PhraseEstimator:
         counts = self._aligned_counts(sides, alignment, first=0)
         probs = [conditional(way, self._settings.induction.min_prob) for way in counts]
         worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
-        cognates = self._inducer.cognates(probs)
+        cognates = self.inducer.cognates(probs)
         return self._fitted(
             self._extracted(sides, alignment, worth, attested, probs, cognates, weights)
         )

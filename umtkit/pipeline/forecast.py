@@ -14,6 +14,7 @@ _TITLES = {
     "preparing the text": "tidy tokenize sift train-truecaser bpe hold-out check plan",
     "finding a first lexicon": "induce",
     "training word vectors": "embed",
+    "reading the words with the encoder": "encode",
     "aligning word vectors": "align",
     "estimating language models": "train-lm",
     "training the phrase system": "train-phrase",
@@ -37,7 +38,11 @@ class Step(NamedTuple):
 def steps_in(dry_run: str) -> list[Step]:
     """From what `make -n` prints."""
     calls = (line.partition(" -m umtkit ")[2].split() for line in dry_run.split("\n"))
-    steps = (Step(words[0], Path(words[-1])) for words in calls if words[-2:-1] == ["-o"])
+    steps = (
+        Step("encode" if "--pretrained" in words else words[0], Path(words[-1]))
+        for words in calls
+        if words[-2:-1] == ["-o"]
+    )
     return list(dict.fromkeys(steps))
 
 

@@ -17,6 +17,7 @@ from typing import Any
 
 from umtkit.errors import InputError, SettingError, UmtError
 from umtkit.pipeline.variables import (
+    ENCODER,
     FILE,
     FOLDER,
     IN_CHECKOUT,
@@ -34,6 +35,7 @@ from umtkit.workfolder.contents import STATE
 
 _UNPLAIN = re.compile(r"[^\w./+@-]")
 _UNPLAIN_IN_OPTIONS = re.compile(r"[^\w./+@=,:-]")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _NUMBERS = {"INTEGER": r"\d+", "NUMBER": r"\d*\.?\d+(e-?\d+)?"}
 _GETTING_MAKE = "apt install make, xcode-select --install on macOS, or conda install make"
 # Make takes any variable of the environment as its own.
@@ -97,6 +99,9 @@ class Invocation:
             return " ".join(
                 self._input(self._data / path) for path in (value if several else [value])
             )
+        if kind == ENCODER:
+            is_name = _HUB_NAME.fullmatch(str(value)) and not os.path.exists(value)
+            return str(value) if is_name else self._input(Path(value))
         if kind in (OPTIONS, "COMMAND"):
             return " ".join(self._word(option, word) for word in _words(option, value))
         text = str(value) if kind else "yes"
@@ -136,7 +141,7 @@ class Invocation:
     def in_users_terms(self, message: str) -> str:
         """A stage's or Make's message, with the paths and options that the user gave."""
         keys = {variable.name: key for key, variable in VARIABLES.items()}
-        own = r"(?<![\w/.-])(?:\./)?(?=(?:text|trained|induced|aligned|stages|model|test|lm)/)"
+        own = r"(?<![\w/.-])(?:\./)?(?=(?:text|encoded|trained|induced|aligned|stages|model|test|lm)/)"
         message = re.sub(own, lambda _: f"{self.work}{os.sep}", message)
         message = re.sub(r"^(?:\./)?(?=(induced|aligned):)", lambda _: f"{self.work}/", message)
         message = re.sub(r"^\.:", lambda _: f"{self.work}:", message)

@@ -18,7 +18,7 @@ class Variable(NamedTuple):
     meaning: str
 
 
-FILE, FOLDER, TEXTS, OPTIONS = "FILE", "DIR", "PATH", "OPTIONS"
+FILE, FOLDER, TEXTS, OPTIONS, ENCODER = "FILE", "DIR", "PATH", "OPTIONS", "NAME|DIR"
 
 _INPUTS = {
     "src": Variable(
@@ -38,6 +38,7 @@ _COMMANDS = {
     "network": "the default's backtranslate",
     "rerank": "train-reranker",
     "embed": "embed",
+    "encode": "embed --pretrained",
     "align": "align",
     "backtranslate": "a paper's backtranslate",
 }
@@ -45,6 +46,7 @@ _PLAIN = {
     "src_lang": ("LANG", "Label of the first language, such as en."),
     "tgt_lang": ("LANG", "Label of the second language."),
     "system": ("|".join(SYSTEMS), "What to train.  [default: best]"),
+    "pretrained": (ENCODER, "An encoder to start from, such as FacebookAI/xlm-roberta-base."),
     "field": ("NAME", "Of JSON lines, the field that has the text."),
     "minutes": ("NUMBER", "Time budget, for phrase and best."),
     "keep_going": ("", "Go on past a failed verdict."),

@@ -34,6 +34,8 @@ def _training(card: Card) -> Iterator[str]:
         yield f"Text in {language}: {amount['sentences']:,} sentences, {amount['tokens']:,} tokens."
     if card.sentence_pairs:
         yield f"Parallel text: {card.sentence_pairs:,} sentence pairs."
+    for encoder in card.encoders:
+        yield "Pretrained encoder: {name}, layer {layer}, at revision {revision}.".format(**encoder)
 
 
 def _verdict(card: Card) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 
 import torch
+from llvmlite.binding import get_host_cpu_features
 
 from umtkit.errors import SettingError
 
@@ -17,3 +18,14 @@ def pick_device(name: str) -> torch.device:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, AttributeError, ImportError) as error:
         raise SettingError(f"PyTorch cannot use the device '{name}' here; try cpu") from error
+
+
+def fastest_type(device: torch.device) -> torch.dtype:
+    """For the products of a network that only reads. Emulated, a narrow type is the slowest."""
+    if device.type == "cuda":
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if is_native else torch.float32
+    features = get_host_cpu_features() if device.type == "cpu" else {}
+    if features.get("amx-bf16"):
+        return torch.bfloat16
+    return torch.int8 if features.get("avx512vnni") else torch.float32

@@ -96,7 +96,7 @@ def train_dual(
             texts.languages,
             folder,
             settings.keep_rounds,
-            Card.of(texts),
+            Card.of(texts).with_encoders_of(model),
         )
 
 

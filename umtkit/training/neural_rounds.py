@@ -245,5 +245,5 @@ def train_networks(
             texts.languages,
             folder,
             settings.keep_rounds,
-            Card.of(texts),
+            Card.of(texts).with_encoders_of(teacher, model, vectors),
         )

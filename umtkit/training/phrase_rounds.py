@@ -19,6 +19,7 @@ from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model
+from umtkit.embeddings.origin import read_origins
 from umtkit.errors import SettingError
 from umtkit.files import read_lines, write_json, write_tokens
 from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
@@ -43,7 +44,8 @@ from umtkit.training.schedule import Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 ADVICE = (
-    "give more text, about the same things in both languages; or ask a speaker for the 100 most "
+    "give more text, about the same things in both languages; or start from an encoder, with "
+    "--pretrained FacebookAI/xlm-roberta-base; or ask a speaker for the 100 most "
     "frequent words (the first in src.vocab), and give those as --dictionary"
 )
 
@@ -88,6 +90,7 @@ class PhraseLearner:
         word_models: Sequence[NgramModel | None],
         settings: PhraseSettings,
         seed: int,
+        vectors: Sequence[Path] = (),
     ) -> None:
         settings = settings.for_texts(texts)
         self._texts, self._settings, self._seed = texts, settings, seed
@@ -115,7 +118,7 @@ class PhraseLearner:
             )
 
         languages = parallel_map(learn_language, (0, 1))
-        self._estimator = PhraseEstimator(texts, languages, known, settings)
+        self._estimator = PhraseEstimator(texts, languages, known, settings, vectors)
         if lexicons and settings.round_tokens:
             probs = [
                 lexicon_matrix(lexicons[src], words[src], words[1 - src], settings.first_table)
@@ -156,7 +159,8 @@ class PhraseLearner:
             del self.system  # its memory is needed
             self.system = self._estimator.estimate(pairs, settings.weights, earlier)
             self._made = []
-        return {"phrase_pairs": sum(len(table.sources) for table in self.system.tables)}
+        size = sum(len(table.sources) for table in self.system.tables)
+        return {"phrase_pairs": size} | self._estimator.inducer.figures
 
     def save_progress(self, number: int, folder: Path) -> None:
         def write(checkpoint: Path) -> None:
@@ -199,24 +203,27 @@ def train_phrase(
     *,
     language_models: Sequence[Path | None] = (None, None),
     dictionary: Path | None = None,
+    vectors: Sequence[Path] = (),
     seed: int = 1,
 ) -> dict[str, Any]:
     """Write a phrase model folder, and return the figures of the round that it is from.
 
     `lexicon` is an alignment folder. Without one, the first system is the parallel text's.
-    A language with no ARPA file gets a model of its text.
+    A language with no ARPA file gets a model of its text. `vectors` has a file for each language,
+    from a pretrained encoder.
     """
     check_replaceable(output, MANIFEST)
     settings = settings.for_texts(texts)
     word_models = [read_arpa(path) if path else None for path in language_models]
     lexicons = read_lexicons(lexicon) if lexicon else None
-    learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed)
+    learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed, vectors)
     del word_models, lexicons
-    inputs = [lexicon, dictionary, *language_models]
+    inputs = [lexicon, dictionary, *language_models, *vectors]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
         validation = Validation(unsupervised(texts), tolerance=settings.tolerance)
+        card = Card.of(texts).with_encoders_of(lexicon).with_encoders(read_origins(vectors))
         figures = train_rounds(
-            learner, learner.course, validation, texts.languages, folder, card=Card.of(texts)
+            learner, learner.course, validation, texts.languages, folder, card=card
         )
         del learner, validation
         system = load_phrase_system(folder)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +22,7 @@ from umtkit.alignment.induction.count_vectors import (
 )
 from umtkit.alignment.induction.forms import FormPrior, FormSettings, features_of
 from umtkit.alignment.induction.ppmi import ContextSettings
+from umtkit.alignment.induction.pretrained import Blend, Pretrained, PretrainedSettings, read_spaces
 from umtkit.alignment.retrieval.csls import mutual_choices
 from umtkit.alignment.retrieval.dense import VectorCosines
 from umtkit.alignment.retrieval.search import Matches
@@ -65,6 +67,7 @@ class InductionSettings(ContextSettings):
     orthography: OrthographySettings = group(OrthographySettings())
     forms: FormSettings = group(FormSettings())
     letters: LetterSettings = group(LetterSettings())
+    pretrained: PretrainedSettings = group(PretrainedSettings())
 
     def is_large(self, words: Sequence[Vocabulary]) -> bool:
         """Whether texts with these words are compared by count vectors."""
@@ -81,7 +84,9 @@ class Inducer:
         classes: Sequence[np.ndarray],
         dictionary: sparse.csr_array,
         settings: InductionSettings,
+        vectors: Sequence[Path] = (),
     ) -> None:
+        """`vectors` are files of a pretrained encoder."""
         self._corpora, self._classes, self._settings = corpora, classes, settings
         self._all_words = [corpus.vocabulary for corpus in corpora]
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
@@ -96,6 +101,11 @@ class Inducer:
         self._prior = OrthographicPrior(
             self._vocabularies, dictionary, weights, settings.orthography
         )
+        self._pretrained = None
+        self.figures: dict[str, float] = {}  # of the last induction
+        if vectors:
+            spaces = read_spaces(vectors, self._vocabularies)
+            self._pretrained = Pretrained(spaces, self._prior.spellings, settings.pretrained)
 
     def cognates(self, lexicons: Lexicons, earlier: Cognates = NO_COGNATES) -> Cognates:
         src, tgt = map(len, self._vocabularies)
@@ -159,7 +169,10 @@ class Inducer:
         more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
         by_forms = earlier and not self._is_large  # vectors of a whole text show the forms already
         forms = [FormPrior(self._forms, earlier, settings.forms)] if by_forms else []
-        there, back = csls_among(cosines, [self._prior, *forms], more, sizes, settings.candidates)
+        blend = self._pretrained and Blend(cosines, self._pretrained)
+        priors = [self._prior, *forms]
+        there, back = csls_among(blend or cosines, priors, more, sizes, settings.candidates)
+        self.figures = blend.figures if blend else {}
         shape = tuple(map(len, self._all_words))
         forward = _affinities(there, shape, temperature)
         backward = _affinities(back, shape[::-1], temperature)

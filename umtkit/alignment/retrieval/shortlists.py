@@ -84,6 +84,16 @@ def best_among(
     return parallel_map(one_way, (0, 1))
 
 
+def csls_scores(pairs: WordPairs, cosines: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A word's nearest neighbours are sought among its pairs."""
+    scores = 2 * cosines
+    for words, nearest in zip(
+        pairs, best_among(pairs, cosines, shape, CSLS_NEIGHBOURS), strict=True
+    ):
+        scores -= np.nan_to_num(nearest.scores, neginf=0).mean(axis=1)[words]
+    return scores
+
+
 def csls_among(
     similarity: Evidence,
     priors: Sequence[Evidence],
@@ -93,11 +103,7 @@ def csls_among(
 ) -> list[Matches]:
     """Matches both ways by CSLS and priors, among the pairs that any proposes, and `more`."""
     pairs = union([*(own for kind in (similarity, *priors) for own in kind.shortlist()), *more])
-    scores = similarity.scores(pairs)
-    nearest = best_among(pairs, scores, shape, CSLS_NEIGHBOURS)
-    scores *= 2
-    for words, matches in zip(pairs, nearest, strict=True):
-        scores -= np.nan_to_num(matches.scores, neginf=0).mean(axis=1)[words]
+    scores = csls_scores(pairs, similarity.scores(pairs), shape)
     for prior in priors:
         scores += prior.scores(pairs)
     return best_among(pairs, scores, shape, k)

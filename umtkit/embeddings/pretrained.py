@@ -1,0 +1,146 @@
+"""Word vectors from a pretrained multilingual encoder. Those of all its languages share a space.
+
+A word's vector is the mean of its subwords' states over a few uses. Standardising each language
+takes away what only says which language it is (Libovický et al. 2020).
+"""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from umtkit.config import AUTO, Settings, choice, setting
+from umtkit.data.corpus import Corpus
+from umtkit.embeddings.origin import write_origin
+from umtkit.embeddings.passages import Passage, passages_of
+from umtkit.embeddings.vectors import Vectors, write_vectors
+from umtkit.runtime import stopping
+from umtkit.runtime.arrays import as_array, as_words, read_arrays, write_arrays
+from umtkit.runtime.progress import log, progress
+
+if TYPE_CHECKING:
+    from umtkit.embeddings.encoder import Encoder
+
+SUBWORDS_AT_ONCE = 1024
+SECONDS_BETWEEN_SAVES = 120
+
+
+@dataclass(frozen=True)
+class EncodingSettings(Settings):
+    layer: int = setting(AUTO, "Of the encoder; 0 is its embedding table, and auto is 5 of 12")
+    max_words: int = setting(50_000, "Frequent words that get a vector", low=1)
+    uses: int = setting(2, "Uses of a word that are encoded at least, if it has them", 1, 1000)
+    reach: int = setting(6, "Tokens to each side of such a use", 0, 20)
+    standard_words: int = setting(4000, "Frequent words that give the mean and the spread", low=2)
+    precision: str = choice("Of the encoder's products", "auto", "int8", "bfloat16", "float32")
+
+
+class WordStates:
+    """Sums of the encoder's states for each word, which grow batch by batch."""
+
+    def __init__(
+        self, corpus: Corpus, encoder: "Encoder", layers: Sequence[int], settings: EncodingSettings
+    ) -> None:
+        self._encoder, self._layers, self._settings = encoder, layers, settings
+        self._words = corpus.vocabulary.words[: settings.max_words]
+        self.passages = passages_of(corpus, len(self._words), settings.uses, settings.reach)
+        self.subwords = [
+            own
+            for first in range(0, len(self.passages), 1000)
+            for own in encoder.subwords(self.passages[first : first + 1000])
+        ]
+        self.batches = list(_batches([len(ids) for ids, _ in self.subwords]))
+        self.sums = np.zeros((len(layers), len(self._words), encoder.dimension), np.float32)
+        self._states(self.batches[len(self.batches) // 2])  # int8 takes its ranges from the first
+
+    def _states(self, batch: list[int]) -> list[np.ndarray]:
+        return self._encoder.states([self.subwords[n][0] for n in batch], self._layers)
+
+    def add(self, batch: list[int]) -> None:
+        states = self._states(batch)
+        width = states[0].shape[1]
+        shares = [_shares(self.passages[n], self.subwords[n][1], width) for n in batch]
+        words = np.concatenate([self.passages[n].words for n in batch])
+        kept = np.flatnonzero(words < len(self._words))
+        found, rows = np.unique(words[kept], return_inverse=True)
+        by_word = sparse.csr_array(
+            (np.ones(len(kept), np.float32), (rows, kept)), shape=(len(found), len(words))
+        )
+        for sums, layer in zip(self.sums, states, strict=True):
+            sums[found] += by_word @ np.vstack(list(map(np.matmul, shares, layer)))
+
+    def vectors(self) -> list[Vectors]:
+        """For each layer. A word of which the encoder read no letter has none."""
+        return list(map(self._standardised, self.sums))
+
+    def _standardised(self, sums: np.ndarray) -> Vectors:
+        norms = np.sqrt(np.einsum("ij,ij->i", sums, sums))
+        read = np.flatnonzero(norms)
+        matrix = sums[read]
+        matrix /= norms[read, None]
+        frequent = matrix[: self._settings.standard_words]
+        mean, spread = frequent.mean(axis=0), frequent.std(axis=0) + 1e-6
+        matrix -= mean
+        matrix /= spread
+        return Vectors([self._words[word] for word in read], matrix)
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    """Of like lengths, so that little is padding."""
+    batch: list[int] = []
+    for number in np.argsort(lengths, kind="stable").tolist():
+        if batch and (len(batch) + 1) * lengths[number] > SUBWORDS_AT_ONCE:
+            yield batch
+            batch = []
+        batch.append(number)
+    yield batch
+
+
+def _shares(passage: Passage, subwords: np.ndarray, width: int) -> np.ndarray:
+    """[words, width]: each word's subwords, weighed by the letters that the two have in common."""
+    words = np.array(passage.spans)[:, None]
+    common = np.minimum(words[..., 1], subwords[:, 1]) - np.maximum(words[..., 0], subwords[:, 0])
+    shares = np.zeros((len(words), width), np.float32)
+    shares[:, : len(subwords)] = common.clip(0)
+    return shares / shares.sum(axis=1, keepdims=True).clip(1)
+
+
+def _encode(states: WordStates, checkpoint: Path, run: str) -> None:
+    """Go on from the checkpoint, if it is of the same run."""
+    saved = read_arrays(checkpoint) if checkpoint.exists() else {}
+    first, last_save = 0, time.monotonic()
+    if "run" in saved and as_words(saved["run"]) == [run]:
+        first, states.sums = int(saved["batches"]), saved["sums"]
+        log.info("resuming after %d of %d batches", first, len(states.batches))
+    for done, batch in enumerate(progress(states.batches[first:], "encoding"), first + 1):
+        with stopping.deferred():
+            states.add(batch)
+            if stopping.requested() or time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
+                arrays = {"run": as_array([run]), "batches": np.array(done), "sums": states.sums}
+                write_arrays(checkpoint, arrays)
+                last_save = time.monotonic()
+
+
+def encode_words(
+    tokens: Path, name: str, settings: EncodingSettings, output: Path, device: str = "auto"
+) -> None:
+    """Write vectors of a text's words. `name` is a folder, or a model on the Hugging Face hub."""
+    from umtkit.embeddings.encoder import Encoder  # PyTorch is slow to load
+
+    corpus = Corpus.read(tokens)
+    layer = None if settings.layer is AUTO else settings.layer
+    encoder = Encoder(name, layer, device, settings.precision)
+    states = WordStates(corpus, encoder, [encoder.layer], settings)
+    origin = {"name": name, "revision": encoder.revision, "layer": encoder.layer}
+    run = sha256(json.dumps([origin, asdict(settings), states.passages]).encode()).hexdigest()
+    checkpoint = output.with_name(f".{output.name}.states.safetensors")
+    _encode(states, checkpoint, run)
+    write_vectors(output, states.vectors()[0])
+    write_origin(output, origin)
+    checkpoint.unlink(missing_ok=True)
