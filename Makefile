@@ -11,7 +11,7 @@ $(INSTALLED): setup.cfg constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "umtkit needs Python 3.11 to 3.14; name one, as in: make install PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --only-binary :all: -c constraints.txt torch
-	$(VENV)/bin/python -m pip install --quiet --only-binary :all: -c constraints.txt -e '.[ctranslate2,pretrained,dev]'
+	$(VENV)/bin/python -m pip install --quiet --only-binary :all: -c constraints.txt -e '.[ctranslate2,pretrained,serve,dev]'
 	touch $@
 
 demo:

@@ -3,7 +3,7 @@
 INDUCED := $(WORK)/induced/report.json
 ALIGNED := $(WORK)/aligned/report.json
 VECTORS := $(WORK)/vectors/$(SRC_LANG).vec $(WORK)/vectors/$(TGT_LANG).vec
-WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary % $(ENCODINGS))
+WITH_KNOWN := $(WITH_PAIRS) $(DICTIONARY:%=--dictionary % $(ENCODINGS) $(call each_side,-subwords,$(SUBWORD_MODELS)))
 
 # A pretrained encoder's vectors. Its folder is named by its full path, and a hub's model as it is.
 ENCODER := $(if $(PRETRAINED),$(or $(abspath $(call found,$(PRETRAINED))),$(PRETRAINED)))

@@ -7,7 +7,7 @@ BACKWARD := $(TGT_LANG)-$(SRC_LANG)
 # $1 is a stage, $2 its model, $3 and $4 the languages, and $5 and $6 the source and the reference.
 define test_rules
 $(WORK)/test/$1/$3-$4.txt: $2/model.json $(call dated,$5) $(TEST_SETTINGS)
-	$(UMT) translate --model $2 --from $3 --to $4 $(BEAM:%=--beam %) $(HARDWARE) $(ENCODINGS) $5 -o $$@
+	$(UMT) translate --model $2 --from $3 --to $4 --format text $(BEAM:%=--beam %) $(HARDWARE) $(ENCODINGS) $5 -o $$@
 
 $(WORK)/test/$1/$3-$4.json: $(WORK)/test/$1/$3-$4.txt $(call dated,$6)
 	$(UMT) evaluate --hyp $$< --ref $6 --lang $4 $(ENCODINGS) $(SCORE_OPTIONS) --json -o $$@

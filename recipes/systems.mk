@@ -28,8 +28,10 @@ CANDIDATES := $(addprefix $(STAGE)/,$(filter-out $(UNPLANNED),$(call preset,cand
 # Verdicts. Each is a rule of its own, so that a failure stops every make and loses no work. It
 # rests on the monolingual text, so with parallel text it only warns.
 
-GOING_ON := $(if $(KEEP_GOING)$(PAIRS),--keep-going)
-VERDICT_SETTINGS := $(call settings,verdict,$(GOING_ON))
+VERDICT_SETTINGS := $(call settings,verdict,$(if $(KEEP_GOING)$(PAIRS),--keep-going))
+# What umt teach was told. That made the model itself, so these are no prerequisite.
+ANSWERS := $(if $(filter phrase,$(STAGES)),$(wildcard $(WORK)/answers.tsv))
+GOING_ON := $(if $(KEEP_GOING)$(PAIRS)$(ANSWERS),--keep-going)
 PASSED := $(WORK)/verdicts/$(call preset,verdict).json
 
 $(WORK)/verdicts/induced.json: $(INDUCED) $(VERDICT_SETTINGS)
@@ -55,7 +57,7 @@ $(TRAINED)/phrase/model.json: $(INDUCED) $(ARPA) $(PLAN) $(call settings,phrase,
 	$(UMT) train-phrase $(TEXTS) $(WITH_KNOWN) $(WITH_ENCODED) --lexicon $(<D) $(LMS) --plan $(PLAN) --seed $(SEED) --keep-going $(CORES) $(PHRASE_OPTIONS) -o $(@D)
 
 $(TRAINED)/network/model.json: $(TRAINED)/phrase/model.json $(call settings,network,$(NETWORK_OPTIONS)) | $(PASSED)
-	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
+	$(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) $(WITH_ENCODED) --teacher $(<D) --preset lexical --plan $(PLAN) --seed $(SEED) $(HARDWARE) $(NETWORK_OPTIONS) -o $(@D)
 
 $(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,rerank,$(RERANK_OPTIONS))
 	$(UMT) train-reranker $(TEXTS) --phrase $(<D)/teacher --neural $(<D) $(HARDWARE) $(RERANK_OPTIONS) -o $(@D)
@@ -96,4 +98,4 @@ $(NETWORK_STAGES): $(STAGE)/%/model.json: $(TRAINED)/%/model.json $(TRUECASERS)
 	$(BUNDLE) $(WITH_BEAM) $(<D) -o $(@D)
 
 $(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) $(PASSED)
-	$(UMT) select $(CANDIDATES) $(TEXTS) --verdict $(PASSED) $(HARDWARE) -o $(@D)
+	$(UMT) select $(CANDIDATES) $(TEXTS) --verdict $(PASSED) $(ANSWERS:%=--answers %) $(HARDWARE) -o $(@D)

@@ -13,7 +13,15 @@ LAYERS = {
     "umtkit": [
         *("version", "errors", "threads", "runtime", "files", "config", "workfolder", "text"),
         *("data", "embeddings", "statistical", "alignment", "phrase", "models", "decoding"),
-        *("evaluation", "training", "report", "pipeline", "cli", "__main__", "__init__"),
+        *(
+            "evaluation",
+            "training",
+            "speaker",
+            "report",
+            "serve",
+            "pipeline",
+        ),
+        *("cli", "__main__", "__init__"),
     ],
     "umtkit.alignment": [
         *("__init__", "retrieval", "spelling", "files", "mapping", "induction", "verdict"),

@@ -21,12 +21,15 @@ if TYPE_CHECKING:
 @click.option("--via", help="Language through which a multilingual teacher translates.")
 @options.path_option("--model", folder=True, help="Network to go on from, such as train-dae's.")
 @options.path_option("--vectors", folder=True, help="Alignment folder to start embeddings from.")
+@options.encoder_vectors
 @options.presets
 @settings_of("training.neural_rounds:NeuralSettings")
 @options.size
 @options.neural_run
 def command(
     texts: "Texts",
+    src_vectors: Path | None,
+    tgt_vectors: Path | None,
     preset: str | None,
     plan: Path | None,
     overrides: tuple[str, ...],
@@ -46,4 +49,5 @@ def command(
 
     small = options.is_small(size, starts["device"])
     settings = options.settled(NeuralSettings(), preset, plan, overrides, small)
-    train_networks(texts, settings, output, **starts)
+    encoded = options.vector_files(src_vectors, tgt_vectors)
+    train_networks(texts, settings, output, encoded=encoded, **starts)

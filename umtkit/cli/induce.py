@@ -23,6 +23,8 @@ def command(
     src_parallel: Path | None,
     tgt_parallel: Path | None,
     dictionary: Path | None,
+    src_subwords: Path | None,
+    tgt_subwords: Path | None,
     src_vectors: Path | None,
     tgt_vectors: Path | None,
     overrides: tuple[str, ...],
@@ -49,7 +51,9 @@ def command(
     check_replaceable(output, REPORT)
     parallel = options.read_parallel(src_parallel, tgt_parallel)
     first, second = map(Corpus.of, map(with_missing, map(read_tokens, (src, tgt)), parallel))
-    known = known_pairs([first.vocabulary, second.vocabulary], dictionary, parallel)
+    known = known_pairs(
+        [first.vocabulary, second.vocabulary], dictionary, parallel, (src_subwords, tgt_subwords)
+    )
     alignment = induce_lexicon(first, second, settings, known, vectors)
     alignment.write(output)
     alignment.verdict.announce(output, keep_going)

@@ -23,6 +23,7 @@ from umtkit.version import __version__
 # Each is the function `command` of the module of its name.
 SECTIONS = {
     "Main commands": ("run", "translate", "evaluate", "align", "report", "card"),
+    "With a speaker": ("ask", "teach", "serve"),
     "Text": (
         *("download", "synthesize", "tidy", "clean", "split", "tokenize", "sift"),
         *("train-truecaser", "bpe", "hold-out", "check"),

@@ -103,6 +103,8 @@ encoder_vectors = stacked(
 dictionary = stacked(
     path_option("--dictionary", help="Word pairs that are known."),
     encoding_of("the dictionary", "dictionary"),
+    path_option("--src-subwords", help="Model that cut --src, to cut the dictionary alike."),
+    path_option("--tgt-subwords", help="The same for --tgt."),
 )
 
 

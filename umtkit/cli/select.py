@@ -9,17 +9,20 @@ from umtkit.cli import options
 
 if TYPE_CHECKING:
     from umtkit.data.texts import Texts
+    from umtkit.decoding.model import Model
 
 
 @click.command("select")
 @click.argument("models", type=options.PATH, nargs=-1, required=True, metavar="DIR...")
 @options.texts
 @options.path_option("--verdict", help="From 'umt verdict', for the model's card.")
+@options.path_option("--answers", help="WORK/answers.tsv: teach the best model those again.")
 @options.neural_run
 def command(
     models: tuple[Path, ...],
     texts: "Texts",
     verdict: Path | None,
+    answers: Path | None,
     seed: int,
     device: str,
     output: Path,
@@ -30,5 +33,12 @@ def command(
     -o model
     """
     from umtkit.evaluation.selection import select_model
+    from umtkit.speaker.teaching import TeachingSettings, taught
+    from umtkit.speaker.training_files import TrainingFiles
 
-    select_model(models, texts, output, device, verdict)
+    def improve(model: "Model") -> "Model":
+        return (
+            taught(model, TrainingFiles(answers.parent), TeachingSettings()) if answers else model
+        )
+
+    select_model(models, texts, output, device, verdict, improve)

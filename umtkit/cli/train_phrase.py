@@ -32,6 +32,8 @@ def command(
     tgt_lm: Path | None,
     preset: str | None,
     plan: Path | None,
+    src_subwords: Path | None,
+    tgt_subwords: Path | None,
     src_vectors: Path | None,
     tgt_vectors: Path | None,
     overrides: tuple[str, ...],
@@ -58,6 +60,7 @@ def command(
         settings,
         output,
         language_models=(src_lm, tgt_lm),
+        subwords=(src_subwords, tgt_subwords),
         vectors=vectors,
         **choices,
     )

@@ -1,11 +1,27 @@
 """`umt translate`."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 import click
 
 from umtkit.cli import options
+from umtkit.errors import SettingError
+
+
+def _lines(text: Path, shard: tuple[int, int] | None) -> tuple[Iterable[str], int]:
+    """Those to translate, and the number of the first."""
+    from umtkit.data.splits import shard_of
+    from umtkit.files import rereader
+    from umtkit.text.sgml import read_text
+
+    read = partial(read_text, allow_empty=True)
+    if not shard:
+        return read(text), 0
+    again = rereader(read, text)
+    number, shards = shard
+    return shard_of(again, *shard), (number - 1) * sum(1 for _ in again()) // shards
 
 
 @click.command("translate")
@@ -20,6 +36,16 @@ from umtkit.cli import options
 @click.option("--sample", is_flag=True, help="Draw a network's words by their probabilities.")
 @options.seed
 @click.option("--tokens", is_flag=True, help="Read and write the model's own tokens.")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["auto", "text", "html", "markdown", "srt", "po"]),
+    default="auto",
+    help="Of the input; auto goes by its suffix.",
+)
+@options.path_option("--glossary", help="Terms, each with the translation that it must get.")
+@click.option("--n-best", type=click.IntRange(1, 200), help="Scored translations of each line.")
+@click.option("--json", "as_json", is_flag=True, help="A JSON line for each, with confidences.")
 @click.option(
     "--shard",
     type=(options.POSITIVE, options.POSITIVE),
@@ -39,39 +65,58 @@ def command(
     sample: bool,
     seed: int,
     tokens: bool,
+    kind: str,
+    glossary: Path | None,
+    n_best: int | None,
+    as_json: bool,
     shard: tuple[int, int] | None,
     device: str,
     output: Path,
 ) -> None:
-    """Translate raw text, one line for each line.
+    """Translate raw text, one line for each line, or a document.
 
     Names, numbers, symbols, URLs, placeholders and tags are carried across. In a pipe or at a
     prompt, each line is answered at once. To pivot, give --model for each step in order, or one
-    multilingual model and --via.
+    multilingual model and --via. Without --json, --n-best writes Moses' format.
 
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
-    from umtkit.data.splits import shard_of
+    from umtkit.alignment.files.dictionary import read_glossary
+    from umtkit.decoding.documents.formats import TEXT, format_of, translate_file
+    from umtkit.decoding.doubts.doubter import Doubter
     from umtkit.decoding.model import Model
     from umtkit.decoding.pivot import route, translator_along
-    from umtkit.errors import SettingError
-    from umtkit.files import rereader, write_lines
+    from umtkit.files import write_lines
     from umtkit.runtime.progress import log
     from umtkit.runtime.streams import answered
-    from umtkit.text.sgml import read_text
 
+    kind = format_of(text.name) if kind == "auto" else kind
+    doubts = "--json" if as_json else "--n-best" if n_best else ""
     if sample and beam:
         raise SettingError("--sample has no beam; give one of --sample and --beam")
     if tokens and len(folders) > 1:
         raise SettingError("each model has its own tokens; leave --tokens out of a chain")
-    read = partial(read_text, allow_empty=True)
-    lines = shard_of(rereader(read, text), *shard) if shard else read(text)
+    if doubts and (sample or via or len(folders) > 1):
+        raise SettingError(f"{doubts} is for one model's search; leave out --sample or the pivot")
+    if kind != TEXT and (option := doubts or (shard and "--shard") or (tokens and "--tokens")):
+        raise SettingError(f"{option} is for lines, not {kind}; leave it out, or add --format text")
+    terms = read_glossary(glossary) if glossary else {}
+    lines, first = _lines(text, shard)
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
-    translate = translator_along(hops, beam, seed if sample else None)
+    if doubts:
+        doubter = partial(Doubter(*hops[0], beam, terms), n_best=n_best or 1)
+        found = enumerate(answered(doubter, lines, text), first)
+        results: Iterable[str] = (line for n, own in found for line in own.lines(n, as_json))
+    else:
+        translate = translator_along(hops, beam, seed if sample else None, terms)
+        if kind == TEXT:
+            results = answered(translate, lines, text, repeatable=sample)
+        else:
+            results = translate_file(text, kind, translate, target)
     for folder, model in dict(zip(folders, models, strict=True)).items():
         if model.card.warning:
             log.warning("umt: warning: %s: %s", folder, model.card.warning)
-    write_lines(output, answered(translate, lines, text, repeatable=sample), promptly=True)
+    write_lines(output, results, promptly=True)
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

@@ -1,9 +1,19 @@
 """Cutting a long line into pieces that a trainer or a translator can take."""
 
+import heapq
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from umtkit.data.corpus import Sentence
+
+
+class Scored(NamedTuple):
+    tokens: Sentence
+    score: float
+
+
+NBest = list[Scored]  # best first
 
 
 def pieces(sentence: Sentence, limit: int) -> Iterator[Sentence]:
@@ -29,3 +39,36 @@ def in_pieces(
     cut = [list(pieces(sentence, limit)) for sentence in sentences]
     translated = iter(translate([piece for line in cut for piece in line]))
     return [[token for _ in line for token in next(translated)] for line in cut]
+
+
+def best_choices(parts: Sequence[NBest], count: int) -> list[tuple[tuple[int, ...], float]]:
+    """The best ways to take one candidate of each part: their ranks, and the sum of scores."""
+    ways: list[tuple[tuple[int, ...], float]] = [((), 0.0)]
+    for candidates in parts:
+        longer = (
+            (ranks, rank, score + own.score)
+            for ranks, score in ways
+            for rank, own in enumerate(candidates)
+        )
+        best = heapq.nlargest(count, longer, key=lambda way: way[2])
+        ways = [((*ranks, rank), score) for ranks, rank, score in best]
+    return ways
+
+
+def joined_n_best(parts: Sequence[NBest], count: int) -> NBest:
+    return [
+        Scored([t for own, rank in zip(parts, ranks, strict=True) for t in own[rank].tokens], score)
+        for ranks, score in best_choices(parts, count)
+    ]
+
+
+def n_best_in_pieces(
+    n_best: Callable[[Sequence[Sentence]], list[NBest]],
+    sentences: Sequence[Sentence],
+    limit: int,
+    count: int,
+) -> list[NBest]:
+    """As `in_pieces`, with up to `count` translations of each line."""
+    cut = [list(pieces(sentence, limit)) for sentence in sentences]
+    found = iter(n_best([piece for line in cut for piece in line]))
+    return [joined_n_best([next(found) for _ in line], count) for line in cut]

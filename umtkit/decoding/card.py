@@ -23,6 +23,7 @@ class Card:
     verdict: str = ""  # good, weak or failed, if there was one
     confirmed: float = 0.0
     advice: str = ""
+    answers: int = 0  # of a speaker
     encoders: list[Origin] = field(default_factory=list)  # the pretrained ones that it learned from
 
     @classmethod

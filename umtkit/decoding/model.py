@@ -13,6 +13,7 @@ from umtkit.decoding.raw.conserving import Conserving
 from umtkit.decoding.raw.translator import RawTranslator
 from umtkit.decoding.raw.wrong_language import LanguageCheck
 from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System, system_class
+from umtkit.decoding.translator import Translator
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError, is_out_of_memory
 from umtkit.files import plain_tokens, read_json, write_json
@@ -22,6 +23,7 @@ from umtkit.runtime.digests import names_in
 from umtkit.runtime.locks import scratch_for
 from umtkit.runtime.staging import staged_folder
 from umtkit.runtime.streams import in_chunks
+from umtkit.text.glossary import NO_GLOSSARY, Glossary
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.spans import signature_for
 
@@ -155,7 +157,12 @@ class Model:
         return in_chunks(self.line_translator(source, target, beam), lines)
 
     def line_translator(
-        self, source: str, target: str, beam: int | None = None, seed: int | None = None
+        self,
+        source: str,
+        target: str,
+        beam: int | None = None,
+        seed: int | None = None,
+        glossary: Glossary = NO_GLOSSARY,
     ) -> Callable[[list[str]], list[str]]:
         """With a seed, each word is drawn by its probability."""
         model = self.between(source, target)
@@ -166,14 +173,25 @@ class Model:
             translator = system.sampler(src, seed)
         else:
             raise SettingError(f"a {system.kind} model cannot sample; only a network can")
-        words = [system.words(side) for side in (src, 1 - src)]
-        sign, places_tags = signature_for(*words), system.kind != "neural"
-        if not model.preprocessing:
+        return model.around(translator, src, glossary)
+
+    def around(
+        self, translator: Translator, src: int, glossary: Glossary = NO_GLOSSARY
+    ) -> Callable[[list[str]], list[str]]:
+        """For lines of language number `src`, given a translator of the system's tokens."""
+        sides = src, 1 - src
+        words = list(map(self.system.words, sides))
+        sign, places_tags = signature_for(*words), self.system.kind != "neural"
+        if not self.preprocessing:
+            if glossary:
+                raise SettingError(
+                    "a glossary needs a model for raw text; give it, without --tokens"
+                )
             translate = Conserving(translator, sign, places_tags).translate
             return lambda lines: list(map(" ".join, translate(list(map(plain_tokens, lines)))))
-        reader, writer = steps = [model.preprocessing[side] for side in (src, 1 - src)]
-        raw = RawTranslator(translator, reader, writer, sign, places_tags)
-        return LanguageCheck(raw, (source, target), steps, words)
+        reader, writer = steps = [self.preprocessing[side] for side in sides]
+        raw = RawTranslator(translator, reader, writer, sign, places_tags, glossary)
+        return LanguageCheck(raw, [self.languages[side] for side in sides], steps, words)
 
 
 def load_system(folder: Path, languages: tuple[str, str], device: str = "auto") -> System:

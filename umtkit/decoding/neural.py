@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from umtkit.data.batches import token_batches
 from umtkit.data.corpus import Sentence
-from umtkit.data.pieces import in_pieces
+from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
 from umtkit.decoding.search import beam_search
 from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.seq2seq import Direction, Seq2Seq
@@ -65,22 +66,33 @@ class NeuralTranslator:
 
         return in_pieces(best, sentences, self.max_length)
 
-    @torch.inference_mode()
+    def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
+        """A score is the mean log-probability of a token."""
+        search = partial(self._search, beam=max(self._beam, count))
+        return n_best_in_pieces(search, sentences, self.max_length, count)
+
     def candidates(self, sentences: Sequence[Sentence]) -> list[list[Sentence]]:
         """Up to `beam` translations of each sentence, best first."""
+        return [[own.tokens for own in found] for found in self._search(sentences, self._beam)]
+
+    @torch.inference_mode()
+    def _search(self, sentences: Sequence[Sentence], beam: int) -> list[NBest]:
         network, direction = self._network.eval(), self._direction
-        results: list[list[Sentence]] = [[] for _ in sentences]
+        results: list[NBest] = [[] for _ in sentences]
         lengths = [len(sentence) + 1 for sentence in sentences]
         tokens = BATCH_TOKENS if network.device.type == "cpu" else GPU_BATCH_TOKENS
-        for batch in token_batches(lengths, int(tokens / self._beam**0.5)):
+        for batch in token_batches(lengths, int(tokens / beam**0.5)):
             sources = [sentences[position] for position in batch]
             limits = length_limits(sources, network.device)
             stepper = NetworkStepper(network, sources, direction)
-            found = beam_search(stepper, limits, self._beam, self._sampler)
+            found = beam_search(stepper, limits, beam, self._sampler)
             for position, source, hypotheses in zip(batch, sources, found, strict=True):
+                texts = [
+                    Scored(network.target_words(ids, source, direction), score / (len(ids) + 1))
+                    for ids, score in hypotheses
+                ]
                 # A word is better copied than lost.
-                texts = (network.target_words(ids, source, direction) for ids, _ in hypotheses)
-                results[position] = [text for text in texts if text] or [source]
+                results[position] = [text for text in texts if text.tokens] or [Scored(source, 0.0)]
         return results
 
     @torch.inference_mode()
@@ -93,6 +105,11 @@ class NeuralTranslator:
             pairs = [sources[n] for n in batch], [targets[n] for n in batch]
             scores[batch] = network.score(*pairs, self._direction).double().sum(1).cpu().numpy()
         return scores
+
+    @torch.inference_mode()
+    def token_probs(self, source: Sentence, target: Sentence) -> np.ndarray:
+        scores = self._network.eval().score([source], [target], self._direction)
+        return scores[0, : len(target)].exp().float().cpu().numpy()
 
     def attention(self, source: Sentence, target: Sentence) -> np.ndarray:
         """The last layer's weights [target words, source words], less a tag's and the ends'."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from umtkit.decoding.model import Model
 from umtkit.decoding.translator import Chain
 from umtkit.errors import InputError, SettingError
+from umtkit.text.glossary import NO_GLOSSARY, Glossary
 
 
 class Hop(NamedTuple):
@@ -50,10 +51,18 @@ def _shared(first: Model, second: Model, ends: set[str]) -> str:
 
 
 def translator_along(
-    hops: Sequence[Hop], beam: int | None = None, seed: int | None = None
+    hops: Sequence[Hop],
+    beam: int | None = None,
+    seed: int | None = None,
+    glossary: Glossary = NO_GLOSSARY,
 ) -> Callable[[list[str]], list[str]]:
     """Each model reads what the last one wrote. With a seed, they sample."""
-    steps = [model.line_translator(source, target, beam, seed) for model, source, target in hops]
+    if glossary and len(hops) > 1:
+        raise SettingError("a glossary is for one pair of languages; translate a step at a time")
+    steps = [
+        model.line_translator(source, target, beam, seed, glossary)
+        for model, source, target in hops
+    ]
     return lambda lines: reduce(lambda text, translate: translate(text), steps, lines)
 
 

@@ -1,5 +1,6 @@
 """Choosing among the candidates of a phrase system and of a network."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
@@ -11,10 +12,11 @@ from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.config import Settings, setting, updated
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import WAYS
-from umtkit.data.pieces import in_pieces
+from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.raw.conserving import conserves, has_tags
 from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.table import LONGEST_PHRASE
 from umtkit.text.spans import signature_for
 
 PHRASE_CANDIDATES_PER_BEAM = 1.6
@@ -39,6 +41,10 @@ class Candidates(NamedTuple):
     def best(self, weights: RerankWeights) -> Sentence:
         return self.texts[int((self.features @ weights.vector()).argmax())]
 
+    def ranked(self, weights: RerankWeights) -> NBest:
+        scored = map(Scored, self.texts, (self.features @ weights.vector()).tolist())
+        return sorted(scored, key=lambda own: -own.score)
+
 
 class Reranker:
     def __init__(self, system: "RerankedSystem", src: int, beam: int) -> None:
@@ -50,6 +56,15 @@ class Reranker:
         self._words = [system.phrase.target_models[side].vocabulary for side in (src, 1 - src)]
         self._well_known = system.phrase.settings.omissions.well_known
         self._word_probs = system.phrase.word_probs[src]
+        self._answers: dict[str, set[str]] = defaultdict(set)  # by a question's rarest token
+        for term in (term for term in system.phrase.terms if term.asked == src):
+            sides = term.side(src), term.side(1 - src)
+            if len(sides[0]) <= LONGEST_PHRASE:
+                question, answer = (
+                    max(own, key=words.index.__getitem__)
+                    for own, words in zip(sides, self._words, strict=True)
+                )
+                self._answers[question].add(answer)
         self._sign = signature_for(*(vocabulary.words for vocabulary in self._words))
 
     def _faithful(self, source: Sentence, texts: list[Sentence]) -> list[Sentence]:
@@ -63,7 +78,9 @@ class Reranker:
         ]
 
     def _counterparts(self, word: str) -> set[str]:
-        """For a poorly known word, itself and its candidates in the lexicon."""
+        """A speaker's answers; or for a poorly known word, itself and its lexicon's candidates."""
+        if word in self._answers:
+            return self._answers[word]
         src, tgt = self._words
         if (row := src.index.get(word)) is None:
             return {word}
@@ -97,6 +114,12 @@ class Reranker:
             return [candidates.best(self._weights) for candidates in self.candidates(short)]
 
         return in_pieces(best, sentences, self._forward.max_length)
+
+    def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
+        def ranked(short: Sequence[Sentence]) -> list[NBest]:
+            return [candidates.ranked(self._weights) for candidates in self.candidates(short)]
+
+        return n_best_in_pieces(ranked, sentences, self._forward.max_length, count)
 
 
 @dataclass(frozen=True, eq=False)

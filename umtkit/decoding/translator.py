@@ -1,16 +1,28 @@
 """The interface of everything that translates, and the simplest thing that does."""
 
+import math
 from collections.abc import Sequence
-from typing import Protocol
+from functools import cached_property
+from typing import Protocol, runtime_checkable
 
-from umtkit.alignment.files.lexicon import Lexicon
+from umtkit.alignment.files.lexicon import Lexicon, probabilities
 from umtkit.data.corpus import Sentence
+from umtkit.data.pieces import NBest, Scored, joined_n_best
 from umtkit.text.spans import Kept, signature_for
 
 
 class Translator(Protocol):
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """One translation for each sentence, which does not depend on the others."""
+        ...
+
+
+@runtime_checkable
+class Ranking(Protocol):
+    """A translator that can also give alternatives. That of every kind of model is one."""
+
+    def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
+        """Up to `count` for each sentence. With a count of 1, it is what `translate` gives."""
         ...
 
 
@@ -30,7 +42,10 @@ class WordTranslator:
     """Looks up each word's best translation. Unknown words and protected tokens are copied."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        sign = signature_for(lexicon, (candidates[0][0] for candidates in lexicon.values()))
+        self._lexicon = lexicon
+        self._sign = sign = signature_for(
+            lexicon, (candidates[0][0] for candidates in lexicon.values())
+        )
 
         def best(word: str) -> list[str]:
             marks = list(filter(None, map(sign, word.split())))
@@ -43,6 +58,21 @@ class WordTranslator:
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         return [[word for token in tokens for word in self._lookup(token)] for tokens in sentences]
+
+    def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
+        return [joined_n_best(list(map(self._options, tokens)), count) for tokens in sentences]
+
+    @cached_property
+    def _probs(self) -> Lexicon:
+        return probabilities(self._lexicon)
+
+    def _options(self, token: str) -> NBest:
+        """Scored by how much less likely they are than the best."""
+        best = Scored(self._lookup(token), 0.0)
+        if isinstance(token, Kept) or self._sign(token):
+            return [best]
+        plain = [own for own in self._probs.get(token, ()) if own[1] and not self._sign(own[0])]
+        return [best, *(Scored(word.split(), math.log(p / plain[0][1])) for word, p in plain[1:])]
 
     def _lookup(self, token: str) -> list[str]:
         if isinstance(token, Kept):

@@ -10,6 +10,7 @@ from umtkit.data.corpus import Corpus, Packed
 from umtkit.runtime.compiled import kernel
 from umtkit.text.morphs import TIE
 from umtkit.text.scripts import UNSPACED_RUN
+from umtkit.text.segmenters import unmarked
 from umtkit.text.spans import SPACE
 from umtkit.text.subwords import CONTINUES, WORD_START
 
@@ -35,7 +36,7 @@ def _written(token: str, marks_starts: bool) -> _Written:
     """Without the marks of any segmenter."""
     if token == SPACE:
         return _Written(" ", True, True, False, False)
-    bare = token.removeprefix(WORD_START).removesuffix(CONTINUES).strip(TIE) or token
+    bare = unmarked(token)
     joins_left = not token.startswith(WORD_START) if marks_starts else token.startswith(TIE)
     return _Written(
         bare[:_LONGEST_TOKEN],

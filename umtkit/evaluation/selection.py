@@ -1,6 +1,6 @@
 """Keeping the model that the unsupervised criterion ranks best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,10 +20,11 @@ def select_model(
     output: Path,
     device: str = "auto",
     verdict: Path | None = None,
+    improve: Callable[[Model], Model] = lambda model: model,
 ) -> Path:
     """Copy the best model to `output`, with every model's figures. Of equals the last wins.
 
-    `verdict` is a file from `umt verdict`, for the model's card.
+    `verdict` is a file from `umt verdict`, for the model's card. `improve` gets the best one.
     """
     check_apart(folders, output)
     check_replaceable(output, MANIFEST)
@@ -42,7 +43,7 @@ def select_model(
         model = Model.load(best, "cpu")
         card = model.card.with_text(texts)
         card = card.with_verdict(Verdict.read(verdict)) if verdict else card
-        replace(model, card=card).write_files(staged)
+        improve(replace(model, card=card)).write_files(staged)
         by_name = {str(folder): values for folder, values in figures.items()}
         write_json(staged / "selection.json", {"selected": str(best), "models": by_name})
     return best

@@ -28,6 +28,7 @@ from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
+from umtkit.phrase.terms import Term, content_pairs, with_terms
 from umtkit.phrase.weights import LARGE_TEXT_WEIGHTS, Weights, completed, for_relatives
 from umtkit.phrase.word_alignment import WordAlignment, align_words
 from umtkit.phrase.word_order import Swaps, find_swaps, freed
@@ -59,14 +60,20 @@ class PhraseEstimator:
         dictionary: np.ndarray,
         settings: EstimationSettings,
         vectors: Sequence[Path] = (),
+        terms: Sequence[Term] = (),
     ) -> None:
         """`dictionary` has word ids, [pairs, 2]. `vectors` are files of a pretrained encoder."""
         self._texts, self._models, self._settings = texts, models, settings
-        self._dictionary = dictionary
+        self._dictionary, self._terms = dictionary, terms
         self._words = [own.vocabulary for own in models]
         self._parallel = packed_pairs(texts.parallel, self._words)
+        if terms:
+            sides = [[term.side(n) for term in terms] * settings.terms.repeats for n in (0, 1)]
+            src, tgt = map(join, zip(self._parallel, packed_pairs(sides, self._words), strict=True))
+            self._parallel = src, tgt
         classes = [own.classes for own in models]
-        listed = pair_counts(dictionary, self._words)
+        known = np.unique(np.vstack([dictionary, content_pairs(terms, self._words)]), axis=0)
+        listed = pair_counts(known, self._words)
         self.inducer = Inducer(texts.corpora, classes, listed, settings.induction, vectors)
         self._concords = ConcordFinder(texts.corpora, settings.concord)
 
@@ -196,7 +203,10 @@ class PhraseEstimator:
         )
         return PhraseSystem(
             self._models,
-            tables,
+            [
+                with_terms(tables[src], self._terms, self._words, src, settings.terms)
+                for src in (0, 1)
+            ],
             costs,
             [completed(weights, automatic)] * 2,
             probs,
@@ -205,6 +215,7 @@ class PhraseEstimator:
             self._concords.find(probs),
             cognates,
             [way.shares for way in swaps],
+            self._terms,
         )
 
     def _fitted(self, system: PhraseSystem, last: Sequence[Weights] | None = None) -> PhraseSystem:

@@ -1,16 +1,22 @@
 """What a dictionary and sentence pairs say about which words translate each other."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.files.dictionary import dictionary_pairs
+from umtkit.alignment.files.dictionary import usable_entries
+from umtkit.alignment.files.lexicon import as_known
 from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.data.corpus import Packed, Sentence, encoded, starts_of, take
 from umtkit.data.parallel import Parallel
+from umtkit.phrase.terms import Term, content_pairs
 from umtkit.phrase.word_alignment import AlignerSettings, WordAlignment, align_words
+from umtkit.text.segmenters import Segmenter, read_segmenter
+from umtkit.text.tokenizer import Tokenizer
 from umtkit.text.vocabulary import Vocabulary
 
 
@@ -32,18 +38,44 @@ def aligned_words(src: Packed, tgt: Packed, alignment: WordAlignment, first: int
     return np.stack([src.ids[places], tgt.ids[alignment.src[places]]], axis=1)
 
 
-def read_dictionary(path: Path | None, words: Sequence[Vocabulary]) -> np.ndarray:
-    """Word ids [n, 2]. With no file there are none."""
-    if path is None:
-        return np.zeros((0, 2), np.int64)
-    return np.unique(dictionary_pairs(path, words[0].index, words[1].index), axis=0)
+class Dictionary(NamedTuple):
+    pairs: np.ndarray  # word ids [n, 2]
+    terms: list[Term]  # the entries that have more tokens
+
+
+def _cut(words: Vocabulary, segmenter: Segmenter | None, entry: str) -> list[str | None]:
+    """As the text was. Its language's tokeniser is not known here, so the usual ones are tried."""
+    if known := as_known(entry, words.index):
+        return [known]
+    ways = (
+        [as_known(t.text, words.index) or t.text.lower() for t in Tokenizer(language).cut(entry)]
+        for language in (("en", "fr", "") if "'" in entry or "’" in entry else ("",))
+    )
+    parts = (segmenter.apply(tokens) if segmenter else tokens for tokens in ways)
+    return max(([as_known(part, words.index) for part in own] for own in parts), key=all)
+
+
+def read_dictionary(
+    path: Path | None, words: Sequence[Vocabulary], subwords: Sequence[Path | None] = (None, None)
+) -> Dictionary:
+    """`subwords` are the models that cut the two texts. With no file, the dictionary is empty."""
+    segmenters = (read_segmenter(own) if own else None for own in subwords)
+    cutters = (cache(partial(_cut, *own)) for own in zip(words, segmenters, strict=True))
+    entries = usable_entries(path, *cutters) if path else []
+    single = [(words[0].index[a[0]], words[1].index[b[0]]) for a, b in entries if len(a + b) == 2]
+    pairs = np.unique(np.array(single, np.int64).reshape(-1, 2), axis=0)
+    return Dictionary(pairs, [Term(a, b) for a, b in entries if len(a + b) > 2])
 
 
 def known_pairs(
-    words: Sequence[Vocabulary], dictionary: Path | None, parallel: Parallel
+    words: Sequence[Vocabulary],
+    dictionary: Path | None,
+    parallel: Parallel,
+    subwords: Sequence[Path | None] = (None, None),
 ) -> sparse.csr_array:
     """From 0 to 1, how sure each pair of words is. One link alone is worth a half."""
-    listed = pair_counts(read_dictionary(dictionary, words), words)
+    pairs, terms = read_dictionary(dictionary, words, subwords)
+    listed = pair_counts(np.unique(np.vstack([pairs, content_pairs(terms, words)]), axis=0), words)
     if not parallel.size:
         return listed
     sides = packed_pairs(parallel, words)

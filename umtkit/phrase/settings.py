@@ -11,6 +11,7 @@ from umtkit.phrase.guesses import GuessSettings
 from umtkit.phrase.length import LengthSettings
 from umtkit.phrase.omissions import OmissionSettings
 from umtkit.phrase.reordering import ReorderingSettings
+from umtkit.phrase.terms import TermSettings
 from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_alignment import AlignerSettings
 from umtkit.phrase.word_order import OrderSettings
@@ -39,6 +40,7 @@ class EstimationSettings(Settings):
     induction: InductionSettings = group(InductionSettings())
     omissions: OmissionSettings = group(OmissionSettings())
     table: TableSettings = group(TableSettings())
+    terms: TermSettings = group(TermSettings())
     reordering: ReorderingSettings = group(ReorderingSettings())
     word_order: OrderSettings = group(OrderSettings())
     concord: ConcordSettings = group(ConcordSettings())

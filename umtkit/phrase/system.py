@@ -14,8 +14,9 @@ from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates, with_graph
 from umtkit.config import updated
 from umtkit.data.corpus import Sentence, unpack
 from umtkit.data.parallel import SIDES, WAYS
-from umtkit.data.pieces import in_pieces
+from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
 from umtkit.errors import InputError
+from umtkit.files import read_json, write_json
 from umtkit.phrase.concord import Concord
 from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.decoder import PhraseDecoder
@@ -24,6 +25,7 @@ from umtkit.phrase.moses import write_moses
 from umtkit.phrase.reordering import uniform_distortion_costs
 from umtkit.phrase.settings import DEFAULTS, EstimationSettings
 from umtkit.phrase.table import PhraseTable
+from umtkit.phrase.terms import Term
 from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_order import WordOrder, word_order
 from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
@@ -33,7 +35,7 @@ from umtkit.statistical.target_models import TargetModels
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
-DICTIONARY = "dictionary.safetensors"
+DICTIONARY, TERMS = "dictionary.safetensors", "terms.json"
 _LEXICON = ("word_probs", "word_translations", "word_starts")  # a sparse matrix, by row
 MAX_LENGTH = 200  # the search's estimates take memory in the square of the length
 # A lexicon's candidates score much alike out of context, so the search must try more of them.
@@ -109,18 +111,26 @@ class PhraseTranslator:
 
         return in_pieces(best, sentences, MAX_LENGTH)
 
+    def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
+        return n_best_in_pieces(partial(self._search, count=count), sentences, MAX_LENGTH, count)
+
     def candidates(self, sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
         """Up to `count` different translations of each sentence, best first."""
+        return [[own.tokens for own in found] for found in self._search(sentences, count)]
+
+    def _search(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
         decoder = self.decoder_for(sentences)
         outputs = decoder.decode(max(self._beam, 2 * count - 1), count)
-        words, found = decoder.words, unpack(outputs.text)
+        words = decoder.words
+        found = list(zip(unpack(outputs.text), outputs.scores.tolist(), strict=True))
         results = []
         for number, source in enumerate(sentences):
-            texts = (
-                [words[word] if word >= 0 else source[-1 - word] for word in ids]
-                for ids in found[number * count : (number + 1) * count]
-            )
-            results.append([text for text in texts if text] or [source])
+            texts = [
+                Scored([words[word] if word >= 0 else source[-1 - word] for word in ids], score)
+                for ids, score in found[number * count : (number + 1) * count]
+                if ids
+            ]
+            results.append(texts or [Scored(source, 0.0)])
         return results
 
 
@@ -137,6 +147,7 @@ class PhraseSystem:
     concord: Concord
     cognates: Cognates = NO_COGNATES
     swaps: Sequence[np.ndarray] = ()  # each way, how often two classes change places
+    terms: Sequence[Term] = ()  # that its tables hold
 
     def guesser(self, src: int) -> Guesser:
         source, target = (self.target_models[side].vocabulary for side in (src, 1 - src))
@@ -188,12 +199,18 @@ class PhraseSystem:
             models.save(folder, side)
             write_arrays(folder / f"{way}.phrases.safetensors", arrays)
         write_arrays(folder / DICTIONARY, {"pairs": self.dictionary})
+        if self.terms:
+            write_json(folder / TERMS, self.terms)
         for way, transliterator in zip(WAYS, self.cognates.transliterators, strict=False):
             transliterator.graphones.save(folder / f"{way}.graphones.safetensors")
         every = asdict(self.settings)
         estimation = {field.name: every[field.name] for field in fields(EstimationSettings)}
         weights = dict(zip(WAYS, map(asdict, self.weights), strict=True))
-        return weights | {"estimation": estimation, "cognates": self.cognates.share}
+        return weights | {
+            "estimation": estimation,
+            "cognates": self.cognates.share,
+            "terms": len(self.terms),
+        }
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
@@ -219,7 +236,10 @@ class PhraseSystem:
         graphones = list(map(NgramModel.load, files))
         cognates = with_graphones(graphones, share, words, estimation.induction.letters)
         learned = tables, distortion_costs, weights, word_probs
-        return cls(models, *learned, estimation, dictionary, Concord(*roles), cognates, swaps)
+        terms = [Term(*own) for own in read_json(folder / TERMS)] if settings.get("terms") else []
+        return cls(
+            models, *learned, estimation, dictionary, Concord(*roles), cognates, swaps, terms
+        )
 
     def write_moses(self, src: int, path: Path) -> None:
         """One direction's phrase table as text, for people and for other tools."""

@@ -141,7 +141,8 @@ class Invocation:
     def in_users_terms(self, message: str) -> str:
         """A stage's or Make's message, with the paths and options that the user gave."""
         keys = {variable.name: key for key, variable in VARIABLES.items()}
-        own = r"(?<![\w/.-])(?:\./)?(?=(?:text|encoded|trained|induced|aligned|stages|model|test|lm)/)"
+        folders = "text|encoded|trained|induced|aligned|stages|model|test|lm"
+        own = rf"(?<![\w/.-])(?:\./)?(?=(?:{folders})/)"
         message = re.sub(own, lambda _: f"{self.work}{os.sep}", message)
         message = re.sub(r"^(?:\./)?(?=(induced|aligned):)", lambda _: f"{self.work}/", message)
         message = re.sub(r"^\.:", lambda _: f"{self.work}:", message)

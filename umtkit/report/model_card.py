@@ -34,6 +34,8 @@ def _training(card: Card) -> Iterator[str]:
         yield f"Text in {language}: {amount['sentences']:,} sentences, {amount['tokens']:,} tokens."
     if card.sentence_pairs:
         yield f"Parallel text: {card.sentence_pairs:,} sentence pairs."
+    if card.answers:
+        yield f"Answers of a speaker: {card.answers:,}."
     for encoder in card.encoders:
         yield "Pretrained encoder: {name}, layer {layer}, at revision {revision}.".format(**encoder)
 

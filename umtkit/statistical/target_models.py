@@ -1,8 +1,8 @@
 """The target language models of the phrase decoder: n-grams of words, and of word classes."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
@@ -75,6 +75,17 @@ class TargetModels:
         counts = Counter(zip(endings, (self.classes + SPECIALS).tolist(), strict=True))
         return dict(pair for pair, _ in reversed(counts.most_common()))
 
+    def with_words(self, words: Iterable[str]) -> "TargetModels":
+        """Those that the vocabulary lacks come last in it, as if they were seen once."""
+        own = self.vocabulary
+        new = [word for word in dict.fromkeys(words) if word not in own.index]
+        vocabulary = Vocabulary(own.words + new, np.append(own.counts, np.ones(len(new), np.int64)))
+        classes = np.append(self.classes, np.array(self._guessed(new), int) - SPECIALS)
+        return replace(self, vocabulary=vocabulary, classes=classes.astype(self.classes.dtype))
+
+    def _guessed(self, words: Sequence[str]) -> list[int]:
+        return [self._class_by_ending.get(word[-_ENDING:], self._ids[1][-1]) for word in words]
+
     def scorer(
         self, word_weight: float, class_weight: float, new_words: Sequence[str] = ()
     ) -> TargetScorer:
@@ -82,7 +93,7 @@ class TargetModels:
         parallel_map(attrgetter("lookup"), {self.word_model, self.class_model})  # built at once
         (words, classes), unknown = self._ids, self._ids[1][-1]
         if new_words:
-            guessed = [self._class_by_ending.get(w[-_ENDING:], unknown) for w in new_words]
+            guessed = self._guessed(new_words)
             words = np.append(words, [*self.word_model.encode(new_words), UNK]).astype(np.int32)
             classes = np.append(classes, [*guessed, unknown]).astype(np.int32)
         by_word, by_class = self.word_model.lookup, self.class_model.lookup

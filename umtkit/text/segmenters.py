@@ -14,7 +14,8 @@ from umtkit.text.morphs import MorphSplitter
 from umtkit.text.notes import between_notes
 from umtkit.text.scripts import lacks_spaces
 from umtkit.text.segmenter_settings import DEFAULTS, MorphSettings, SegmenterSettings
-from umtkit.text.subwords import BytePairs, SentencePieces
+from umtkit.text.spans import SPACE
+from umtkit.text.subwords import CONTINUES, WORD_START, BytePairs, SentencePieces
 from umtkit.text.unspaced import WordFinder
 
 
@@ -24,6 +25,12 @@ class Segmenter(Protocol):
     def undo(self, parts: list[str]) -> list[str]: ...
 
     def write(self, path: Path) -> None: ...
+
+
+def unmarked(part: str) -> str:
+    """A part's letters, whichever segmenter made it."""
+    bare = part.removeprefix(WORD_START).removesuffix(CONTINUES).strip(morphs.TIE)
+    return " " if part == SPACE else bare or part
 
 
 def _compound_counts(line: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import regex
 
 from umtkit.text.casing import Truecaser
+from umtkit.text.glossary import NO_GLOSSARY, Glossary, Matcher
 from umtkit.text.names import Names
 from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
@@ -30,6 +31,7 @@ class Piece(NamedTuple):
     glued_left: bool | None  # to a word; None where the output's language decides
     glued_right: bool | None
     capital_follows: bool  # a quotation, or a sentence after a colon, starts with a capital
+    is_term: bool = False  # of a glossary, and so in the other language already
 
 
 def _with_units(tokens: Sequence[Token]) -> Iterator[Token]:
@@ -71,16 +73,21 @@ def _quote_sides(tokens: Sequence[Token]) -> dict[int, bool]:
 
 class SourceReader:
     def __init__(
-        self, reader: Preprocessing, writer: Preprocessing, sign: Callable[[str], str]
+        self,
+        reader: Preprocessing,
+        writer: Preprocessing,
+        sign: Callable[[str], str],
+        glossary: Glossary = NO_GLOSSARY,
     ) -> None:
         self._reader, self._names, self._sign = reader, Names(reader, writer), sign
         self._truecaser = reader.truecaser or Truecaser({})
+        self._writer, self._terms = writer, Matcher(glossary, self._tokens)
+
+    def _tokens(self, text: str) -> list[Token]:
+        return [part for token in self._reader.tokenizer.cut(text) for part in self._known(token)]
 
     def sentences(self, paragraph: str) -> list[list[Piece]]:
-        tokens = [
-            part for token in self._reader.tokenizer.cut(paragraph) for part in self._known(token)
-        ]
-        tokens = list(_with_units(tokens))
+        tokens = list(_with_units(self._terms.set_apart(self._tokens(paragraph))))
         quotes = _quote_sides(tokens)
         texts = [QUOTE if place in quotes else token.text for place, token in enumerate(tokens)]
         nested = {place for place in quotes if tokens[place].text == "'"}
@@ -97,8 +104,31 @@ class SourceReader:
             for place, word in zip(places, words, strict=True):
                 is_kept = word in names or place in nested or self._is_code(tokens, place)
                 pieces.append(self._piece(tokens, place, word, is_kept, quotes.get(place), starts))
-            sentences.append(pieces)
+            sentences.append(self._with_terms(pieces, [token.text for token in tokens[span]]))
         return sentences
+
+    def _with_terms(self, pieces: list[Piece], texts: list[str]) -> list[Piece]:
+        """A term's translation takes its place, as words that must be copied together."""
+        for span, translation in reversed(self._terms.find(texts)):
+            first, last = pieces[span.start], pieces[span.stop - 1]
+            tokens = self._writer.tokenizer.cut(translation)
+            words = (token.text for token in tokens)
+            lowered = map(self._writer.lower, words) if self._writer.lowercase else words
+            pieces[span] = [
+                # Numbered apart from the source's, whose spaces say nothing about these.
+                Piece(
+                    Kept(word),
+                    token.written or token.text,
+                    n - (first.number + 1) * (len(translation) + 2),
+                    token.glued if n else None,
+                    None,
+                    None,
+                    last.capital_follows and n == len(tokens) - 1,
+                    is_term=True,
+                )
+                for n, (word, token) in enumerate(zip(lowered, tokens, strict=True))
+            ]
+        return pieces
 
     @cached_property
     def _cuts_at_apostrophes(self) -> bool:

@@ -80,6 +80,7 @@ class NeuralLearner(NetworkLearner):
         texts: Texts,
         settings: NeuralSettings,
         seed: int,
+        encoded: Sequence[Path] = (),
     ) -> None:
         if not (
             settings.translation or settings.denoising or settings.parallel * texts.parallel.size
@@ -87,7 +88,7 @@ class NeuralLearner(NetworkLearner):
             raise SettingError("translation and denoising are both switched off; give one a weight")
         super().__init__(networks, settings)
         learning = settings.teacher == "learning"
-        self._teacher = teacher_of(teacher, texts, learning) if teacher else None
+        self._teacher = teacher_of(teacher, texts, learning, encoded) if teacher else None
         self._texts, self._settings, self._seed = texts, settings, seed
         if settings.adversarial:
             torch.manual_seed(seed)
@@ -194,6 +195,7 @@ def train_networks(
     via: str | None = None,
     model: Path | None = None,
     vectors: Path | None = None,
+    encoded: Sequence[Path] = (),
     seed: int = 1,
     device: str = "auto",
 ) -> dict[str, Any]:
@@ -201,6 +203,7 @@ def train_networks(
 
     Training starts from `model`, or afresh with embeddings from the alignment folder `vectors`.
     `teacher` is a model or an alignment folder. A multilingual one can pivot `via` a language.
+    A phrase teacher that goes on learning also weighs `encoded`, a pretrained encoder's vectors.
     """
     check_replaceable(output, MANIFEST)
     vectors = vectors if settings.use_vectors else None
@@ -226,9 +229,11 @@ def train_networks(
         networks.start_from(read_shared_space(vectors))
     settings = replace(settings, network=networks.settings)
     settings.check()
-    learner = NeuralLearner(networks.to(pick_device(device)), teaching, texts, settings, seed)
+    learner = NeuralLearner(
+        networks.to(pick_device(device)), teaching, texts, settings, seed, encoded
+    )
     description = describe_run(
-        texts.digest() + (via or ""), settings, seed, [teacher, model, vectors]
+        texts.digest() + (via or ""), settings, seed, [teacher, model, vectors, *encoded]
     )
     # A model that only denoises is not yet judged as a translator.
     validation = (

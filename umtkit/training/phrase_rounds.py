@@ -45,8 +45,8 @@ from umtkit.training.schedule import Schedule
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 ADVICE = (
     "give more text, about the same things in both languages; or start from an encoder, with "
-    "--pretrained FacebookAI/xlm-roberta-base; or ask a speaker for the 100 most "
-    "frequent words (the first in src.vocab), and give those as --dictionary"
+    "--pretrained FacebookAI/xlm-roberta-base; or let a speaker answer the questions of "
+    "'umt ask', and give those to 'umt teach'"
 )
 
 
@@ -91,6 +91,7 @@ class PhraseLearner:
         settings: PhraseSettings,
         seed: int,
         vectors: Sequence[Path] = (),
+        subwords: Sequence[Path | None] = (None, None),
     ) -> None:
         settings = settings.for_texts(texts)
         self._texts, self._settings, self._seed = texts, settings, seed
@@ -102,7 +103,7 @@ class PhraseLearner:
             raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
         if lexicons:
             check_fit(lexicons, [vocabulary.words for vocabulary in words])
-        known = read_dictionary(dictionary, words)
+        known, terms = read_dictionary(dictionary, words, subwords)
 
         def learn_language(side: int) -> TargetModels:
             corpus = texts.corpora[side]
@@ -118,7 +119,7 @@ class PhraseLearner:
             )
 
         languages = parallel_map(learn_language, (0, 1))
-        self._estimator = PhraseEstimator(texts, languages, known, settings, vectors)
+        self._estimator = PhraseEstimator(texts, languages, known, settings, vectors, terms)
         if lexicons and settings.round_tokens:
             probs = [
                 lexicon_matrix(lexicons[src], words[src], words[1 - src], settings.first_table)
@@ -181,7 +182,7 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
     return cast(PhraseSystem, Model.load(folder).system)
 
 
-def _verdict(
+def verdict_of(
     system: PhraseSystem, texts: Texts, criterion: float, settings: PhraseSettings
 ) -> Verdict:
     forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
@@ -203,6 +204,7 @@ def train_phrase(
     *,
     language_models: Sequence[Path | None] = (None, None),
     dictionary: Path | None = None,
+    subwords: Sequence[Path | None] = (None, None),
     vectors: Sequence[Path] = (),
     seed: int = 1,
 ) -> dict[str, Any]:
@@ -210,15 +212,17 @@ def train_phrase(
 
     `lexicon` is an alignment folder. Without one, the first system is the parallel text's.
     A language with no ARPA file gets a model of its text. `vectors` has a file for each language,
-    from a pretrained encoder.
+    from a pretrained encoder. `subwords` cut the dictionary as they cut the texts.
     """
     check_replaceable(output, MANIFEST)
     settings = settings.for_texts(texts)
     word_models = [read_arpa(path) if path else None for path in language_models]
     lexicons = read_lexicons(lexicon) if lexicon else None
-    learner = PhraseLearner(texts, lexicons, dictionary, word_models, settings, seed, vectors)
+    learner = PhraseLearner(
+        texts, lexicons, dictionary, word_models, settings, seed, vectors, subwords
+    )
     del word_models, lexicons
-    inputs = [lexicon, dictionary, *language_models, *vectors]
+    inputs = [lexicon, dictionary, *language_models, *vectors, *filter(None, subwords)]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
         validation = Validation(unsupervised(texts), tolerance=settings.tolerance)
         card = Card.of(texts).with_encoders_of(lexicon).with_encoders(read_origins(vectors))
@@ -228,6 +232,6 @@ def train_phrase(
         del learner, validation
         system = load_phrase_system(folder)
         write_lexicons(folder, system.lexicons)
-        verdict = _verdict(system, texts, figures["criterion"], settings)
+        verdict = verdict_of(system, texts, figures["criterion"], settings)
         write_json(folder / VERDICT, verdict.record())
     return figures

@@ -37,11 +37,13 @@ class PhraseTeacher(Teacher):
 
     system: PhraseSystem
 
-    def __init__(self, system: PhraseSystem, texts: Texts, learning: bool) -> None:
+    def __init__(
+        self, system: PhraseSystem, texts: Texts, learning: bool, vectors: Sequence[Path]
+    ) -> None:
         super().__init__(system)
         self._languages = texts.languages
-        known = system.target_models, system.dictionary
-        self._estimator = PhraseEstimator(texts, *known, system.settings) if learning else None
+        known = system.target_models, system.dictionary, system.settings, vectors, system.terms
+        self._estimator = PhraseEstimator(texts, *known) if learning else None
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
         if self._estimator:
@@ -55,7 +57,9 @@ class PhraseTeacher(Teacher):
         self.system = load_phrase_system(folder / FOLDER)
 
 
-def teacher_of(system: TwoWay, texts: Texts, learning: bool) -> Teacher:
+def teacher_of(
+    system: TwoWay, texts: Texts, learning: bool, vectors: Sequence[Path] = ()
+) -> Teacher:
     if isinstance(system, PhraseSystem):
-        return PhraseTeacher(system, texts, learning)
+        return PhraseTeacher(system, texts, learning, vectors)
     return Teacher(system)

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -44,6 +45,18 @@ def run_as_owner(work: Path, make: Sequence[str], inputs: Sequence[Path]) -> int
         ledger.record_awaited()
         _drop_old_scores(ledger)
         return status
+
+
+@contextmanager
+def replacing(work: Path, output: Path) -> Iterator[None]:
+    """Around a command that makes one of a recipe's outputs anew, outside make."""
+    with _owned(work):
+        yield
+        ledger = Ledger(work)
+        name = ledger.contents.name(output)
+        record = ledger.records.get(name, Record(name))
+        ledger.keep(replace(record, files=ledger.contents.of([output]), time=time.time()))
+        _drop_old_scores(Ledger(work))
 
 
 @contextmanager

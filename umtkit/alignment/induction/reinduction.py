@@ -170,7 +170,7 @@ class Inducer:
         by_forms = earlier and not self._is_large  # vectors of a whole text show the forms already
         forms = [FormPrior(self._forms, earlier, settings.forms)] if by_forms else []
         blend = self._pretrained and Blend(cosines, self._pretrained)
-        priors = [self._prior, *forms]
+        priors: list[Evidence] = [self._prior, *forms]
         there, back = csls_among(blend or cosines, priors, more, sizes, settings.candidates)
         self.figures = blend.figures if blend else {}
         shape = tuple(map(len, self._all_words))

@@ -7,7 +7,8 @@ from itertools import chain, compress, groupby, islice
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.raw.conserving import Conserving, Signature
 from umtkit.decoding.translator import Translator
-from umtkit.text.casing import capitalized
+from umtkit.text.casing import capitalized, sentence_starts
+from umtkit.text.glossary import NO_GLOSSARY, Glossary
 from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import has_ideographs
@@ -55,9 +56,11 @@ class RawTranslator:
         writer: Preprocessing,
         sign: Signature = signature,
         places_tags: bool = True,
+        glossary: Glossary = NO_GLOSSARY,
     ) -> None:
         self._translator = Conserving(_WholeWords(translator, reader, writer), sign, places_tags)
-        self._source, self._writer, self._sign = SourceReader(reader, writer, sign), writer, sign
+        self._source = SourceReader(reader, writer, sign, glossary)
+        self._writer, self._sign = writer, sign
 
     def __call__(self, lines: list[str]) -> list[str]:
         """A sentence at a time: a network leaves out parts of a paragraph."""
@@ -92,12 +95,20 @@ class RawTranslator:
         pieces = list(chain.from_iterable(map(self._matched, sources, outputs)))
         cased = self._writer.cased(words, (piece.text for source in sources for piece in source))
         tokens: list[Token] = []
-        for word, before, piece in zip(cased, [None, *pieces], pieces, strict=False):
+        rows = zip(cased, sentence_starts(words), [None, *pieces], pieces, strict=False)
+        for word, starts, before, piece in rows:
             if piece is None and before and before.capital_follows:
                 word = capitalized(word, self._writer.tokenizer.code)
             exact = piece.text if piece and not _may_change(piece) else ""
+            if piece and piece.is_term and starts and exact.islower() and word[0].isupper():
+                exact = capitalized(exact, self._writer.tokenizer.code)
             glued = _glued(before, word, piece)
-            if tokens and (has_ideographs(word) or has_ideographs(tokens[-1].text)):
+            within_term = piece and piece.is_term and piece.tied is not None
+            if (
+                tokens
+                and not within_term
+                and (has_ideographs(word) or has_ideographs(tokens[-1].text))
+            ):
                 glued = glued or None  # the source's spaces say nothing about these
             tokens.append(Token(word, glued, exact))
         return self._writer.tokenizer.text_of(tokens)

@@ -1,0 +1,1 @@
+"""Translating documents, whose structure, code, links and placeholders stay as they are."""

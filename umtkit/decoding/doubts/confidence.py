@@ -1,0 +1,93 @@
+"""How likely a word is to stand in a human's translation of its line.
+
+It is a logistic regression on what the model itself knows (Blatz et al. 2004). The weights are
+the same for all languages; `benchmarks/doubts.py` fits them.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from umtkit.decoding.doubts.links import LEAST_PROB
+from umtkit.text.scripts import romanized
+from umtkit.text.segmenters import unmarked
+
+_UNJUDGED = 0.2  # stands in for the confirmed share of a model with no verdict
+
+
+class Facts(NamedTuple):
+    """Of one output token."""
+
+    token: str
+    source: str  # empty if it has none
+    forward: float
+    backward: float
+    rank: int  # by frequency, in its language
+    source_rank: int
+    posterior: float  # the share of the alternatives that have it
+    is_protected: bool
+
+    @property
+    def support(self) -> float:
+        return math.sqrt(self.forward * self.backward)
+
+
+class Features(NamedTuple):
+    bias: float = 1.0
+    confirmed: float = 0.0
+    line_support: float = 0.0
+    line_length: float = 0.0
+    posterior: float = 0.0
+    rank: float = 0.0
+    parts: float = 0.0
+    letters: float = 0.0
+    # of a translated word
+    support: float = 0.0
+    forward: float = 0.0
+    backward: float = 0.0
+    source_rank: float = 0.0
+    rank_gap: float = 0.0
+    likeness: float = 0.0
+    # of a copied one
+    copied: float = 0.0
+    protected: float = 0.0
+    copy_support: float = 0.0
+
+
+WEIGHTS = Features(bias=-1.0, support=2.0)
+
+
+def features_of(
+    parts: Sequence[Facts], is_copied: bool, line_support: float, tokens: int, confirmed: float
+) -> Features:
+    """For a word, which is as sure as its weakest part, in a line of so many tokens."""
+    weakest = min(parts, key=lambda part: part.support)
+    letters = "".join(unmarked(part.token) for part in parts)
+    shared = Features(
+        confirmed=min(confirmed or _UNJUDGED, 0.5),
+        line_support=line_support,
+        line_length=math.log(min(tokens, 60)),
+        posterior=min(part.posterior for part in parts),
+        rank=math.log(2 + max(part.rank for part in parts)),
+        parts=len(parts) > 1,
+        letters=math.log(min(len(letters), 20)),
+    )
+    if is_copied:
+        is_protected = all(part.is_protected for part in parts)
+        return shared._replace(copied=1, protected=is_protected, copy_support=weakest.support)
+    sources = "".join(unmarked(source) for source in dict.fromkeys(p.source for p in parts))
+    return shared._replace(
+        support=weakest.support,
+        forward=math.log(max(weakest.forward, LEAST_PROB)),
+        backward=math.log(max(weakest.backward, LEAST_PROB)),
+        source_rank=math.log(2 + weakest.source_rank),
+        rank_gap=abs(math.log((10 + weakest.rank) / (10 + weakest.source_rank))),
+        likeness=Indel.normalized_similarity(romanized(letters), romanized(sources)) ** 2,
+    )
+
+
+def confidence_of(features: Features) -> float:
+    return 1 / (1 + math.exp(-np.dot(WEIGHTS, features)))

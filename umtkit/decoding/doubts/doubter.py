@@ -1,0 +1,196 @@
+"""Translating lines with their alternatives, and with a confidence for each word."""
+
+import json
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from umtkit.data.corpus import Sentence
+from umtkit.data.pieces import NBest, best_choices
+from umtkit.decoding.doubts.confidence import Facts, Features, confidence_of, features_of
+from umtkit.decoding.doubts.links import linker
+from umtkit.decoding.doubts.words import words_in
+from umtkit.decoding.model import Model
+from umtkit.decoding.translator import Ranking
+from umtkit.errors import InputError
+from umtkit.text.glossary import NO_GLOSSARY, Glossary
+from umtkit.text.spans import Kept, signature
+
+LONGEST_LINE = 100_000  # characters
+_RIVALS = 8  # alternatives that a word's confidence rests on
+
+
+class Word(NamedTuple):
+    word: str
+    start: int  # in the translation, in characters
+    end: int
+    source: list[str]
+    confidence: float
+    copied: bool
+    features: Features
+
+
+class Doubted(NamedTuple):
+    translation: str
+    words: list[Word]
+    n_best: list[tuple[str, float]]  # the translation is the first
+
+    @property
+    def confidence(self) -> float:
+        """The share of its letters that is expected to be in right words."""
+        sizes = [len(word.word) for word in self.words]
+        return fmean([word.confidence for word in self.words], sizes) if sizes else 1.0
+
+    def record(self) -> dict[str, Any]:
+        shown = ("word", "start", "end", "source", "copied")
+        return {
+            "translation": self.translation,
+            "confidence": round(self.confidence, 3),
+            "words": [
+                {name: getattr(word, name) for name in shown}
+                | {"confidence": round(word.confidence, 3)}
+                for word in self.words
+            ],
+            "n_best": [{"translation": text, "score": round(s, 4)} for text, s in self.n_best],
+        }
+
+    def lines(self, number: int, as_json: bool) -> Iterator[str]:
+        """One line of JSON, or else Moses' n-best list."""
+        if as_json:
+            yield json.dumps(self.record(), ensure_ascii=False)
+            return
+        for text, score in self.n_best:
+            escaped = text.replace("|||", "&#124;" * 3)
+            yield f"{number} ||| {escaped} ||| Total= {score:.4f} ||| {score:.4f}"
+
+
+def _key(sentence: Sentence) -> tuple[tuple[str, type], ...]:
+    return tuple((token, type(token)) for token in sentence)
+
+
+class _Replay:
+    """A translator that searches for a sentence once, and then writes any of its candidates."""
+
+    def __init__(self, translator: Ranking) -> None:
+        self._translator, self._count = translator, 1
+        self._found: dict[tuple[tuple[str, type], ...], NBest] = {}
+        self._ranks: Sequence[int] | None = None
+        self.asked: Sequence[Sentence] = []
+
+    def reset(self, count: int) -> None:
+        self._found, self._count, self._ranks = {}, count, None
+
+    def choose(self, ranks: Sequence[int] = ()) -> None:
+        """For the next call, which has a line's sentences. Any later one is for parts of them."""
+        self._ranks, self.asked = ranks, []
+
+    def candidates(self, sentence: Sentence) -> NBest:
+        return self._found[_key(sentence)]
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        if new := [sentence for sentence in sentences if _key(sentence) not in self._found]:
+            # The search for many is another than that for one, whose result stays the first.
+            searches = (self._translator.n_best(new, count) for count in (1, self._count))
+            for sentence, (best,), more in zip(new, *searches, strict=True):
+                worse = (own for own in more if own.score <= best.score + 1e-4)
+                self._found[_key(sentence)] = [
+                    best,
+                    *(
+                        own._replace(score=min(own.score, best.score))
+                        for own in worse
+                        if own.tokens != best.tokens
+                    ),
+                ]
+        ranks, self._ranks = self._ranks, None
+        self.asked = self.asked if ranks is None else sentences
+        chosen = zip(sentences, ranks or [0] * len(sentences), strict=True)
+        return [list(self.candidates(sentence)[rank].tokens) for sentence, rank in chosen]
+
+
+class Doubter:
+    """One direction of a model. It is not for several threads at once."""
+
+    def __init__(
+        self,
+        model: Model,
+        source: str,
+        target: str,
+        beam: int | None = None,
+        glossary: Glossary = NO_GLOSSARY,
+    ) -> None:
+        model = model.between(source, target)
+        src, system = model.languages.index(source), model.system
+        self._replay = _Replay(cast(Ranking, system.translator(src, beam or model.beam)))
+        self._translate = model.around(self._replay, src, glossary)
+        self._link, self._confirmed = linker(system, src), model.card.confirmed
+        self._ranks = [{w: n for n, w in enumerate(system.words(side))} for side in (src, 1 - src)]
+
+    def __call__(self, lines: list[str], n_best: int = 1) -> list[Doubted]:
+        """With up to `n_best` different translations of each line."""
+        if max(map(len, lines), default=0) > LONGEST_LINE:
+            cause = f"a line of over {LONGEST_LINE:,} characters cannot have its doubts shown"
+            raise InputError(f"{cause}; give a paragraph a line")
+        # Some candidates differ only in what the raw text does not show.
+        self._replay.reset(max(_RIVALS, 2 * n_best))
+        self._translate(lines)  # all the searches at once
+        return [self._doubted(line, n_best) for line in lines]
+
+    def _written(self, line: str, ranks: Sequence[int] = ()) -> str:
+        self._replay.choose(ranks)
+        return self._translate([line])[0]
+
+    def _doubted(self, line: str, count: int) -> Doubted:
+        translation, sources = self._written(line), self._replay.asked
+        candidates = list(map(self._replay.candidates, sources))
+        (_, score), *others = best_choices(candidates, 2 * count)
+        n_best = {translation: score}
+        for ranks, score in others:
+            if len(n_best) < count:
+                n_best.setdefault(self._written(line, ranks), score)
+        words = self._words(line, translation, sources, candidates)
+        return Doubted(translation, list(words), list(n_best.items()))
+
+    def _facts(self, source: Sentence, candidates: NBest) -> Iterator[tuple[int, Facts]]:
+        """For each token of the best candidate, with the place of its source."""
+        output, rivals = candidates[0].tokens, candidates[:_RIVALS]
+        shares = np.exp([own.score - rivals[0].score for own in rivals])
+        held = [set(own.tokens) for own in rivals]
+        links = self._link(source, output) if source and output else ((), (), ())
+        for token, place, forward, backward in zip(output, *links, strict=True):
+            origin = source[place] if place >= 0 else ""
+            own, other = self._ranks
+            facts = Facts(
+                token,
+                origin,
+                forward,
+                backward,
+                other.get(token, len(other)),
+                own.get(origin, len(own)),
+                shares @ [token in tokens for tokens in held] / shares.sum(),
+                isinstance(origin, Kept) or bool(signature(token)),
+            )
+            yield int(place), facts
+
+    def _words(
+        self, line: str, translation: str, sources: Sequence[Sentence], candidates: list[NBest]
+    ) -> Iterator[Word]:
+        tokens: Sentence = []
+        facts, places = [], []
+        for source, own in zip(sources, candidates, strict=True):
+            for place, found in self._facts(source, own):
+                facts.append(found)
+                places.append(len(tokens) + place if place >= 0 else -1)
+            tokens += source
+        word_of = {n: line[start:end] for start, end, own in words_in(line, tokens) for n in own}
+        support = fmean(own.support for own in facts) if facts else 0.0
+        for start, end, own_tokens in words_in(translation, [found.token for found in facts]):
+            word, parts = translation[start:end], [facts[n] for n in own_tokens]
+            linked = sorted(places[n] for n in own_tokens)
+            origins = list(dict.fromkeys(word_of[n] for n in linked if n in word_of))
+            is_copied = all(part.token == part.source for part in parts) or (
+                word.casefold() in map(str.casefold, origins)
+            )
+            features = features_of(parts, is_copied, support, len(facts), self._confirmed)
+            yield Word(word, start, end, origins, confidence_of(features), is_copied, features)

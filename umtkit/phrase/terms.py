@@ -1,0 +1,98 @@
+"""Terms: known translations of any length, from a dictionary or from a speaker."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from umtkit.config import Settings, setting
+from umtkit.data.corpus import Sentence
+from umtkit.phrase.table import FEATURES, LONGEST_PHRASE, NO_WORD, PhraseTable
+from umtkit.text.segmenters import unmarked
+from umtkit.text.vocabulary import Vocabulary
+
+LISTED = -1  # in place of the side that was asked about, for a dictionary's term
+_DIRECT = FEATURES.index("direct phrase")
+_FUNCTION_WORDS = 50
+_BASE = 1_000_003  # for hashing a phrase
+
+
+@dataclass(frozen=True)
+class TermSettings(Settings):
+    repeats: int = setting(3, "Sentence pairs that a term is worth", 1, 100)
+    overruled: float = setting(10.0, "Log-probability that a pair loses if an answer differs")
+
+
+class Term(NamedTuple):
+    src: Sentence
+    tgt: Sentence
+    asked: int = LISTED
+
+    def side(self, number: int) -> Sentence:
+        return self.tgt if number else self.src
+
+
+def content_pairs(terms: Iterable[Term], words: Sequence[Vocabulary]) -> np.ndarray:
+    """Word ids [n, 2], of the terms that have one word on each side but for grammatical ones."""
+
+    def content(term: Term, side: int) -> list[int]:
+        ids = words[side].encode(part for part in term.side(side) if part == unmarked(part))
+        return ids if len(ids) == 1 else [word for word in ids if word >= _FUNCTION_WORDS]
+
+    found = ((content(term, 0), content(term, 1)) for term in terms)
+    pairs = [src + tgt for src, tgt in found if len(src) == len(tgt) == 1 and min(src + tgt) >= 0]
+    return np.array(pairs, np.int64).reshape(-1, 2)
+
+
+def with_terms(
+    table: PhraseTable,
+    terms: Sequence[Term],
+    words: Sequence[Vocabulary],
+    src: int,
+    settings: TermSettings,
+) -> PhraseTable:
+    """The table from language number `src`, with a row for each term that is short enough."""
+    entries = []
+    for term in terms:
+        source, target = (tuple(words[side].encode(term.side(side))) for side in (src, 1 - src))
+        if max(len(source), len(target)) <= LONGEST_PHRASE and min(source + target) >= 0:
+            entries.append((source, target, term.asked == src))
+    if not entries:
+        return table
+    sources, targets = _rows([own[0] for own in entries]), _rows([own[1] for own in entries])
+    answered = np.array([entry[2] for entry in entries])
+    features = table.features.copy()
+    features[_contradicted(table, sources[answered], targets[answered]), _DIRECT] -= (
+        settings.overruled
+    )
+    rivals = Counter(entry[0] for entry in entries)
+    own = np.zeros((len(entries), len(FEATURES)), np.float32)
+    own[:, _DIRECT] = [-math.log(rivals[entry[0]]) for entry in entries]
+    columns = zip((table.sources, table.targets, features), (sources, targets, own), strict=True)
+    return PhraseTable(*map(np.concatenate, columns)).sorted()
+
+
+def _rows(phrases: Sequence[tuple[int, ...]]) -> np.ndarray:
+    return np.array([(*own, *[NO_WORD] * (LONGEST_PHRASE - len(own))) for own in phrases], np.int32)
+
+
+def _hashes(phrases: np.ndarray) -> np.ndarray:
+    """Filling a phrase up with NO_WORD does not change its hash."""
+    return (phrases - NO_WORD) @ _BASE ** np.arange(phrases.shape[1], dtype=np.int64)
+
+
+def _contradicted(table: PhraseTable, questions: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """The rows whose source holds a question, and whose target no answer's rarest word."""
+    rows = np.flatnonzero(np.isin(table.sources, questions[:, 0]).any(axis=1))
+    sources, targets = table.sources[rows], table.targets[rows]
+    asked = _hashes(questions)
+    agreeing, found = asked * _BASE + answers.max(axis=1), np.zeros(len(rows), bool)
+    for start in range(LONGEST_PHRASE):
+        for end in range(start + 1, LONGEST_PHRASE + 1):
+            held = _hashes(sources[:, start:end])
+            own = np.flatnonzero(np.isin(held, asked))
+            found[own] |= ~np.isin(held[own, None] * _BASE + targets[own], agreeing).any(axis=1)
+    return rows[found]

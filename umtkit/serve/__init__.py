@@ -1,0 +1,1 @@
+"""A model behind a web page, and behind the API of LibreTranslate."""

@@ -1,0 +1,1 @@
+"""A speaker in the loop: what to ask, and learning from the answers."""

@@ -1,0 +1,77 @@
+"""What a recipe's work folder holds of a model's training."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from umtkit.data.parallel import NO_PAIRS, Parallel
+from umtkit.data.texts import Texts
+from umtkit.decoding.bundle import bundle
+from umtkit.decoding.model import MANIFEST, Model
+from umtkit.errors import InputError
+from umtkit.files import read_json
+from umtkit.speaker.table import ANSWER, LANGUAGE, QUESTION, Answer, read_answers, write_table
+
+
+@dataclass(frozen=True)
+class TrainingFiles:
+    work: Path
+
+    @property
+    def model_folder(self) -> Path:
+        return self.work / "model"
+
+    @property
+    def answers_file(self) -> Path:
+        return self.work / "answers.tsv"
+
+    @cached_property
+    def languages(self) -> tuple[str, str]:
+        manifest = self.work / "trained/phrase" / MANIFEST
+        if not manifest.is_file():
+            remedy = "give the folder of a run of the system phrase or best"
+            raise InputError(f"holds no phrase system; {remedy}", self.work)
+        src, tgt = read_json(manifest)["languages"]
+        return src, tgt
+
+    def _both(self, name: str) -> list[Path]:
+        return [self.work / name.format(language) for language in self.languages]
+
+    def _if_both(self, name: str) -> list[Path]:
+        return self._both(name) if all(map(Path.is_file, self._both(name))) else []
+
+    def model(self, device: str) -> Model:
+        """The run's own. A run whose verdict failed has only its phrase system."""
+        exists = (self.model_folder / MANIFEST).is_file()
+        return self.with_phrases(Model.load(self.model_folder, device) if exists else None)
+
+    def with_phrases(self, model: Model | None) -> Model:
+        """That model if it has a phrase system, and else the run's phrase system."""
+        languages = self.languages
+        if model and model.system.kind in ("phrase", "reranked"):
+            return model
+        is_cut = (self.work / "settings/subwords").read_text().split()[0] != "[none"
+        subwords = self._both("text/subwords.{}") if is_cut else (None, None)
+        trained = self.work / "trained/phrase"
+        return bundle(trained, languages, True, self._both("text/truecaser.{}"), subwords, beam=20)
+
+    def tokens(self, language: str) -> Path:
+        return self.work / f"text/train.{language}"
+
+    def texts(self, model: Model) -> Texts:
+        kind = "segmented" if model.preprocessing[0].segmenter else "tokens"
+        files = self._if_both(f"text/parallel-{kind}.{{}}") if model.card.sentence_pairs else []
+        pairs = Parallel.read((files[0], files[1])) if files else NO_PAIRS
+        held_out = self._both("text/held-out.{}")
+        return Texts.read(self.languages, self._both("text/train.{}"), held_out, parallel=pairs)
+
+    def vectors(self, model: Model) -> list[Path]:
+        return self._if_both("encoded/{}.vec") if model.card.encoders else []
+
+    def answers(self) -> list[Answer]:
+        """All that were ever given."""
+        path = self.answers_file
+        return read_answers(path, self.languages, parted=False) if path.exists() else []
+
+    def keep(self, answers: list[Answer]) -> None:
+        write_table(self.answers_file, (QUESTION, LANGUAGE, ANSWER), answers)
