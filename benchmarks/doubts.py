@@ -79,8 +79,8 @@ def fit(directions: list[Judged]) -> np.ndarray:
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = x @ weights
-        own = worth @ (np.logaddexp(0, logits) - y * logits) + 1e-3 * weights[1:] @ weights[1:]
-        return own, x.T @ (worth * (expit(logits) - y)) + 2e-3 * np.append(0, weights[1:])
+        own = worth @ (np.logaddexp(0, logits) - y * logits) + 1e-3 * weights @ weights
+        return own, x.T @ (worth * (expit(logits) - y)) + 2e-3 * weights
 
     return minimize(loss, np.zeros(x.shape[1]), jac=True).x
 
@@ -123,7 +123,9 @@ def main() -> None:
     confidences, _, right = np.hstack(columns)
     for low, high in pairwise(BINS):
         within = (low <= confidences) & (confidences < high)
-        print(f"shown at {confidences[within].mean():.2f}: {right[within].mean():.2f} are right")
+        print(
+            f"shown at {confidences[within].mean():.2f}: {right[within].mean():.2f} are in the reference"
+        )
     if given.fit:
         print(Features(*fit([own for both in judged.values() for own in both]).round(3).tolist()))
 

@@ -91,6 +91,15 @@ def _sentence_scores(model: Lookup, text: Packed) -> np.ndarray:
     return scores
 
 
+@kernel
+def _context_gains(model: Lookup, words: np.ndarray) -> np.ndarray:
+    gains, state = np.empty(len(words)), model.start
+    for place, word in enumerate(words):
+        score, state = advance(model, state, word)
+        gains[place] = score - advance(model, ROOT, word)[0]
+    return gains
+
+
 @dataclass(frozen=True, eq=False)
 class NgramModel:
     """A tree of n-grams, shortest first. Node 0 is the empty one; scores are natural logs.
@@ -136,6 +145,10 @@ class NgramModel:
     def score(self, sentences: Sequence[Sentence]) -> np.ndarray:
         """Each sentence's log-probability, its end included."""
         return _sentence_scores(self.lookup, pack([self.encode(tokens) for tokens in sentences]))
+
+    def context_gains(self, tokens: Sentence) -> np.ndarray:
+        """How much the words before it raise the log-probability of each token, and of the end."""
+        return _context_gains(self.lookup, np.array([*self.encode(tokens), EOS], np.int32))
 
     def cross_entropy(self, sentences: Sequence[Sentence]) -> float:
         """Nats a token."""

@@ -28,6 +28,8 @@ class Facts(NamedTuple):
     rank: int  # by frequency, in its language
     source_rank: int
     posterior: float  # the share of the alternatives that have it
+    fit_before: float  # what the language model gains from the words before it
+    fit_after: float  # and for the next word
     is_protected: bool
 
     @property
@@ -35,10 +37,18 @@ class Facts(NamedTuple):
         return math.sqrt(self.forward * self.backward)
 
 
+class Context(NamedTuple):
+    """Of the model, and of the line."""
+
+    confirmed: float
+    kinship: float  # the share of words that are cognates
+    tokens: int
+
+
 class Features(NamedTuple):
-    bias: float = 1.0
+    bias: float = 0.0
     confirmed: float = 0.0
-    line_support: float = 0.0
+    kinship: float = 0.0
     line_length: float = 0.0
     posterior: float = 0.0
     rank: float = 0.0
@@ -46,30 +56,53 @@ class Features(NamedTuple):
     letters: float = 0.0
     # of a translated word
     support: float = 0.0
+    high_support: float = 0.0
+    common_support: float = 0.0
     forward: float = 0.0
     backward: float = 0.0
     source_rank: float = 0.0
-    rank_gap: float = 0.0
     likeness: float = 0.0
+    fit_before: float = 0.0
+    fit_after: float = 0.0
     # of a copied one
     copied: float = 0.0
     protected: float = 0.0
     copy_support: float = 0.0
 
 
-WEIGHTS = Features(bias=-1.0, support=2.0)
+WEIGHTS = Features(
+    bias=-1.99,
+    confirmed=2.537,
+    kinship=0.786,
+    line_length=-0.12,
+    posterior=1.478,
+    rank=-0.257,
+    parts=-0.804,
+    letters=0.352,
+    support=0.235,
+    high_support=0.791,
+    common_support=0.21,
+    forward=0.277,
+    backward=-0.45,
+    source_rank=-0.157,
+    likeness=0.322,
+    fit_before=0.637,
+    fit_after=0.477,
+    copied=1.073,
+    protected=1.711,
+    copy_support=0.798,
+)
 
 
-def features_of(
-    parts: Sequence[Facts], is_copied: bool, line_support: float, tokens: int, confirmed: float
-) -> Features:
-    """For a word, which is as sure as its weakest part, in a line of so many tokens."""
+def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Features:
+    """For a word, which is as sure as its weakest part."""
     weakest = min(parts, key=lambda part: part.support)
     letters = "".join(unmarked(part.token) for part in parts)
     shared = Features(
-        confirmed=min(confirmed or _UNJUDGED, 0.5),
-        line_support=line_support,
-        line_length=math.log(min(tokens, 60)),
+        bias=1,
+        confirmed=min(context.confirmed or _UNJUDGED, 0.5),
+        kinship=context.kinship**2,
+        line_length=math.log(min(context.tokens, 60)),
         posterior=min(part.posterior for part in parts),
         rank=math.log(2 + max(part.rank for part in parts)),
         parts=len(parts) > 1,
@@ -81,10 +114,13 @@ def features_of(
     sources = "".join(unmarked(source) for source in dict.fromkeys(p.source for p in parts))
     return shared._replace(
         support=weakest.support,
+        high_support=weakest.support**4,
+        common_support=weakest.support * shared.rank,
+        fit_before=math.tanh(parts[0].fit_before / 4),
+        fit_after=math.tanh(parts[-1].fit_after / 4),
         forward=math.log(max(weakest.forward, LEAST_PROB)),
         backward=math.log(max(weakest.backward, LEAST_PROB)),
         source_rank=math.log(2 + weakest.source_rank),
-        rank_gap=abs(math.log((10 + weakest.rank) / (10 + weakest.source_rank))),
         likeness=Indel.normalized_similarity(romanized(letters), romanized(sources)) ** 2,
     )
 

@@ -9,16 +9,18 @@ import numpy as np
 
 from umtkit.data.corpus import Sentence
 from umtkit.data.pieces import NBest, best_choices
-from umtkit.decoding.doubts.confidence import Facts, Features, confidence_of, features_of
+from umtkit.decoding.doubts.confidence import Context, Facts, Features, confidence_of, features_of
 from umtkit.decoding.doubts.links import linker
 from umtkit.decoding.doubts.words import words_in
 from umtkit.decoding.model import Model
 from umtkit.decoding.translator import Ranking
 from umtkit.errors import InputError
+from umtkit.phrase.system import PhraseSystem
 from umtkit.text.glossary import NO_GLOSSARY, Glossary
 from umtkit.text.spans import Kept, signature
 
 LONGEST_LINE = 100_000  # characters
+_USUAL_FIT = 1.5  # stands in for the gains of a language model, if there is none
 _RIVALS = 8  # alternatives that a word's confidence rests on
 
 
@@ -125,6 +127,11 @@ class Doubter:
         self._replay = _Replay(cast(Ranking, system.translator(src, beam or model.beam)))
         self._translate = model.around(self._replay, src, glossary)
         self._link, self._confirmed = linker(system, src), model.card.confirmed
+        phrase = getattr(system, "phrase", system)  # a re-ranker holds one
+        self._kinship = phrase.cognates.share if isinstance(phrase, PhraseSystem) else 0.0
+        self._fluency = (
+            phrase.target_models[1 - src].word_model if isinstance(phrase, PhraseSystem) else None
+        )
         self._ranks = [{w: n for n, w in enumerate(system.words(side))} for side in (src, 1 - src)]
 
     def __call__(self, lines: list[str], n_best: int = 1) -> list[Doubted]:
@@ -158,7 +165,14 @@ class Doubter:
         shares = np.exp([own.score - rivals[0].score for own in rivals])
         held = [set(own.tokens) for own in rivals]
         links = self._link(source, output) if source and output else ((), (), ())
-        for token, place, forward, backward in zip(output, *links, strict=True):
+        fits = (
+            self._fluency.context_gains(output)
+            if self._fluency
+            else np.full(len(output) + 1, _USUAL_FIT)
+        )
+        for token, place, forward, backward, *fit in zip(
+            output, *links, fits[:-1], fits[1:], strict=True
+        ):
             origin = source[place] if place >= 0 else ""
             own, other = self._ranks
             facts = Facts(
@@ -169,6 +183,8 @@ class Doubter:
                 other.get(token, len(other)),
                 own.get(origin, len(own)),
                 shares @ [token in tokens for tokens in held] / shares.sum(),
+                fit[0],
+                fit[1],
                 isinstance(origin, Kept) or bool(signature(token)),
             )
             yield int(place), facts
@@ -184,7 +200,7 @@ class Doubter:
                 places.append(len(tokens) + place if place >= 0 else -1)
             tokens += source
         word_of = {n: line[start:end] for start, end, own in words_in(line, tokens) for n in own}
-        support = fmean(own.support for own in facts) if facts else 0.0
+        context = Context(self._confirmed, self._kinship, len(facts))
         for start, end, own_tokens in words_in(translation, [found.token for found in facts]):
             word, parts = translation[start:end], [facts[n] for n in own_tokens]
             linked = sorted(places[n] for n in own_tokens)
@@ -192,5 +208,5 @@ class Doubter:
             is_copied = all(part.token == part.source for part in parts) or (
                 word.casefold() in map(str.casefold, origins)
             )
-            features = features_of(parts, is_copied, support, len(facts), self._confirmed)
+            features = features_of(parts, is_copied, context)
             yield Word(word, start, end, origins, confidence_of(features), is_copied, features)
