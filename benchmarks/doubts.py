@@ -123,9 +123,8 @@ def main() -> None:
     confidences, _, right = np.hstack(columns)
     for low, high in pairwise(BINS):
         within = (low <= confidences) & (confidences < high)
-        print(
-            f"shown at {confidences[within].mean():.2f}: {right[within].mean():.2f} are in the reference"
-        )
+        shown, found = confidences[within].mean(), right[within].mean()
+        print(f"shown at {shown:.2f}: {found:.2f} are in the reference")
     if given.fit:
         print(Features(*fit([own for both in judged.values() for own in both]).round(3).tolist()))
 
@@ -133,9 +132,8 @@ def main() -> None:
 def row(name: str, gap: float, columns: np.ndarray) -> str:
     confidences, copied, right = columns
     sure = (confidences >= SURE) & (copied == 0)
-    return (
-        f"| {name} | {gap:.1f} | {sure.mean():.1%} | {right[sure].sum() / max(1, sure.sum()):.1%} |"
-    )
+    precision = right[sure].sum() / max(1, sure.sum())
+    return f"| {name} | {gap:.1f} | {sure.mean():.1%} | {precision:.1%} |"
 
 
 if __name__ == "__main__":

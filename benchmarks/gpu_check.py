@@ -20,18 +20,21 @@ from statistics import fmean
 
 import numpy as np
 import torch
+from scipy.linalg import expm
 
 from umtkit.alignment.files.lexicon import read_lexicon
+from umtkit.alignment.retrieval.csls import unit_length
 from umtkit.cli.main import umt
 from umtkit.decoding.language_model import read_language_model
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralTranslator
-from umtkit.embeddings.vectors import Vectors, write_vectors
+from umtkit.embeddings.vectors import Vectors, read_vectors, write_vectors
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines, read_tokens
 
 LEAST_SCORE = 0.75  # of the GPU's model, as a share of the CPU's
 LEAST_AGREEMENT = 0.95
+TURN = 0.3  # refinement alone does not find a rotation that is this far
 LABELS = "--src-lang xa --tgt-lang xb"
 TEXTS = f"--src train.xa --tgt train.xb {LABELS}"
 PAIRS = f"--src pairs.xa --tgt pairs.xb {LABELS} --set rounds=8 --set network.dim=64"
@@ -52,7 +55,9 @@ STAGES = {
     "dual": f"train-dual {TEXTS} --model {{0}}/residual-lstm --src-lm xa.arpa"
     " --tgt-lm {0}/language-model --set rounds=1 --set round_tokens=5000",
     "self-learning": f"{ROTATED} --method self-learning",
-    "adversarial": f"{ROTATED} --method adversarial --set epochs=4 --set epoch_steps=1500",
+    "adversarial": f"{ROTATED} --method adversarial --set epochs=8 --set epoch_steps=1000"
+    " --set hidden=64",
+    "encoder": "embed train.xa --pretrained encoder --set layer=2",
 }
 
 
@@ -60,14 +65,27 @@ def call(command: str) -> None:
     umt.main(["--quiet", *shlex.split(command)], standalone_mode=False)
 
 
-def plant_rotation(words: int = 400, dim: int = 16) -> None:
-    """Vectors in clusters of unequal size, and the same ones turned."""
+def plant_rotation(words: int = 400, dim: int = 8) -> None:
+    """Vectors in clusters of unequal size, and the same ones turned.
+
+    An adversarial game often misses a rotation that is far away, whatever the device.
+    """
     rng = np.random.default_rng(1)
     clusters = np.sqrt(np.arange(words) % 144).astype(int)
     matrix = rng.normal(size=(words, dim)) + 1.5 * rng.normal(size=(12, dim))[clusters]
-    rotated = matrix @ np.linalg.qr(rng.normal(size=(dim, dim)))[0]
+    turn = TURN * rng.normal(size=(dim, dim))
+    rotated = matrix @ expm(turn - turn.T)
     write_vectors(Path("planted.vec"), Vectors([f"w{n}" for n in range(words)], matrix))
     write_vectors(Path("rotated.vec"), Vectors([f"w{n}'" for n in range(words)], rotated))
+
+
+def make_encoder() -> None:
+    """A BERT with random weights, which knows the words of one text."""
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *read_vectors(Path("xa.vec")).words]
+    BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained("encoder")
+    BertModel(BertConfig(vocab_size=len(words), num_hidden_layers=2)).save_pretrained("encoder")
 
 
 def prepare(threads: int) -> None:
@@ -84,6 +102,7 @@ def prepare(threads: int) -> None:
     call(f"induce --src train.xa --tgt train.xb --threads {threads} -o induced")
     call("align --src xa.vec --tgt xb.vec --dictionary induced/src-tgt.tsv -o aligned")
     plant_rotation()
+    make_encoder()
     call(f"train-phrase {TEXTS} --lexicon induced --set rounds=2 --set classes=30 -o phrase")
 
 
@@ -136,11 +155,19 @@ def judge_alignment(cpu: Path, gpu: Path, device: str) -> tuple[float, float, No
     return precision(cpu), precision(gpu), None
 
 
+def judge_encoder(cpu: Path, gpu: Path, device: str) -> tuple[float, float, float]:
+    """Mean cosines with the CPU's vectors, in percent, and the share of words above 0.99."""
+    here, there = (unit_length(read_vectors(path).matrix) for path in (cpu, gpu))
+    cosines = (here * there).sum(axis=1)
+    return 100.0, 100 * float(cosines.mean()), float((cosines > 0.99).mean())
+
+
 JUDGES: dict[str, Callable[[Path, Path, str], tuple[float, float, float | None]]] = {
     "denoising": judge_denoiser,
     "language-model": judge_language_model,
     "self-learning": judge_alignment,
     "adversarial": judge_alignment,
+    "encoder": judge_encoder,
 }
 
 
@@ -182,17 +209,22 @@ def main() -> None:
     print(f"{name} beside {given.threads} cores, PyTorch {torch.__version__}\n")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         prepare(given.threads)
+        Path("cpu").mkdir()
+        Path("gpu").mkdir()
         print("| stage | seconds, CPU | GPU | score, CPU | GPU | alike on both | |")
         print("| --- " * 7 + "|", flush=True)
         passed = []
         for stage in given.stages:
             try:
                 passed.append(check(stage, given.device, given.threads))
-            except (Exception, SystemExit):  # the other stages still tell something
+            except (Exception, SystemExit) as error:  # the other stages still tell something
+                if isinstance(error, SystemExit) and error.code != 1:  # a signal
+                    raise
                 traceback.print_exc()
                 print(f"| {stage} | | | | | | FAILED |", flush=True)
                 passed.append(False)
-        passed.append(check_launcher(given.device))
+        if "transformer" in given.stages:
+            passed.append(check_launcher(given.device))
     sys.exit(0 if all(passed) else 1)
 
 

@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
 
-from cost import CHECKOUT, mean_chrf
+from cost import CHECKOUT
 from languages import Runs
 from sacrebleu import corpus_chrf
 
@@ -96,7 +96,8 @@ def measure(runs: Runs, pair: str, given: argparse.Namespace) -> dict[tuple[str,
         "asked": [row[QUESTION] for row in csv.DictReader(read_lines(table))],
         "commonest": [word for word, _ in speaker.uses.most_common() if " " not in word],
     }
-    scores = {(kind, 0): mean_chrf(first) for kind in given.kinds}
+    before = fmean(chrf(runs, pair, given.part, runs.work / pair / "model"))
+    scores = {(kind, 0): before for kind in given.kinds}
     for kind in given.kinds:
         rows = [(own, "en", answer) for own in lists[kind] if (answer := speaker.answer(own))]
         for count in given.counts:
@@ -109,19 +110,9 @@ def measure(runs: Runs, pair: str, given: argparse.Namespace) -> dict[tuple[str,
             verdict = json.loads((work / "model/model.json").read_text())["card"]["verdict"]
             shutil.rmtree(work)
             scores[kind, count] = fmean(both)
-            cells = (
-                pair,
-                kind,
-                len(rows[:count]),
-                f"{fmean(both):.2f}",
-                f"{fmean(both) - mean_chrf(first):+.2f}",
-            )
-            print(
-                "|",
-                " | ".join(map(str, cells)),
-                f"| {both[0]:.1f}, {both[1]:.1f} | {share:.2f} | {verdict} |",
-                flush=True,
-            )
+            cells = [pair, kind, str(len(rows[:count])), f"{fmean(both):.2f}"]
+            cells += [f"{fmean(both) - before:+.2f}", f"{both[0]:.1f}, {both[1]:.1f}"]
+            print(f"| {' | '.join(cells)} | {share:.2f} | {verdict} |", flush=True)
     return scores
 
 

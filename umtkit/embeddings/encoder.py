@@ -73,6 +73,8 @@ class Encoder:
             raise _refusal(name, error) from error
         for key in sorted(key for key in loading["missing_keys"] if "pooler" not in key)[:1]:
             raise _refusal(name, ValueError(f"it has no weights for {key}"))
+        if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):  # the library's stand-in
+            raise _refusal(name, ValueError("it has no tokenizer"))
         compute_in(kind, model)
         self._model = model.eval().to(self._device)
         self.dimension: int = config.hidden_size

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from umtkit.config import Settings, setting
-from umtkit.decoding.doubts.doubter import Doubter
+from umtkit.decoding.doubts.doubter import Doubter, Word
 from umtkit.decoding.doubts.words import words_in
 from umtkit.decoding.model import Model
 from umtkit.files import plain_tokens, read_lines
@@ -36,8 +36,7 @@ class QuestionSettings(Settings):
     lines: int = setting(25_000, "Lines of the text that are read, at most", low=1)
     pool: int = setting(6, "Frequent words that are weighed for each question", 1, 100)
     examples: int = setting(3, "Sentences in which each of those is translated", 1, 100)
-    doubt: float = setting(3.0, "Power of a word's doubt; 0 asks the commonest", high=20)
-    function_words: int = setting(30, "Commonest words, which few languages have alike")
+    function_words: int = setting(30, "Commonest words, with which no phrase starts or ends")
     bound: float = setting(0.6, "Share of a word's uses that makes a phrase its place", 0.5, 1.1)
 
 
@@ -94,7 +93,12 @@ def _units(lines: list[Line], settings: QuestionSettings) -> Counter[Phrase]:
             taken |= bound
             units.subtract({(word,): counts[phrase] for word in phrase})
             units[phrase] = counts[phrase]
-    return Counter({unit: n for unit, n in units.items() if n > 0 and unit[0] not in common})
+    return +units
+
+
+def _support(word: Word) -> float:
+    """By the lexicons alone. A confidence is low too for a right word that a human would vary."""
+    return max(word.features.support, word.features.copy_support, word.features.protected)
 
 
 def choose_questions(
@@ -131,8 +135,8 @@ def choose_questions(
             ]
             for line in examples[unit]
         ]
-        sure = fmean(max((word.confidence for word in own), default=0.5) for own in renderings)
-        gains.append(used * len("".join(unit)) ** 0.5 * (1 - sure) ** settings.doubt)
+        sure = fmean(max(map(_support, own), default=0.0) for own in renderings)
+        gains.append(used * len("".join(unit)) * (1 - sure))
         guesses = Counter(" ".join(word.word for word in own) for own in renderings if own)
         forms = Counter(line.written(unit) for line in examples[unit])
         questions.append(

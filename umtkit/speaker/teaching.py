@@ -36,7 +36,7 @@ _TRAINING = PhraseSettings()
 
 @dataclass(frozen=True)
 class TeachingSettings(Settings):
-    rounds: int = setting(1, "Rounds of back-translation with the answers", low=1)
+    rounds: int = setting(2, "Rounds of back-translation with the answers", low=1)
     fresh_rounds: int = setting(5, "The same after a failed verdict, from a new lexicon", low=1)
     round_tokens: int = setting(_TRAINING.round_tokens, "Of each language in a round", low=1)
     terms: TermSettings = group(TermSettings())
