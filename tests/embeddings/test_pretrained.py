@@ -136,13 +136,14 @@ def test_a_stopped_run_goes_on_to_the_same_vectors(world, encoder, tmp_path, mon
     def counted(states, batch):
         add(states, batch)
         batches.append(batch)
+        if len(batches) == 3:
+            stopping.on_sigterm()
 
     whole = encoded(world.paths[0], encoder, tmp_path / "whole")
     monkeypatch.setattr(WordStates, "add", counted)
-    monkeypatch.setattr(stopping, "requested", lambda: len(batches) == 3)
     with pytest.raises(SystemExit):
         encoded(world.paths[0], encoder, tmp_path / "part")
-    monkeypatch.setattr(stopping, "requested", lambda: False)
+    stopping._requested = False
     assert not (tmp_path / "part").exists()
     resumed = encoded(world.paths[0], encoder, tmp_path / "part")
     np.testing.assert_array_equal(resumed.matrix, whole.matrix)
