@@ -81,7 +81,9 @@ def plant_rotation(words: int = 400, dim: int = 8) -> None:
 
 def make_encoder() -> None:
     """A BERT with random weights, which knows the words of one text."""
-    from transformers import BertConfig, BertModel, BertTokenizer
+    from transformers import BertConfig, BertModel, BertTokenizer, logging
+
+    logging.disable_progress_bar()
 
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *read_vectors(Path("xa.vec")).words]
     BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained("encoder")
