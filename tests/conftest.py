@@ -127,8 +127,8 @@ SLOW_FILES = (
     "test_run",
     "test_commands",
     "test_shell",
-)
-SLOW_FILES += (
+    "test_teaching",
+    "test_browser",
     "test_clusters",
     "test_learning",
     "test_papers",

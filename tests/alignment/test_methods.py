@@ -28,6 +28,7 @@ from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors, write_vectors
 from umtkit.errors import InputError
+from umtkit.files import read_tokens
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
 
@@ -245,3 +246,8 @@ def test_a_share_at_a_floor_earns_its_verdict():
     ]
     assert [found.verdict for found in verdicts] == ["failed", "weak", "weak", "good"]
     assert [found.advice for found in verdicts] == ["advice"] * 3 + [""]
+
+
+def test_a_hundred_lines_cannot_confirm_their_own_lexicon(world):
+    corpora = (Corpus.of(list(read_tokens(path))[:100]) for path in world.paths)
+    assert induce_lexicon(*corpora, CountSettings()).verdict.verdict != "good"

@@ -79,7 +79,8 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
     digest = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
     script = CHAIN.format(url=write("letter", "a").as_uri(), sha256=digest)
     calls = [shlex.split(line) for line in script.split("\n") if line]
-    assert {call[0] for call in calls} == set(COMMANDS) - {"run", "own", "stale"}  # those need make
+    tested_apart = {"run", "own", "stale", "ask", "teach", "serve"}  # they need make, or never end
+    assert {call[0] for call in calls} == set(COMMANDS) - tested_apart
     for call in calls:
         done = subprocess.run([UMT, *call], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, (call, done.stderr)

@@ -65,14 +65,21 @@ def with_terms(
     sources, targets = _rows([own[0] for own in entries]), _rows([own[1] for own in entries])
     answered = np.array([entry[2] for entry in entries])
     features = table.features.copy()
-    features[_contradicted(table, sources[answered], targets[answered]), _DIRECT] -= (
-        settings.overruled
-    )
+    needed = np.array([_needed(own[1], words[1 - src]) for own in entries])
+    rows = (_contradicted(table, sources[answered], own) for own in needed[answered].T)
+    features[np.union1d(*rows), _DIRECT] -= settings.overruled
     rivals = Counter(entry[0] for entry in entries)
     own = np.zeros((len(entries), len(FEATURES)), np.float32)
     own[:, _DIRECT] = [-math.log(rivals[entry[0]]) for entry in entries]
     columns = zip((table.sources, table.targets, features), (sources, targets, own), strict=True)
     return PhraseTable(*map(np.concatenate, columns)).sorted()
+
+
+def _needed(answer: tuple[int, ...], words: Vocabulary) -> tuple[int, int]:
+    """Its two rarest words, or one twice: grammatical words and affixes may vary."""
+    whole = [n for n in answer if words.words[n] == unmarked(words.words[n])]
+    rarest = sorted(n for n in whole if n >= _FUNCTION_WORDS)[-2:] or [max(answer)]
+    return rarest[0], rarest[-1]
 
 
 def _rows(phrases: Sequence[tuple[int, ...]]) -> np.ndarray:
@@ -84,12 +91,12 @@ def _hashes(phrases: np.ndarray) -> np.ndarray:
     return (phrases - NO_WORD) @ _BASE ** np.arange(phrases.shape[1], dtype=np.int64)
 
 
-def _contradicted(table: PhraseTable, questions: np.ndarray, answers: np.ndarray) -> np.ndarray:
-    """The rows whose source holds a question, and whose target no answer's rarest word."""
+def _contradicted(table: PhraseTable, questions: np.ndarray, needed: np.ndarray) -> np.ndarray:
+    """The rows whose source holds a question, and whose target no word that an answer needs."""
     rows = np.flatnonzero(np.isin(table.sources, questions[:, 0]).any(axis=1))
     sources, targets = table.sources[rows], table.targets[rows]
     asked = _hashes(questions)
-    agreeing, found = asked * _BASE + answers.max(axis=1), np.zeros(len(rows), bool)
+    agreeing, found = asked * _BASE + needed, np.zeros(len(rows), bool)
     for start in range(LONGEST_PHRASE):
         for end in range(start + 1, LONGEST_PHRASE + 1):
             held = _hashes(sources[:, start:end])

@@ -21,6 +21,7 @@ class Display:
     def __init__(self, forecast: Forecast) -> None:
         self._forecast, self._share = forecast, 0.0
         self._titles: set[str] = {forecast.title}
+        self._said: set[str] = set()
         self._last_line, self._bar = time.monotonic(), None
         if sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
             from tqdm import tqdm
@@ -44,8 +45,10 @@ class Display:
             self._last_line = time.monotonic()
 
     def say(self, level: int, message: str) -> None:
-        self.clear()
-        log.log(level, "%s", message)
+        if message not in self._said:  # a trainer gives its verdict, and the next stage again
+            self._said.add(message)
+            self.clear()
+            log.log(level, "%s", message)
 
     def clear(self) -> None:
         if self._bar is not None:

@@ -63,7 +63,7 @@ def _alternatives(question: str, cell: str) -> list[str]:
     is_sentence = unicodedata.category(question[-1])[0] == "P"
     is_term = len(question.split()) <= LONGEST_TERM and not is_sentence
     has_mark = any(mark in question for mark in _BETWEEN_ANSWERS)
-    between = rf"\n|\||(?<!\d)[{_BETWEEN_ANSWERS}]" if is_term and not has_mark else r"\n|\|"
+    between = rf"\n|\||(?!(?<=\d).\d)[{_BETWEEN_ANSWERS}]" if is_term and not has_mark else r"\n|\|"
     answers = (" ".join(part.split()) for part in re.split(between, cell))
     return [answer for answer in answers if any(map(str.isalnum, answer))]  # not "?" or "-"
 

@@ -142,7 +142,7 @@ def taught(model: Model, files: TrainingFiles, settings: TeachingSettings) -> Mo
     has_failed = model.card.verdict == "failed"
     better = pupil.start_afresh() if has_failed else pupil.go_on()
     criterion = unsupervised(pupil.texts)(better)["criterion"]
-    verdict = verdict_of(better, pupil.texts, criterion, _TRAINING)
+    verdict = verdict_of(better, pupil.texts, criterion, _TRAINING, bool(model.card.encoders))
     verdict.announce(files.model_folder, keep_going=True)
     card = replace(model.card.with_verdict(verdict), answers=len(answers))
     if phrase is model.system or has_failed:

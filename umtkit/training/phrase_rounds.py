@@ -43,11 +43,9 @@ from umtkit.training.run_folder import describe_run, run_folder, within_round
 from umtkit.training.schedule import Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
-ADVICE = (
-    "give more text, about the same things in both languages; or start from an encoder, with "
-    "--pretrained FacebookAI/xlm-roberta-base; or let a speaker answer the questions of "
-    "'umt ask', and give those to 'umt teach'"
-)
+MORE_TEXT = "give more text, about the same things in both languages"
+AN_ENCODER = "start from an encoder, with --pretrained FacebookAI/xlm-roberta-base"
+A_SPEAKER = "let a speaker answer the questions of 'umt ask', and give those to 'umt teach'"
 
 
 @dataclass(frozen=True)
@@ -183,16 +181,17 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
 
 
 def verdict_of(
-    system: PhraseSystem, texts: Texts, criterion: float, settings: PhraseSettings
+    system: PhraseSystem, texts: Texts, criterion: float, settings: PhraseSettings, encoded: bool
 ) -> Verdict:
     forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
     pairs = mutual_choices(forward, backward)
     confirmed = confirmed_in_text(AnchorContexts(texts.corpora), forward, pairs)
     translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
-    floors, advice = settings.verdict, ADVICE
+    remedies = (MORE_TEXT, A_SPEAKER) if encoded else (MORE_TEXT, AN_ENCODER, A_SPEAKER)
+    floors, advice = settings.verdict, "; or ".join(remedies)
     if criterion < settings.poor_criterion:
         floors = VerdictSettings(min(1, 2 * floors.weak), min(1, 2 * floors.good))
-        advice = f"sentences come out worse than single words, so {ADVICE}"
+        advice = f"sentences come out worse than single words, so {advice}"
     return Verdict.of(confirmed, translations, advice, floors)
 
 
@@ -232,6 +231,6 @@ def train_phrase(
         del learner, validation
         system = load_phrase_system(folder)
         write_lexicons(folder, system.lexicons)
-        verdict = verdict_of(system, texts, figures["criterion"], settings)
+        verdict = verdict_of(system, texts, figures["criterion"], settings, bool(vectors))
         write_json(folder / VERDICT, verdict.record())
     return figures

@@ -24,6 +24,7 @@ class AnchorContexts:
             return cooccurrences(corpus.packed, (window, window), (size, min(size, ANCHOR_WORDS)))
 
         self._counts = parallel_map(count, corpora)
+        self.src_uses = corpora[0].vocabulary.counts
 
     def vectors(self, size: int, pairs: np.ndarray, clipped: float = CLIPPED) -> list[np.ndarray]:
         """Rows for the first `size` words of each language, with a column for each pair."""

@@ -16,6 +16,7 @@ from umtkit.alignment.mapping.self_learning import SelfLearner
 from umtkit.alignment.retrieval.csls import match_vectors, pairs_both_ways
 
 ANCHORS = 600
+FEWEST_USES = 5  # a rarer word's few contexts only repeat the accident that chose its translation
 CLEAR_MATCH = 0.45  # a CSLS score that chance does not give
 SHAKEN_WORDS, SHAKEN_DIMENSIONS, SHAKEN_STEPS = 1500, 50, 40
 
@@ -33,13 +34,14 @@ def confirmed_in_text(contexts: AnchorContexts, best: np.ndarray, pairs: np.ndar
     """`best` has each source word's translation, and `pairs` the mutual ones."""
     best = best[:FREQUENT_WORDS]
     anchors = pairs[(pairs < ANCHOR_WORDS).all(axis=1)][:ANCHORS]
+    is_used = contexts.src_uses[: len(best)] >= FEWEST_USES
 
     def found_again(seen: int) -> np.ndarray:
         known = anchors[anchors[:, 0] % 2 == seen]
         if not len(known):
             return np.zeros(len(best), bool)
         x, y = contexts.vectors(FREQUENT_WORDS, known)
-        return match_vectors(x, y, 1)[0].ids[:, 0] == best
+        return (match_vectors(x, y, 1)[0].ids[:, 0] == best) & is_used
 
     return _confirmed(best, found_again)
 

@@ -24,6 +24,7 @@ _BREAK = r"\N"  # in pysubs2
 _MARKUP = re.compile(r"<(/?)([A-Za-z]+)[^<>]*>|\{\\[^{}]*\}")
 _SPEAKER = r"(?:<[^<>]*>|\{\\[^{}]*\})*[-–—]"
 _MARKS = re.compile(rf"{_MARKUP.pattern}|^[-–—] ?|(?<=[>}}])[-–—] ?")
+_SPECIAL = re.compile(rf"{_MARKUP.pattern}|\\[Nnh]|-->")
 _WORD = re.compile(r"(?:<[A-Za-z][^<>]*>|\S)+")
 
 
@@ -57,7 +58,9 @@ def translate_subtitles(document: str, translate: Translate, language: str) -> s
         raise InputError("has no subtitle with two times; give a SubRip file, or --format text")
     turns = [_turns(cue.text) for cue in cues]
     segments = [with_marks(" ".join(lines), _MARKS, _mark) for own in turns for lines in own]
-    texts = (written(parts, partial(defused, _MARKUP)) for parts in translated(segments, translate))
+    texts = (
+        written(parts, partial(defused, _SPECIAL)) for parts in translated(segments, translate)
+    )
     for cue, own in zip(cues, turns, strict=True):
         wrapped = map(_wrapped, islice(texts, len(own)), map(len, own))
         cue.text = _BREAK.join(line for lines in wrapped for line in lines)

@@ -68,6 +68,7 @@ class Features(NamedTuple):
     copied: float = 0.0
     protected: float = 0.0
     copy_support: float = 0.0
+    no_name: float = 0.0
 
 
 WEIGHTS = Features(
@@ -91,10 +92,11 @@ WEIGHTS = Features(
     copied=1.073,
     protected=1.711,
     copy_support=0.798,
+    no_name=-1.5,
 )
 
 
-def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Features:
+def features_of(word: str, parts: Sequence[Facts], is_copied: bool, context: Context) -> Features:
     """For a word, which is as sure as its weakest part."""
     weakest = min(parts, key=lambda part: part.support)
     letters = "".join(unmarked(part.token) for part in parts)
@@ -110,7 +112,9 @@ def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Fe
     )
     if is_copied:
         is_protected = all(part.is_protected for part in parts)
-        return shared._replace(copied=1, protected=is_protected, copy_support=weakest.support)
+        no_name = word.islower() * (1 - weakest.support)
+        own = shared._replace(copied=1, protected=is_protected, no_name=no_name)
+        return own._replace(copy_support=weakest.support)
     sources = "".join(unmarked(source) for source in dict.fromkeys(p.source for p in parts))
     return shared._replace(
         support=weakest.support,
