@@ -79,3 +79,15 @@ def test_an_unseen_form_is_guessed_through_a_known_one():
     guess = Guesser(src, tgt, sparse.eye_array(3, format="csr"), None, 0, GuessSettings())
     found = guess(["talosta", "alisema", "kirja", "kissa"])
     assert list(map(list, found)) == [["house"], ["said"], [], []]
+
+
+def test_a_quotation_in_another_script_is_not_respelled():
+    class Reversing:
+        def spellings(self, words):
+            return [[(word[::-1], 0.0)] for word in words]
+
+    words = Vocabulary.uncounted(["dog"])
+    guess = Guesser(
+        words, words, sparse.eye_array(1, format="csr"), Reversing(), 1, GuessSettings()
+    )
+    assert list(map(list, guess(["été", "مرحبا"]))) == [["été"[::-1]], []]

@@ -113,3 +113,7 @@ def test_answers_rescue_a_failed_run_and_outlast_the_next_one(failed, tmp_path):
     assert taught.card.verdict != "failed"
     assert again.card.answers == taught.card.answers
     assert min(map(share_of_right_words, (taught, again))) > before + 0.2
+    teach(home / "work", ("one", "xa", "uno"))
+    assert not (home / "work/model/card.txt").exists()  # it was of the former model
+    assert run(home).card.answers == again.card.answers + 1
+    assert f"speaker: {again.card.answers + 1}" in (home / "work/model/card.txt").read_text()

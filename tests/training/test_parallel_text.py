@@ -17,7 +17,7 @@ from umtkit.decoding.model import Model
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines
-from umtkit.phrase.known_pairs import known_pairs
+from umtkit.phrase.known_pairs import known_pairs, read_dictionary
 from umtkit.phrase.length import LengthSettings, length_ratio
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
@@ -126,6 +126,29 @@ def test_known_pairs_give_a_lexicon_where_the_counts_cannot(world, pairs, source
 
     known = known_pairs([src.vocabulary, shuffled.vocabulary], *given)
     assert precision(known) > 0.7 > 0.3 > precision(None)
+
+
+def test_a_dictionarys_terms_are_cut_as_the_texts_are(write):
+    texts = ["in the house of the hot dog"], ["talo@@ ssa nakki"]
+    words = [Corpus.of(map(str.split, text)).vocabulary for text in texts]
+    codes = write(
+        "codes", "#version: 0.2\nt a\nta l\ntal o\ns s\nss a</w>\nn a\nna k\nnak k\nnakk i</w>"
+    )
+    dictionary = write("d.tsv", "In the house\ttalossa\nhot dog\tnakki\ndog\tnakki\ncat\tkissa\n")
+    pairs, terms = read_dictionary(dictionary, words, (None, codes))
+    assert pairs.tolist() == [[words[0].index["dog"], words[1].index["nakki"]]]
+    assert [term[:2] for term in terms] == [
+        (["in", "the", "house"], ["talo@@", "ssa"]),
+        (["hot", "dog"], ["nakki"]),
+    ]
+
+
+def test_a_phrase_system_learns_a_term_of_several_words(world, induced, write, tmp_path):
+    src, tgt = (corpus.vocabulary.words[-4:-2] for corpus in world.texts.corpora)
+    dictionary = write("d.tsv", f"{' '.join(src)}\t{' '.join(tgt)}\n")
+    settings = PhraseSettings(rounds=1, classes=20)
+    train_phrase(world.texts, induced, settings, tmp_path / "phrase", dictionary=dictionary)
+    assert Model.load(tmp_path / "phrase").translate(" ".join(src), "xa", "xb").split() == tgt
 
 
 def test_a_phrase_system_follows_a_dictionary_and_hands_it_to_its_next_estimate(

@@ -47,12 +47,13 @@ def command(work: Path, verbose: bool, **variables: Any) -> None:
 
     Example: umt run --src english.txt --tgt swahili.txt --src-lang en --tgt-lang sw -o work
     """
+    from umtkit.decoding.card import CARD
     from umtkit.files import read_lines
     from umtkit.pipeline.running import run_recipe
 
     run_recipe(work, variables, verbose)
     call = ["umt", "translate", "--model", str(work / "model")]
     call += ["--from", variables["src_lang"], "--to", variables["tgt_lang"]]
-    click.echo("\n".join(read_lines(work / "model/card.txt")))
+    click.echo("\n".join(read_lines(work / "model" / CARD)))
     click.echo(f"\nThe report is {work / 'report.html'}. To translate a file, or what you type:")
     click.echo(f"  {shlex.join(call)} [FILE]")

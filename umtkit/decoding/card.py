@@ -9,6 +9,7 @@ from umtkit.data.texts import Texts
 from umtkit.embeddings.origin import ENCODERS, Origin
 from umtkit.files import read_json
 
+CARD = "card.txt"  # in a recipe's model folder
 IN_PLAIN_WORDS = {
     "good": "the model has learned to translate frequent words, though it still makes mistakes",
     "weak": "the model gets many frequent words wrong, so check all that it writes",

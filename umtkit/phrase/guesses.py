@@ -12,10 +12,11 @@ from scipy import sparse
 
 from umtkit.alignment.spelling.transliteration import Transliterator
 from umtkit.config import Settings, setting
-from umtkit.text.scripts import is_spelled_word
+from umtkit.text.scripts import is_spelled_word, script_of
 from umtkit.text.vocabulary import Vocabulary
 
 Guesses = dict[str, float]  # target words, and scores like those of the weighted phrase table
+_FREQUENT_WORDS = 1000
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Guesser:
         """The lexicon has only the frequent words of a large vocabulary."""
         return int(np.searchsorted(self.lexicon.indptr, self.lexicon.nnz))
 
+    @cached_property
+    def _scripts(self) -> set[str]:
+        """The language's own. A quotation in another stays as it is."""
+        return set(map(script_of, self.src.words[:_FREQUENT_WORDS]))
+
     def __call__(self, words: Sequence[str]) -> list[Guesses]:
         guesses = self._respelled(words)
         for word, own in zip(words, guesses, strict=True):
@@ -75,7 +81,8 @@ class Guesser:
         for word, spellings in zip(words, self.transliterator.spellings(words), strict=True):
             uses = self.src.counts[index[word]] if word in index else 0
             best = sure - s.familiarity * math.log1p(uses)
-            guesses.append({w: best + s.doubt * p + s.known * (w in known) for w, p in spellings})
+            own = spellings if script_of(word) in self._scripts else ()
+            guesses.append({w: best + s.doubt * p + s.known * (w in known) for w, p in own})
         return guesses
 
     def _forms(self, word: str) -> Iterator[tuple[str, int]]:

@@ -56,7 +56,7 @@ def _by_direction(scores: Scores) -> dict[str, dict[str, float]]:
 
 def _table(own: dict[str, dict[str, float]], copied: dict[str, dict[str, float]]) -> Iterator[str]:
     if not own:
-        yield "Scores: none, as there was no test set."
+        yield "Scores: none, as no test set was given."
     for direction, found in own.items():
         line = f"{direction}: {_figures(found)}"
         if direction in copied:

@@ -13,9 +13,11 @@ from flask import Flask, Response, abort, jsonify, request
 from waitress import create_server
 from werkzeug.exceptions import HTTPException
 
+from umtkit.decoding.card import CARD
 from umtkit.decoding.documents.formats import TEXT, format_of, translate_document
 from umtkit.decoding.model import Model
 from umtkit.errors import InputError, UmtError
+from umtkit.files import read_lines
 from umtkit.report.model_card import model_card
 from umtkit.serve.service import Service
 
@@ -176,7 +178,9 @@ def serve(
     for source, target in (service.languages[:2], service.languages[1::-1]):
         service.doubts(["a"], source, target, 1)  # loads the compiled code
     names = {"localhost", host.lower(), socket.gethostname().lower()}
-    app = create_app(service, model_card(folder), names)
+    scored = folder / CARD  # a recipe's has the scores too
+    card = list(read_lines(scored)) if scored.is_file() else model_card(folder)[:-1]
+    app = create_app(service, card, names)
     try:
         server = create_server(
             app, host=host, port=port, threads=8, max_request_body_size=MOST_BYTES

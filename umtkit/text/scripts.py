@@ -1,5 +1,6 @@
 """What Unicode says about scripts. No rule here is for one language."""
 
+import unicodedata
 from collections.abc import Iterable
 
 import regex
@@ -35,3 +36,8 @@ def lacks_spaces(texts: Iterable[str]) -> bool:
 def romanized(word: str) -> str:
     """In lower-case ASCII, by a library's table for each letter."""
     return anyascii(word).lower() or word
+
+
+def script_of(word: str) -> str:
+    """That of its first letter, as in LATIN or KATAKANA."""
+    return unicodedata.name(word[0], "").partition(" ")[0]

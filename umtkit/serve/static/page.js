@@ -60,7 +60,8 @@ function correctWord(word, node, language) {
   $("answer").value = node.textContent;
   $("word-form").onsubmit = () => {
     keep($("question").value.trim(), language, $("answer").value.trim());
-    Object.assign(node, { textContent: $("answer").value, className: "", ariaLabel: null });
+    Object.assign(node, { textContent: $("answer").value, className: "" });
+    node.closest("li").querySelector("input").value = node.parentNode.textContent;
   };
   $("dialog").showModal();
   $("answer").select();
