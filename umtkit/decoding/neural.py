@@ -1,6 +1,7 @@
 """Translating and scoring with a network, in batches."""
 
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -53,7 +54,10 @@ class NeuralTranslator:
         direction: Direction,
         beam: int,
         sampler: torch.Generator | None = None,
+        halved: bool = False,
     ) -> None:
+        """`halved` searches with products in bfloat16, which is good enough for training on."""
+        self._halved = halved
         self._network = network
         self._direction = direction
         self._beam = beam
@@ -75,7 +79,11 @@ class NeuralTranslator:
         """Up to `beam` translations of each sentence, best first."""
         return [[own.tokens for own in found] for found in self._search(sentences, self._beam)]
 
-    @torch.inference_mode()
+    def _precision(self) -> AbstractContextManager[object]:
+        device = self._network.device.type
+        return torch.autocast(device, torch.bfloat16) if self._halved else nullcontext()
+
+    @torch.no_grad()  # in inference mode, each step would convert the weights anew
     def _search(self, sentences: Sequence[Sentence], beam: int) -> list[NBest]:
         network, direction = self._network.eval(), self._direction
         results: list[NBest] = [[] for _ in sentences]
@@ -84,8 +92,9 @@ class NeuralTranslator:
         for batch in token_batches(lengths, int(tokens / beam**0.5)):
             sources = [sentences[position] for position in batch]
             limits = length_limits(sources, network.device)
-            stepper = NetworkStepper(network, sources, direction)
-            found = beam_search(stepper, limits, beam, self._sampler)
+            with self._precision():
+                stepper = NetworkStepper(network, sources, direction)
+                found = beam_search(stepper, limits, beam, self._sampler)
             for position, source, hypotheses in zip(batch, sources, found, strict=True):
                 texts = [
                     Scored(network.target_words(ids, source, direction), score / (len(ids) + 1))
@@ -124,9 +133,11 @@ class NeuralSystem:
     kind: ClassVar[str] = "neural"
     lexicons: ClassVar[None] = None
     networks: Networks
+    halved: bool = False
 
     def translator(self, src: int, beam: int) -> NeuralTranslator:
-        return NeuralTranslator(self.networks.serving(DIRECTIONS[src]), DIRECTIONS[src], beam)
+        network = self.networks.serving(DIRECTIONS[src])
+        return NeuralTranslator(network, DIRECTIONS[src], beam, halved=self.halved)
 
     def sampler(self, src: int, seed: int) -> NeuralTranslator:
         network = self.networks.serving(DIRECTIONS[src])

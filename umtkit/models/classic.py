@@ -3,17 +3,22 @@
 The attention is Luong et al.'s (2015) "general" one.
 """
 
+from collections.abc import Callable, Iterable
+
 import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
+from umtkit.models import stepwise
 from umtkit.models.layers import (
     Context,
     Dropout,
     NetworkSettings,
     Recorder,
+    Recurrent,
     State,
     by_sentence,
+    full_precision,
     padding_bias,
     read_both_ways,
     watch_output,
@@ -35,6 +40,14 @@ def _stack(settings: NetworkSettings, inputs: list[int], width: int) -> nn.Modul
     return nn.ModuleList(layers)
 
 
+def _for_a_pass(layers: Iterable[nn.Module], x: Tensor) -> list[Recurrent]:
+    is_wanted = stepwise.is_wanted(x)
+    return [
+        stepwise.StepwiseGru(own) if is_wanted and isinstance(own, nn.GRU) else own
+        for own in layers
+    ]
+
+
 class ClassicEncoder(nn.Module):
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
@@ -46,7 +59,7 @@ class ClassicEncoder(nn.Module):
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """[sentences, length, dim] to [sentences, length, width]."""
         for depth, layers in enumerate(zip(self.rightward, self.leftward, strict=True)):
-            x = read_both_ways(*layers, self.dropout(x) if depth else x, mask)
+            x = read_both_ways(_for_a_pass(layers, x), self.dropout(x) if depth else x, mask)
         return x
 
 
@@ -70,35 +83,48 @@ class ClassicDecoder(nn.Module):
         return watch_output(self.attention, record)
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
+        memory = memory.to(self.keys.weight.dtype)
         rightward, leftward = memory.chunk(2, dim=2)
         rows = torch.arange(len(memory), device=memory.device)
         ends = torch.cat([rightward[rows, mask.sum(1) - 1], leftward[:, 0]], dim=1)
         first = (ends, torch.zeros_like(ends)) if self._has_cells else (ends,)
         output = memory.new_zeros(len(memory), self.mix.out_features)
         # The weights could absorb this scale, but without it attention saturates early.
-        keys = self.keys(memory) * memory.shape[2] ** -0.5
+        keys = self.keys(memory).to(memory.dtype) * memory.shape[2] ** -0.5
         context = memory, keys, padding_bias(mask, memory)
         return context, (output, *first * len(self.layers))
 
     def forward(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:
         """[hypotheses, time, dim] to [hypotheses, time, output width], going on from `state`."""
+        layers = _for_a_pass(self.layers, y)
         if not self._feeds:
-            return self._run(y, context, state)
+            return self._run(layers, self.mix, y, context, state)
+        mix = stepwise.Product(self.mix.weight) if stepwise.is_wanted(y) else self.mix
         outputs = []
         for word in y.split(1, dim=1):
-            output, state = self._run(torch.cat([word, state[0][:, None]], 2), context, state)
+            fed = torch.cat([word, state[0][:, None]], 2)
+            output, state = self._run(layers, mix, fed, context, state)
             outputs.append(output)
         return torch.cat(outputs, dim=1), state
 
-    def _run(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:
+    def _run(
+        self,
+        layers: list[Recurrent],
+        mix: Callable[[Tensor], Tensor],
+        y: Tensor,
+        context: Context,
+        state: State,
+    ) -> tuple[Tensor, State]:
         before = (part[None] for part in state[1:])
         after: list[Tensor] = []
-        for depth, layer in enumerate(self.layers):
+        for depth, layer in enumerate(layers):
             first = (next(before), next(before)) if self._has_cells else next(before)
             y, last = layer(self.dropout(y) if depth else y, first)
             after += last if self._has_cells else [last]
         memory, keys, bias = context
-        scores = torch.baddbmm(bias, by_sentence(y, len(memory)), keys.mT)
-        attended = (self.attention(scores) @ memory).view(y.shape)
-        output = self.dropout(self.mix(torch.cat([y, attended], dim=2)).tanh())
+        with full_precision():
+            scores = torch.baddbmm(bias, by_sentence(y, len(memory)).to(keys.dtype), keys.mT)
+            attended = (self.attention(scores) @ memory).view(y.shape)
+        mixed = mix(torch.cat([y, attended], dim=2).flatten(0, 1)).unflatten(0, y.shape[:2])
+        output = self.dropout(mixed.tanh())
         return output, (output[:, -1], *(part[0] for part in after))

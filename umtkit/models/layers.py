@@ -1,7 +1,8 @@
 """What the architectures have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +18,7 @@ JOINT = ("softmax", "shared", "tied")
 # sentence's hypotheses. The first dimension of every tensor counts those.
 Context = tuple[Tensor, ...]
 State = tuple[Tensor, ...]
+Recurrent = Callable[..., tuple[Tensor, Any]]  # is called as an LSTM or a GRU is
 Recorder = Callable[[Tensor], None]  # is given attention weights [sentences, time, source length]
 
 
@@ -88,8 +90,17 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not (self.training and self.rate):
             return x
-        draws = torch.rand(x.shape, generator=self.generator, device=x.device)
-        return x * draws.ge_(self.rate).div_(1 - self.rate)
+        # A byte for each value, as random numbers are dear on a CPU.
+        draws = torch.empty(-(-x.numel() // 8), dtype=torch.int64, device=x.device)
+        draws = draws.random_(-(2**63), None, generator=self.generator).view(torch.uint8)
+        dropped = round(256 * self.rate)
+        kept = (draws[: x.numel()].view(x.shape) >= dropped).view(torch.uint8).to(x.dtype)
+        return x * kept * (256 / (256 - dropped))
+
+
+def full_precision() -> torch.autocast:
+    """For attention: on a CPU, many small products are slower in bfloat16."""
+    return torch.autocast("cpu", enabled=False)
 
 
 def watch_output(module: nn.Module, record: Recorder) -> RemovableHandle:
@@ -101,7 +112,7 @@ def by_sentence(x: Tensor, sentences: int) -> Tensor:
     return x.reshape(sentences, -1, x.shape[-1])
 
 
-def read_both_ways(rightward: nn.Module, leftward: nn.Module, x: Tensor, mask: Tensor) -> Tensor:
+def read_both_ways(layers: Sequence[Recurrent], x: Tensor, mask: Tensor) -> Tensor:
     """The states of two recurrent layers, side by side: [sentences, length, both widths]."""
     # Reversing within each sentence keeps padding out, and is faster than packed sequences.
     places = torch.arange(x.shape[1], device=x.device)
@@ -111,6 +122,7 @@ def read_both_ways(rightward: nn.Module, leftward: nn.Module, x: Tensor, mask: T
     def flip(y: Tensor) -> Tensor:
         return y.flatten(0, 1).index_select(0, (rows + reverse).flatten()).view_as(y)
 
+    rightward, leftward = layers
     return torch.cat([rightward(x)[0], flip(leftward(flip(x))[0])], dim=2)
 
 

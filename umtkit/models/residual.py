@@ -33,7 +33,7 @@ class ResidualEncoder(nn.Module):
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         """[sentences, length, dim] to the same."""
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
-            read = read_both_ways(rightward, leftward, x, mask)
+            read = read_both_ways((rightward, leftward), x, mask)
             x = x + 4 * self.dropout(read)  # LSTM outputs start far smaller than embeddings
         return self.norm(x)
 

@@ -13,6 +13,7 @@ from umtkit.models.layers import (
     Recorder,
     State,
     by_sentence,
+    full_precision,
 )
 
 FEED_FORWARD_WIDTH = 2  # times the dimension
@@ -56,11 +57,15 @@ class _Attention(nn.Module):
 
     def forward(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
         query = self._split(by_sentence(self.query(x), len(remembered)))
-        keys, values = remembered.chunk(2, dim=3)
-        if x.shape[1] == 1 and x.is_cpu:  # the fused kernel is slower for a step of a search
-            attended = _weights(query, keys, visible) @ values
+        if x.is_cpu:  # there the fused kernel is slower for sentences
+            kind = self.query.weight.dtype
+            keys, values = remembered.to(kind).chunk(2, dim=3)
+            with full_precision():
+                attended = _weights(query.to(kind), keys, visible) @ values
         else:
-            attended = scaled_dot_product_attention(query, keys, values, visible)
+            attended = scaled_dot_product_attention(
+                query, *remembered.chunk(2, dim=3), attn_mask=visible
+            )
         return self.output(attended.transpose(1, 2).reshape(x.shape))
 
 

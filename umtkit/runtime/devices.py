@@ -20,11 +20,17 @@ def pick_device(name: str) -> torch.device:
         raise SettingError(f"PyTorch cannot use the device '{name}' here; try cpu") from error
 
 
-def fastest_type(device: torch.device) -> torch.dtype:
-    """For the products of a network that only reads. Emulated, a narrow type is the slowest."""
+def has_bfloat16(device: torch.device) -> bool:
+    """In its instructions. Emulated, a narrow type is the slowest."""
     if device.type == "cuda":
-        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return torch.bfloat16 if is_native else torch.float32
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
+
+
+def fastest_type(device: torch.device) -> torch.dtype:
+    """For the products of a network that only reads."""
+    if device.type == "cuda":
+        return torch.bfloat16 if has_bfloat16(device) else torch.float32
     features = get_host_cpu_features() if device.type == "cpu" else {}
     if features.get("amx-bf16"):
         return torch.bfloat16

@@ -35,7 +35,7 @@ from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import LivePairs, NoisyPairs, PairSource
 from umtkit.training.teacher import teacher_of
-from umtkit.training.trainer import Update
+from umtkit.training.trainer import Update, is_halved
 
 BothSides = Sequence[list[Sentence]]
 
@@ -90,6 +90,7 @@ class NeuralLearner(NetworkLearner):
         learning = settings.teacher == "learning"
         self._teacher = teacher_of(teacher, texts, learning, encoded) if teacher else None
         self._texts, self._settings, self._seed = texts, settings, seed
+        self._halved = is_halved(networks.distinct[0], settings.optimizer.precision)
         if settings.adversarial:
             torch.manual_seed(seed)
             self._adversary = Adversary(networks.distinct[0], settings.discriminator)
@@ -118,14 +119,15 @@ class NeuralLearner(NetworkLearner):
             def translate(src: int) -> list[Sentence]:
                 return system.translator(src, beam).translate(ranks.own_share(real[src]))
 
-            return [ranks.all_shares(own) for own in side_by_side(translate, (0, 1))]
+            return [ranks.all_shares(part) for part in side_by_side(translate, (0, 1))]
 
+        own = replace(self.system, halved=self._halved)
         share = 0 if self._teacher and number == 1 else self._settings.own_share
         if share and self._settings.own_pairs == "each-batch":
             return {}
         if not self._teacher:
-            return {"network": by(self.system, 1)}
-        made = {"network": by(self.system, 1)} if share else {}
+            return {"network": by(own, 1)}
+        made = {"network": by(own, 1)} if share else {}
         if made and self._settings.teacher == "learning":
             self._teacher.learn(list(zip(real, made["network"], strict=True)))
             if lexicons := self._teacher.system.lexicons:
@@ -154,7 +156,7 @@ class NeuralLearner(NetworkLearner):
     ) -> PairSource:
         direction, noise = DIRECTIONS[1 - side], self._settings.translation_noise
         if not made:
-            translator = NeuralSystem(self.networks).translator(side, beam=1)
+            translator = NeuralSystem(self.networks, self._halved).translator(side, beam=1)
             return LivePairs(translator, real, direction, noise)
         own = made.get("network") or made["teacher"]
         taught = made.get("teacher") or made["network"]

@@ -17,6 +17,7 @@ from umtkit.data.batches import token_batches
 from umtkit.errors import MethodFailed, SettingError
 from umtkit.models.seq2seq import Seq2Seq
 from umtkit.runtime import ranks
+from umtkit.runtime.devices import has_bfloat16
 from umtkit.threads import slices
 from umtkit.training.objectives import Objective
 from umtkit.training.sources import Batch, PairSource
@@ -36,7 +37,7 @@ class OptimizerSettings(Settings):
     batch_tokens: int = setting(800, "Tokens in a batch, with padding", low=1)
     batch_sentences: int = setting(0, "A second limit on a batch, unless it is 0")
     accumulate: int = setting(1, "Batches in a step, over all ranks; at least one each", low=1)
-    precision: str = choice("Of a Transformer's products", "auto", "float32", "bfloat16")
+    precision: str = choice("Of the products in training", "auto", "float32", "bfloat16")
     averaging: float = setting(0.99, "Decay of the weights' moving average", high=0.9999)
 
 
@@ -53,19 +54,23 @@ class _Step(NamedTuple):
     batches: list[tuple[Callable[[], Batch], int]]  # each with the seed of its dropout
 
 
+def is_halved(network: Seq2Seq, precision: str) -> bool:
+    """Whether its products are in bfloat16. cuDNN's recurrent layers stay in float32."""
+    native = has_bfloat16(network.device)
+    recurrent = network.settings.architecture != "transformer"
+    if recurrent and precision == "bfloat16" and not native:  # there is no kernel for that
+        raise SettingError("optimizer.precision=bfloat16 needs another processor; leave it out")
+    pays = native and not (recurrent and network.device.type == "cuda")
+    return pays if precision == "auto" else precision == "bfloat16"
+
+
 class _Loss(nn.Module):
     """DistributedDataParallel sees only what goes through a module's `forward`."""
 
     def __init__(self, network: Seq2Seq, precision: str) -> None:
         super().__init__()
         self.network = network
-        recurrent = network.settings.architecture != "transformer"
-        if recurrent and precision == "bfloat16":  # not every processor has a kernel for that
-            raise SettingError(
-                "optimizer.precision=bfloat16 needs network.architecture=transformer"
-            )
-        native = network.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
-        self._halved = native and not recurrent if precision == "auto" else precision == "bfloat16"
+        self._halved = is_halved(network, precision)
 
     def forward(self, objective: Objective, batch: Batch) -> Tensor:
         # A cached weight would be stale after the adversary's step, or detached after sampling.
