@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import ctranslate2
 import numpy as np
 import pytest
@@ -36,3 +38,8 @@ def test_ctranslate2_gives_the_same_scores_and_translations(tmp_path, variant):
             [source], beam_size=1, max_decoding_length=2 * len(source) + 5
         )
         assert found[0].hypotheses == [translation]
+    loaded = replace(model.system, is_trained=True)
+    assert loaded.translator(1, beam=1).translate(texts[1]) == ours.translate(texts[1])
+    for source, found in zip(texts[1], loaded.translator(1, 3).n_best(texts[1], 3), strict=True):
+        assert loaded.translator(1, 3).translate([source]) == [found[0].tokens]
+        assert [own.score for own in found] == sorted((own.score for own in found), reverse=True)

@@ -19,7 +19,7 @@ from umtkit.decoding.neural import NeuralTranslator
 from umtkit.decoding.reranked import RerankWeights
 from umtkit.errors import InputError
 from umtkit.evaluation.precision import word_precision
-from umtkit.files import read_lines, read_tokens
+from umtkit.files import read_lines, read_tokens, write_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
 from umtkit.phrase.length import LengthSettings, fit_word_bonus, length_ratio
@@ -32,12 +32,24 @@ from umtkit.training.neural_rounds import (
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.phrase_rounds import PhraseLearner, PhraseSettings, train_phrase
 from umtkit.training.reranking import train_reranker
-from umtkit.training.sources import NoisyPairs
+from umtkit.training.sources import MASK, NoisyPairs
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
 
 
 def metrics(folder):
     return list(map(json.loads, read_lines(folder / "metrics.jsonl")))
+
+
+def test_masked_pretraining_learns_to_fill_a_gap(tmp_path):
+    rng, paths = random.Random(0), [tmp_path / "xa", tmp_path / "xb"]
+    for path, letters in zip(paths, ("abcdefghij", "qrstuvwxyz"), strict=True):
+        write_tokens(path, (list(letters[rng.randrange(7) :][:4]) for _ in range(1000)))
+    small = ["rounds=1", "epochs=8", "network.dim=32", "optimizer.batch_tokens=200"]
+    settings = with_overrides(with_preset(DENOISING_ALONE, "masked"), small)
+    train_networks(Texts.read(("xa", "xb"), paths), settings, tmp_path / "out")
+    network = Model.load(tmp_path / "out").system.networks.distinct[0]
+    gaps = [["b", MASK, MASK, "e"], [MASK, MASK, "g", "h"]]
+    assert NeuralTranslator(network, (0, 0), 1).translate(gaps) == [["c", "d"], ["e", "f"]]
 
 
 @pytest.mark.parametrize("architecture", ["residual-lstm", "lstm", "gru", "transformer"])

@@ -1,8 +1,8 @@
 """Translating and scoring with a network, in batches."""
 
 from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -14,7 +14,8 @@ from torch import Tensor
 from umtkit.data.batches import token_batches
 from umtkit.data.corpus import Sentence
 from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
-from umtkit.decoding.search import beam_search
+from umtkit.decoding.engine import Engine
+from umtkit.decoding.search import Hypothesis, beam_search, length_limit
 from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.seq2seq import Direction, Seq2Seq
 from umtkit.runtime.devices import pick_device
@@ -24,7 +25,7 @@ GPU_BATCH_TOKENS = 24_000  # a step's launch costs the same however few sentence
 
 
 def length_limits(sources: Sequence[Sentence], device: torch.device) -> Tensor:
-    return torch.tensor([2 * len(source) + 5 for source in sources], device=device)
+    return torch.tensor([length_limit(len(source)) for source in sources], device=device)
 
 
 class NetworkStepper:
@@ -55,9 +56,10 @@ class NeuralTranslator:
         beam: int,
         sampler: torch.Generator | None = None,
         halved: bool = False,
+        engine: Engine | None = None,
     ) -> None:
-        """`halved` searches with products in bfloat16, which is good enough for training on."""
-        self._halved = halved
+        """`halved` searches on a CPU with products in bfloat16: good enough to train on."""
+        self._halved, self._engine = halved, engine
         self._network = network
         self._direction = direction
         self._beam = beam
@@ -66,7 +68,7 @@ class NeuralTranslator:
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         def best(short: Sequence[Sentence]) -> list[Sentence]:
-            return [candidates[0] for candidates in self.candidates(short)]
+            return [found[0].tokens for found in self._search(short, self._beam, scored=False)]
 
         return in_pieces(best, sentences, self.max_length)
 
@@ -79,30 +81,30 @@ class NeuralTranslator:
         """Up to `beam` translations of each sentence, best first."""
         return [[own.tokens for own in found] for found in self._search(sentences, self._beam)]
 
-    def _precision(self) -> AbstractContextManager[object]:
-        device = self._network.device.type
-        return torch.autocast(device, torch.bfloat16) if self._halved else nullcontext()
+    def _search(self, sentences: Sequence[Sentence], beam: int, scored: bool = True) -> list[NBest]:
+        engine, results = self._engine, []
+        found = (
+            engine.search(sentences, beam, scored) if engine else self._by_torch(sentences, beam)
+        )
+        for source, hypotheses in zip(sentences, found, strict=True):
+            words = partial(self._network.target_words, source=source, direction=self._direction)
+            texts = [Scored(words(ids), score / (len(ids) + 1)) for ids, score in hypotheses]
+            # A word is better copied than lost.
+            results.append([text for text in texts if text.tokens] or [Scored(source, 0.0)])
+        return results
 
     @torch.no_grad()  # in inference mode, each step would convert the weights anew
-    def _search(self, sentences: Sequence[Sentence], beam: int) -> list[NBest]:
-        network, direction = self._network.eval(), self._direction
-        results: list[NBest] = [[] for _ in sentences]
+    def _by_torch(self, sentences: Sequence[Sentence], beam: int) -> list[list[Hypothesis]]:
+        network, found = self._network.eval(), dict[int, list[Hypothesis]]()
         lengths = [len(sentence) + 1 for sentence in sentences]
         tokens = BATCH_TOKENS if network.device.type == "cpu" else GPU_BATCH_TOKENS
-        for batch in token_batches(lengths, int(tokens / beam**0.5)):
-            sources = [sentences[position] for position in batch]
-            limits = length_limits(sources, network.device)
-            with self._precision():
-                stepper = NetworkStepper(network, sources, direction)
-                found = beam_search(stepper, limits, beam, self._sampler)
-            for position, source, hypotheses in zip(batch, sources, found, strict=True):
-                texts = [
-                    Scored(network.target_words(ids, source, direction), score / (len(ids) + 1))
-                    for ids, score in hypotheses
-                ]
-                # A word is better copied than lost.
-                results[position] = [text for text in texts if text.tokens] or [Scored(source, 0.0)]
-        return results
+        with torch.autocast("cpu", torch.bfloat16) if self._halved else nullcontext():
+            for batch in token_batches(lengths, int(tokens / beam**0.5)):
+                sources = [sentences[position] for position in batch]
+                limits = length_limits(sources, network.device)
+                stepper = NetworkStepper(network, sources, self._direction)
+                found |= zip(batch, beam_search(stepper, limits, beam, self._sampler), strict=True)
+        return [found[position] for position in range(len(sentences))]
 
     @torch.inference_mode()
     def score(self, sources: Sequence[Sentence], targets: Sequence[Sentence]) -> np.ndarray:
@@ -134,10 +136,12 @@ class NeuralSystem:
     lexicons: ClassVar[None] = None
     networks: Networks
     halved: bool = False
+    is_trained: bool = False  # so its weights no longer change
 
     def translator(self, src: int, beam: int) -> NeuralTranslator:
-        network = self.networks.serving(DIRECTIONS[src])
-        return NeuralTranslator(network, DIRECTIONS[src], beam, halved=self.halved)
+        network, direction = self.networks.serving(DIRECTIONS[src]), DIRECTIONS[src]
+        engine = Engine.of(network, direction) if self.is_trained else None
+        return NeuralTranslator(network, direction, beam, halved=self.halved, engine=engine)
 
     def sampler(self, src: int, seed: int) -> NeuralTranslator:
         network = self.networks.serving(DIRECTIONS[src])
@@ -145,7 +149,7 @@ class NeuralSystem:
         return NeuralTranslator(network, DIRECTIONS[src], 1, generator)
 
     def renumbered(self, order: list[int]) -> Self:
-        return type(self)(self.networks.renumbered(order))
+        return replace(self, networks=self.networks.renumbered(order))
 
     def words(self, side: int) -> Collection[str]:
         vocabularies = self.networks.vocabularies  # just one, if it is joint
@@ -156,4 +160,4 @@ class NeuralSystem:
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
-        return cls(Networks.load(folder, settings).to(pick_device(device)))
+        return cls(Networks.load(folder, settings).to(pick_device(device)), is_trained=True)

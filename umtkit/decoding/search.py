@@ -31,6 +31,10 @@ class Hypothesis(NamedTuple):
     log_prob: float
 
 
+def length_limit(source_length: int) -> int:
+    return 2 * source_length + 5
+
+
 def beam_search(
     stepper: Stepper, limits: Tensor, beam: int, sampler: torch.Generator | None = None
 ) -> list[list[Hypothesis]]:

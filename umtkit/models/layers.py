@@ -90,8 +90,11 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not (self.training and self.rate):
             return x
+        if not x.is_cpu:
+            draws = torch.rand(x.shape, generator=self.generator, device=x.device)
+            return x * draws.ge_(self.rate).div_(1 - self.rate)
         # A byte for each value, as random numbers are dear on a CPU.
-        draws = torch.empty(-(-x.numel() // 8), dtype=torch.int64, device=x.device)
+        draws = torch.empty(-(-x.numel() // 8), dtype=torch.int64)
         draws = draws.random_(-(2**63), None, generator=self.generator).view(torch.uint8)
         dropped = round(256 * self.rate)
         kept = (draws[: x.numel()].view(x.shape) >= dropped).view(torch.uint8).to(x.dtype)

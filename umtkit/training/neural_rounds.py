@@ -33,7 +33,7 @@ from umtkit.training.network_learner import NetworkLearner, networks_of
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
-from umtkit.training.sources import LivePairs, NoisyPairs, PairSource
+from umtkit.training.sources import LivePairs, MaskedPairs, NoisyPairs, PairSource
 from umtkit.training.teacher import teacher_of
 from umtkit.training.trainer import Update, is_halved
 
@@ -53,18 +53,20 @@ class NeuralSettings(MonolingualSettings):
     use_vectors: bool = setting(True, "false ignores --vectors, for an ablation in a recipe")
     translation: float = setting(1.0, "Weight of the back-translation loss")
     denoising: float = setting(1.0, "Weight of the denoising loss")
+    masking: float = setting(0.0, "Weight of the loss of predicting a masked span")
+    masked_share: float = setting(0.5, "Share of a sentence that such a span has", 0.01, 1)
     adversarial: float = setting(0.0, "Weight of the adversarial loss")
     translation_noise: Noise = group(Noise())
     denoising_noise: Noise = group(Noise())
     discriminator: DiscriminatorSettings = group(DiscriminatorSettings())
 
     def check(self) -> None:
+        within_a_language = self.denoising or self.masking or self.adversarial
         if self.network.output == "lexicon" and (
-            self.denoising or self.adversarial or self.own_pairs == "each-batch"
+            within_a_language or self.own_pairs == "each-batch"
         ):
-            raise SettingError(
-                "denoising, adversarial and own_pairs=each-batch need network.output=softmax"
-            )
+            names = "denoising, masking, adversarial and own_pairs=each-batch"
+            raise SettingError(f"{names} need network.output=softmax")
         if self.own_pairs == "each-batch" and (self.own_share < 1 or self.teacher == "learning"):
             raise SettingError("own_pairs=each-batch needs own_share=1 and teacher=frozen")
 
@@ -82,9 +84,8 @@ class NeuralLearner(NetworkLearner):
         seed: int,
         encoded: Sequence[Path] = (),
     ) -> None:
-        if not (
-            settings.translation or settings.denoising or settings.parallel * texts.parallel.size
-        ):
+        supervised = settings.parallel * texts.parallel.size
+        if not (settings.translation or settings.denoising or settings.masking or supervised):
             raise SettingError("translation and denoising are both switched off; give one a weight")
         super().__init__(networks, settings)
         learning = settings.teacher == "learning"
@@ -146,6 +147,9 @@ class NeuralLearner(NetworkLearner):
         if settings.denoising:
             pairs = NoisyPairs(real, real, (side, side), settings.denoising_noise)
             yield Update(f"loss {tgt}-{tgt}", pairs, cross_entropy, settings.denoising)
+        if settings.masking:
+            pairs = MaskedPairs(real, side, settings.masked_share)
+            yield Update(f"masked loss {tgt}", pairs, cross_entropy, settings.masking)
         if settings.translation:
             pairs = self._synthetic_pairs(side, real, made, rng)
             yield Update(f"loss {src}-{tgt}", pairs, cross_entropy, settings.translation)

@@ -20,6 +20,7 @@ class Batch(NamedTuple):
     direction: Direction
 
 
+MASK = " "  # no token has a space, so a network reads this as an unknown word
 Grouping = Callable[[Sequence[int]], list[list[int]]]  # from lengths, to positions by batch
 
 
@@ -52,6 +53,24 @@ class NoisyPairs:
             return Batch([inputs[n] for n in chosen], targets, self.direction)
 
         return [partial(batch, chosen) for chosen in grouped(lengths)]
+
+
+@dataclass(frozen=True)
+class MaskedPairs:
+    """A sentence with one span masked, and that span, as in MASS (Song et al. 2019)."""
+
+    sentences: Sequence[Sentence]
+    language: int
+    share: float  # of the tokens
+
+    def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        inputs, spans = [], []
+        for sentence in self.sentences:
+            length = max(1, round(self.share * len(sentence)))
+            start = rng.randint(0, len(sentence) - length)
+            inputs.append([*sentence[:start], *[MASK] * length, *sentence[start + length :]])
+            spans.append(sentence[start : start + length])
+        return NoisyPairs(inputs, spans, (self.language, self.language)).batches(grouped, rng)
 
 
 @dataclass(frozen=True)
