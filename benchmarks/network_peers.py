@@ -3,8 +3,7 @@
     python benchmarks/network_peers.py fr.tok en.tok [--joeynmt DIR] [--device cuda] [--threads 1]
 
 The two files are parallel tokens. DIR holds the package `joeynmt` and what it imports. On a GPU,
-this also trains in both precisions, and checks that the CPU translates alike. Run nothing else
-meanwhile.
+this also trains in both precisions. Run nothing else meanwhile.
 """
 
 import argparse
@@ -27,13 +26,16 @@ from umtkit.data.corpus import Corpus, Sentence
 from umtkit.data.parallel import Parallel
 from umtkit.decoding.export import export_ctranslate2
 from umtkit.decoding.model import Model
-from umtkit.decoding.neural import NeuralSystem, length_limits
-from umtkit.evaluation.bleu import tokenized_bleu
+from umtkit.decoding.neural import NeuralSystem
+from umtkit.decoding.search import length_limit
 from umtkit.files import write_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.transformer import FEED_FORWARD_WIDTH
 from umtkit.runtime.devices import pick_device
+from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.tokenizer import Tokenizer
+from umtkit.threads import set_thread_count
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.sources import NoisyPairs
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
@@ -41,7 +43,8 @@ from umtkit.training.trainer import OptimizerSettings, Trainer, Update
 Result = TypeVar("Result")
 SHAPE = NetworkSettings("transformer", dim=256, encoder_layers=2, decoder_layers=2, dropout=0.1)
 OPTIMIZER = OptimizerSettings(learning_rate=0.002, batch_tokens=1024, averaging=0)
-TEST_LINES = 500
+TEST_LINES = 1000
+LANGUAGES = "fr", "en"
 
 
 def timed(work: Callable[[], Result]) -> tuple[Result, float]:
@@ -60,20 +63,6 @@ def train(pairs: Parallel, device: str, precision: str, epochs: int) -> tuple[Ne
         seconds = timed(partial(list, steps))[1]
     print(f"{device}, {precision}: loss {trainer.mean_losses()['loss']}, {seconds:.1f} s an epoch")
     return networks, seconds
-
-
-def share_of_peak(networks: Networks, pairs: Parallel, seconds: float) -> float:
-    """The weights' products alone, forward and back, beside one large product in float32."""
-    network = networks.distinct[0]
-    sources, targets = (sum(len(tokens) + 1 for tokens in side) for side in pairs)
-    products = targets * network.tables[1].rows.numel()
-    for name, weights in network.named_parameters():
-        if weights.ndim == 2 and not name.startswith("words"):
-            reads_source = name.startswith("encoder") or "source.key_value" in name
-            products += (sources if reads_source else targets) * weights.numel()
-    square = torch.randn(2048, 2048, device=network.device)
-    fastest = min(timed(lambda: (square @ square)[0, 0].item())[1] for _ in range(5))
-    return 3 * products / seconds / (2048**3 / fastest)
 
 
 def time_joeynmt(package: Path, pairs: Parallel, device: str, threads: int, folder: Path) -> float:
@@ -104,28 +93,31 @@ def time_joeynmt(package: Path, pairs: Parallel, device: str, threads: int, fold
 def compare_decoding(
     networks: Networks, sources: list[Sentence], device: str, threads: int, folder: Path
 ) -> None:
+    """Ours is from raw text to raw text, and CTranslate2's from tokens to tokens."""
     from ctranslate2 import Translator
 
-    system = NeuralSystem(networks)
-    own = {beam: timed(partial(system.translator(0, beam).translate, sources)) for beam in (1, 5)}
-    on_cpu = NeuralSystem(networks.cpu())
-    if device != "cpu":
-        agreement = tokenized_bleu(on_cpu.translator(0, 1).translate(sources), own[1][0])
-        print(f"BLEU of the CPU's translations against those of {device}: {agreement:.1f}")
-    export_ctranslate2(Model("ab", on_cpu), "a", "b", folder / "exported")
+    steps = [Preprocessing(Tokenizer(language), True) for language in LANGUAGES]
+    Model(LANGUAGES, NeuralSystem(networks), steps).save(folder / "model")
+    export_ctranslate2(Model.load(folder / "model", "cpu"), *LANGUAGES, folder / "exported")
+    model = Model.load(folder / "model", device)
+    lines = [steps[0].raw_line(" ".join(tokens)) for tokens in sources]
     peer = Translator(
-        str(folder / "exported"), device, compute_type="float32", intra_threads=threads
+        str(folder / "exported"),
+        device,
+        compute_type="float32",
+        inter_threads=threads,
+        intra_threads=1,
     )
-    limits = length_limits(sources, torch.device("cpu")).tolist()
-    for beam, (ours, seconds) in own.items():
-        options = {"beam_size": beam, "max_batch_size": 64, "max_decoding_length": max(limits)}
-        found, theirs = timed(partial(peer.translate_batch, sources, **options))
-        outputs = (f.hypotheses[0][:limit] for f, limit in zip(found, limits, strict=True))
-        alike = [a == b for a, b in zip(ours, outputs, strict=True) if "<unk>" not in b]
+    longest = length_limit(max(map(len, sources)))
+    for beam in (1, 5):
+        bare = partial(peer.translate_batch, sources, beam_size=beam, max_decoding_length=longest)
+        ways = [partial(model.line_translator(*LANGUAGES, beam), lines)]
+        ways += [partial(bare, max_batch_size=size) for size in (64, 256)]
+        rounds = [[timed(way)[1] for way in ways] for _ in range(3)]
+        ours, *theirs = map(min, zip(*rounds, strict=True))
         print(
-            f"beam {beam}, sentences a second: umtkit {len(sources) / seconds:.0f}, CTranslate2 "
-            f"{len(sources) / theirs:.0f}, ratio {theirs / seconds:.2f}; "
-            f"{sum(alike)} of {len(alike)} with no unknown word are the same"
+            f"beam {beam}, sentences a second: umtkit {len(sources) / ours:.0f}, CTranslate2 "
+            f"{len(sources) / min(theirs):.0f}, ratio {min(theirs) / ours:.2f}"
         )
 
 
@@ -137,6 +129,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--epochs", type=int, default=5)
     given = parser.parse_args()
+    set_thread_count(given.threads)
     torch.set_num_threads(given.threads)
     everything = Parallel.read(given.tokens)
     pairs = Parallel(*(side[TEST_LINES:] for side in everything))
@@ -144,8 +137,7 @@ def main() -> None:
     if given.device != "cpu":
         train(pairs, given.device, "float32", given.epochs)
     networks, seconds = train(pairs, given.device, "auto", given.epochs)
-    share = share_of_peak(networks, pairs, seconds)
-    print(f"umtkit: {tokens / seconds:.0f} target tokens a second, {share:.0%} of a product's rate")
+    print(f"umtkit: {tokens / seconds:.0f} target tokens a second")
     with tempfile.TemporaryDirectory() as name:
         hardware = given.device, given.threads, Path(name)
         compare_decoding(networks, list(everything.src[:TEST_LINES]), *hardware)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from umtkit.cli.main import COMMANDS
+from umtkit.report.model_card import model_card
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/README.md")]
@@ -26,14 +27,15 @@ def test_the_tutorial_and_the_python_page(tmp_path, monkeypatch):
     script = ["bash", "-euo", "pipefail", "-c", blocks("docs/tutorial.md", "sh")]
     done = subprocess.run(script, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads((tmp_path / "work/scores.json").read_text())["final"]["xa-xb"]["bleu"] > 70
     assert "Translations" in (tmp_path / "so-far.html").read_text()
+    assert "Answers of a speaker: 3." in "\n".join(model_card(tmp_path / "work/model"))
     assert set(done.stdout.split("\n")[-4:-1]) & set(
         (tmp_path / "texts/test.xa").read_text().split("\n")
     )
 
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/python.md", "python"), {})
+    assert json.loads((tmp_path / "work/scores.json").read_text())["final"]["xa-xb"]["bleu"] > 70
     assert (tmp_path / "python.xb").read_text() == (tmp_path / "output.xb").read_text()
     assert (tmp_path / "one-round/model.json").exists()
 
