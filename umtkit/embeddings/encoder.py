@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from umtkit.embeddings.int8 import compute_in
 from umtkit.embeddings.passages import Passage
 from umtkit.errors import InputError, SettingError
 from umtkit.runtime.devices import fastest_type, pick_device
 from umtkit.runtime.digests import digest_of
+from umtkit.threads import slices
 
 BEST_DEPTH = 5 / 12  # share of the layers after which words are most like their translations
 MOST_SUBWORDS = 256  # of a passage
@@ -39,6 +41,16 @@ def _refusal(name: str, error: Exception) -> InputError:
     return InputError(f"cannot be loaded as an encoder ({cause}); {remedy}", name)
 
 
+def _tokenizer(name: str) -> Any:
+    try:
+        tokenizer = _transformers().AutoTokenizer.from_pretrained(name, **SAFE)
+    except Exception as error:
+        raise _refusal(name, error) from error
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # the library's stand-in
+        raise _refusal(name, ValueError("it has no tokenizer"))
+    return tokenizer
+
+
 class Encoder:
     def __init__(
         self, name: str, layer: int | None, device: str = "auto", precision: str = "auto"
@@ -58,7 +70,6 @@ class Encoder:
                 cause = f"has {depth} layers" if self.layer > depth else "also has a decoder"
                 raise InputError(f"{cause}; choose another model, or a lower layer", name)
             config.num_hidden_layers = max(1, self.layer)
-            self._tokenizer = library.AutoTokenizer.from_pretrained(name, **SAFE)
             model, loading = library.AutoModel.from_pretrained(
                 name,
                 config=config,
@@ -69,38 +80,37 @@ class Encoder:
             )
         except InputError:
             raise
-        except Exception as error:  # the hub, the weights and the tokenizer each have their own
+        except Exception as error:  # the hub and the weights each have their own
             raise _refusal(name, error) from error
         for key in sorted(key for key in loading["missing_keys"] if "pooler" not in key)[:1]:
             raise _refusal(name, ValueError(f"it has no weights for {key}"))
-        if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):  # the library's stand-in
-            raise _refusal(name, ValueError("it has no tokenizer"))
         compute_in(kind, model)
         self._model = model.eval().to(self._device)
         self.dimension: int = config.hidden_size
-        self.revision = _revision(name)
+        self._name, self.revision = name, _revision(name)
 
     def subwords(self, passages: Sequence[Passage]) -> list[tuple[list[int], np.ndarray]]:
         """Each passage's ids, and their spans [subwords, 2] in its text."""
-        cut = self._tokenizer(
-            [passage.text for passage in passages],
-            truncation=True,
-            max_length=min(MOST_SUBWORDS, self._model.config.max_position_embeddings - 2),
-            return_offsets_mapping=True,
-        )
-        spans = (np.array(own, np.int16) for own in cut["offset_mapping"])
-        return list(zip(cut["input_ids"], spans, strict=True))
+        tokenizer = _tokenizer(self._name)  # it is too large to keep
+        most = min(MOST_SUBWORDS, self._model.config.max_position_embeddings - 2)
+        found: list[tuple[list[int], np.ndarray]] = []
+        for part in slices(len(passages), 1000):
+            texts = [passage.text for passage in passages[part]]
+            cut = tokenizer(texts, truncation=True, max_length=most, return_offsets_mapping=True)
+            spans = (np.array(own, np.int16) for own in cut["offset_mapping"])
+            found += zip(cut["input_ids"], spans, strict=True)
+        return found
 
     @torch.inference_mode()
     def states(self, batch: Sequence[list[int]], layers: Sequence[int]) -> list[np.ndarray]:
         """[passages, subwords, dimension] for each layer. Layer 0 is the embedding table alone."""
-        padded = self._tokenizer.pad(
-            {"input_ids": batch}, padding_side="right", return_tensors="pt"
-        )
-        inputs = padded.to(self._device)
-        found = [self._model.get_input_embeddings()(inputs["input_ids"])]
+        rows = list(map(torch.tensor, batch))
+        ids = pad_sequence(rows, True, self._model.config.pad_token_id or 0).to(self._device)
+        mask = pad_sequence(list(map(torch.ones_like, rows)), True).to(self._device)
+        found = [self._model.get_input_embeddings()(ids)]
         if any(layers):
-            found += self._model(**inputs, output_hidden_states=True).hidden_states[1:]
+            outputs = self._model(ids, attention_mask=mask, output_hidden_states=True)
+            found += outputs.hidden_states[1:]
         return [found[layer].float().cpu().numpy() for layer in layers]
 
 

@@ -50,11 +50,7 @@ class WordStates:
         self._encoder, self._layers, self._settings = encoder, layers, settings
         self._words = corpus.vocabulary.words[: settings.max_words]
         self.passages = passages_of(corpus, len(self._words), settings.uses, settings.reach)
-        self.subwords = [
-            own
-            for first in range(0, len(self.passages), 1000)
-            for own in encoder.subwords(self.passages[first : first + 1000])
-        ]
+        self.subwords = encoder.subwords(self.passages)
         self.batches = list(_batches([len(ids) for ids, _ in self.subwords]))
         self.sums = np.zeros((len(layers), len(self._words), encoder.dimension), np.float32)
         self._states(self.batches[len(self.batches) // 2])  # int8 takes its ranges from the first
