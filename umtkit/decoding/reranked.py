@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -19,8 +19,6 @@ from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import LONGEST_PHRASE
 from umtkit.text.spans import signature_for
 
-PHRASE_CANDIDATES_PER_BEAM = 1.6
-
 
 @dataclass(frozen=True)
 class RerankWeights(Settings):
@@ -29,9 +27,16 @@ class RerankWeights(Settings):
     language_model: float = setting(0.8, "Of the n-gram model's score")
     phrase_candidate: float = setting(1.5, "Bonus for being one of the phrase system's")
     word_bonus: float = setting(0.0, "Bonus for each word; training sets it", low=-100)
+    # Scoring is most of the time, and five times as many candidates gained 0.15 BLEU.
+    phrase_share: float = setting(0.2, "The phrase system's candidates, for each place of the beam")
+    network_share: float = setting(0.4, "The network's; each system has one at least")
 
     def vector(self) -> np.ndarray:
-        return np.array(astuple(self))
+        scores = self.forward, self.reverse, self.language_model
+        return np.array([*scores, self.phrase_candidate, self.word_bonus])
+
+
+_FORMAT_1 = RerankWeights(phrase_share=1.6, network_share=1.0)  # which it does not store
 
 
 class Candidates(NamedTuple):
@@ -48,11 +53,16 @@ class Candidates(NamedTuple):
 
 class Reranker:
     def __init__(self, system: "RerankedSystem", src: int, beam: int) -> None:
-        self._count = round(PHRASE_CANDIDATES_PER_BEAM * beam)
-        self._phrase = system.phrase.translator(src, beam)
-        self._forward, self._reverse = (system.neural.translator(n, beam) for n in (src, 1 - src))
+        self._weights = weights = system.weights[src]
+        self._count = max(1, round(weights.phrase_share * beam))
+        self._phrase, width = (
+            system.phrase.translator(src, beam),
+            round(weights.network_share * beam),
+        )
+        self._forward, self._reverse = (
+            system.neural.translator(n, max(1, width)) for n in (src, 1 - src)
+        )
         self._language_model = system.phrase.target_models[1 - src].word_model
-        self._weights = system.weights[src]
         self._words = [system.phrase.target_models[side].vocabulary for side in (src, 1 - src)]
         self._well_known = system.phrase.settings.omissions.well_known
         self._word_probs = system.phrase.word_probs[src]
@@ -89,8 +99,8 @@ class Reranker:
         start, end = self._word_probs.indptr[row : row + 2]
         return {word, *(tgt.words[column] for column in self._word_probs.indices[start:end])}
 
-    def candidates(self, sentences: Sequence[Sentence]) -> list[Candidates]:
-        by_phrases = self._phrase.candidates(sentences, self._count)
+    def candidates(self, sentences: Sequence[Sentence], fewest: int = 1) -> list[Candidates]:
+        by_phrases = self._phrase.candidates(sentences, max(fewest, self._count))
         by_network = list(map(self._faithful, sentences, self._forward.candidates(sentences)))
         groups = [
             [list(text) for text in dict.fromkeys(map(tuple, first + second))]
@@ -117,7 +127,9 @@ class Reranker:
 
     def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
         def ranked(short: Sequence[Sentence]) -> list[NBest]:
-            return [candidates.ranked(self._weights) for candidates in self.candidates(short)]
+            return [
+                candidates.ranked(self._weights) for candidates in self.candidates(short, count)
+            ]
 
         return n_best_in_pieces(ranked, sentences, self._forward.max_length, count)
 
@@ -148,5 +160,5 @@ class RerankedSystem:
         return cls(
             PhraseSystem.load(folder / "phrase", settings["phrase"], device),
             NeuralSystem.load(folder / "neural", settings["neural"], device),
-            [updated(RerankWeights(), settings[way]) for way in WAYS],
+            [updated(_FORMAT_1, settings[way]) for way in WAYS],
         )
