@@ -13,6 +13,7 @@ from umtkit.decoding.bundle import bundle
 from umtkit.decoding.doubts.doubter import Doubter
 from umtkit.decoding.doubts.words import words_in
 from umtkit.decoding.model import Model
+from umtkit.decoding.word import WordSystem
 from umtkit.files import read_lines, read_tokens
 from umtkit.text.glossary import Matcher
 from umtkit.text.notes import Token
@@ -81,12 +82,17 @@ def test_a_word_names_the_word_that_it_translates(world, doubter):
     assert fmean([gold.get(s.lower()) for s in w.source] == [w.word.lower()] for w in words) > 0.9
 
 
-def test_wrong_words_are_doubted_more_than_right_ones(world, doubter):
-    sources, references = (list(read_lines(world.folder / f"test.{x}")) for x in ("xa", "xb"))
+def test_words_that_a_lexicon_has_wrong_are_doubted_more(world, phrase_model):
+    forward, backward = Model.load(phrase_model).system.lexicons
+    spoiled = [word for word in forward if word.isalpha()][10:60]
+    forward = forward | dict(zip(spoiled, map(forward.get, spoiled[::-1]), strict=True))
+    doubter = Doubter(Model(("xa", "xb"), WordSystem((forward, backward))), "xa", "xb")
     shown = {True: [], False: []}
-    for line, reference in zip(doubter([f"{own} qqq" for own in sources]), references, strict=True):
+    for line, reference in zip(
+        doubter(list(map(" ".join, world.test[0]))), world.test[1], strict=True
+    ):
         for word in line.words:
-            shown[word.word.lower() in reference.lower()].append(word.confidence)
+            shown[word.word in reference].append(word.confidence)
     assert fmean(shown[True]) > fmean(shown[False]) + 0.2
 
 

@@ -62,9 +62,6 @@ def tab_to(page, selector):
 def test_corrections_by_keyboard_make_a_table_for_teach(page, served, line):
     translate(page, f"{line}\n{line} qqq")
     expect(page.locator(".output").first).to_have_text(served[0].translate(line, "xa", "xb"))
-    expect(page.locator(".output :is(.unsure, .doubtful)").last).to_have_text(
-        "qqq", ignore_case=True
-    )
     tab_to(page, "summary")
     page.keyboard.press("Enter")
     tab_to(page, ".alternatives button")
@@ -96,3 +93,16 @@ def test_text_stays_text_and_keeps_its_direction(page):
     assert not page.locator("img").count()
     direction = "(all) => all.map((own) => getComputedStyle(own).direction)"
     assert page.locator(".output").evaluate_all(direction) == ["ltr", "rtl"]
+
+
+def test_doubtful_words_are_marked(page, line):
+    def with_doubts(route):
+        answer = route.fetch().json()
+        for word, confidence in zip(answer["lines"][0]["words"], (0.9, 0.4, 0.1), strict=False):
+            word["confidence"] = confidence
+        route.fulfill(json=answer)
+
+    page.route("**/doubts", with_doubts)
+    translate(page, line)
+    marks = "(all) => all.map((own) => getComputedStyle(own).textDecorationStyle)"
+    assert page.locator(".output span").evaluate_all(marks)[:3] == ["solid", "dotted", "wavy"]

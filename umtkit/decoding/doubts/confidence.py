@@ -62,41 +62,43 @@ class Features(NamedTuple):
     backward: float = 0.0
     source_rank: float = 0.0
     likeness: float = 0.0
+    long_likeness: float = 0.0
+    rare_support: float = 0.0
     fit_before: float = 0.0
     fit_after: float = 0.0
     # of a copied one
     copied: float = 0.0
     protected: float = 0.0
     copy_support: float = 0.0
-    no_name: float = 0.0
 
 
 WEIGHTS = Features(
-    bias=-1.99,
-    confirmed=2.537,
-    kinship=0.786,
-    line_length=-0.12,
-    posterior=1.478,
-    rank=-0.257,
-    parts=-0.804,
-    letters=0.352,
-    support=0.235,
-    high_support=0.791,
-    common_support=0.21,
-    forward=0.277,
-    backward=-0.45,
-    source_rank=-0.157,
-    likeness=0.322,
-    fit_before=0.637,
-    fit_after=0.477,
-    copied=1.073,
-    protected=1.711,
-    copy_support=0.798,
-    no_name=-1.5,
+    bias=-2.549,
+    confirmed=4.161,
+    kinship=-0.498,
+    line_length=-0.025,
+    posterior=1.575,
+    rank=-0.193,
+    parts=-0.563,
+    letters=0.149,
+    support=0.427,
+    high_support=0.766,
+    common_support=-0.602,
+    forward=0.046,
+    backward=-0.211,
+    source_rank=-0.156,
+    likeness=-1.424,
+    long_likeness=1.394,
+    rare_support=0.766,
+    fit_before=0.678,
+    fit_after=0.498,
+    copied=1.062,
+    protected=1.345,
+    copy_support=1.057,
 )
 
 
-def features_of(word: str, parts: Sequence[Facts], is_copied: bool, context: Context) -> Features:
+def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Features:
     """For a word, which is as sure as its weakest part."""
     weakest = min(parts, key=lambda part: part.support)
     letters = "".join(unmarked(part.token) for part in parts)
@@ -112,10 +114,10 @@ def features_of(word: str, parts: Sequence[Facts], is_copied: bool, context: Con
     )
     if is_copied:
         is_protected = all(part.is_protected for part in parts)
-        no_name = word.islower() * (1 - weakest.support)
-        own = shared._replace(copied=1, protected=is_protected, no_name=no_name)
-        return own._replace(copy_support=weakest.support)
+        return shared._replace(copied=1, protected=is_protected, copy_support=weakest.support)
     sources = "".join(unmarked(source) for source in dict.fromkeys(p.source for p in parts))
+    likeness = Indel.normalized_similarity(romanized(letters), romanized(sources)) ** 2
+    source_rank = math.log(2 + weakest.source_rank)
     return shared._replace(
         support=weakest.support,
         high_support=weakest.support**4,
@@ -124,8 +126,10 @@ def features_of(word: str, parts: Sequence[Facts], is_copied: bool, context: Con
         fit_after=math.tanh(parts[-1].fit_after / 4),
         forward=math.log(max(weakest.forward, LEAST_PROB)),
         backward=math.log(max(weakest.backward, LEAST_PROB)),
-        source_rank=math.log(2 + weakest.source_rank),
-        likeness=Indel.normalized_similarity(romanized(letters), romanized(sources)) ** 2,
+        source_rank=source_rank,
+        likeness=likeness,
+        long_likeness=likeness * shared.letters,
+        rare_support=weakest.support * source_rank,
     )
 
 

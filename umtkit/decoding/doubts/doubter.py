@@ -208,5 +208,5 @@ class Doubter:
             is_copied = all(part.token == part.source for part in parts) or (
                 word.casefold() in map(str.casefold, origins)
             )
-            features = features_of(word, parts, is_copied, context)
+            features = features_of(parts, is_copied, context)
             yield Word(word, start, end, origins, confidence_of(features), is_copied, features)
