@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from umtkit.runtime.compiled import inner_kernel, kernel
 
 _HALF, _ONE, _SATURATED = np.float32(0.5), np.float32(1), np.float32(4.97)
-_ODD, _EVEN = np.float32([135135, 17325, 378, 1]), np.float32([135135, 62370, 3150, 28])
+_ODD = np.array([135135, 17325, 378, 1], np.float32)
+_EVEN = np.array([135135, 62370, 3150, 28], np.float32)
 _Uses = list[tuple[Tensor, Tensor]]  # of a weight: each step's input, and its output's gradient
 
 
@@ -134,7 +135,7 @@ class StepwiseGru:
     def __init__(self, layer: nn.GRU) -> None:
         reading, recalling, *biases = layer.parameters()
         self._read, self._recall = Product(reading), Product(recalling)
-        self._biases, self._width = torch.stack(biases), layer.hidden_size
+        self._biases, self._width = torch.stack([*biases]), layer.hidden_size
 
     def __call__(self, x: Tensor, first: Tensor | None = None) -> tuple[Tensor, Tensor]:
         state = torch.zeros(len(x), self._width) if first is None else first[0].float()

@@ -63,9 +63,8 @@ class _Attention(nn.Module):
             with full_precision():
                 attended = _weights(query.to(kind), keys, visible) @ values
         else:
-            attended = scaled_dot_product_attention(
-                query, *remembered.chunk(2, dim=3), attn_mask=visible
-            )
+            keys, values = remembered.chunk(2, dim=3)
+            attended = scaled_dot_product_attention(query, keys, values, visible)
         return self.output(attended.transpose(1, 2).reshape(x.shape))
 
 

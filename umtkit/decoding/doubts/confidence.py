@@ -59,7 +59,6 @@ class Features(NamedTuple):
     high_support: float = 0.0
     common_support: float = 0.0
     forward: float = 0.0
-    backward: float = 0.0
     source_rank: float = 0.0
     likeness: float = 0.0
     long_likeness: float = 0.0
@@ -73,28 +72,27 @@ class Features(NamedTuple):
 
 
 WEIGHTS = Features(
-    bias=-2.549,
-    confirmed=4.161,
-    kinship=-0.498,
-    line_length=-0.025,
-    posterior=1.575,
-    rank=-0.193,
-    parts=-0.563,
-    letters=0.149,
-    support=0.427,
-    high_support=0.766,
-    common_support=-0.602,
-    forward=0.046,
-    backward=-0.211,
-    source_rank=-0.156,
-    likeness=-1.424,
-    long_likeness=1.394,
-    rare_support=0.766,
-    fit_before=0.678,
-    fit_after=0.498,
-    copied=1.062,
-    protected=1.345,
-    copy_support=1.057,
+    bias=-2.290,
+    confirmed=4.133,
+    kinship=-0.462,
+    line_length=-0.027,
+    posterior=1.635,
+    rank=-0.223,
+    parts=-0.512,
+    letters=0.140,
+    support=-0.057,
+    high_support=1.000,
+    common_support=-0.765,
+    forward=-0.072,
+    source_rank=-0.107,
+    likeness=-1.425,
+    long_likeness=1.398,
+    rare_support=0.904,
+    fit_before=0.666,
+    fit_after=0.495,
+    copied=1.046,
+    protected=1.372,
+    copy_support=0.930,
 )
 
 
@@ -125,7 +123,6 @@ def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Fe
         fit_before=math.tanh(parts[0].fit_before / 4),
         fit_after=math.tanh(parts[-1].fit_after / 4),
         forward=math.log(max(weakest.forward, LEAST_PROB)),
-        backward=math.log(max(weakest.backward, LEAST_PROB)),
         source_rank=source_rank,
         likeness=likeness,
         long_likeness=likeness * shared.letters,
