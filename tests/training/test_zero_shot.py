@@ -48,7 +48,7 @@ def three(tmp_path_factory):
         parts = ((part(count), ends) for ends in (("xb", "xa"), ("xa", "xc")))
         return [Bitext(ends, Parallel(*map(text.get, ends))) for text, ends in parts]
 
-    settings = with_overrides(SupervisedSettings(rounds=3, fewest_pairs=0), SMALL)
+    settings = with_overrides(SupervisedSettings(rounds=5, fewest_pairs=0), SMALL)
     train_supervised(Bitexts(bitexts(1200), bitexts(20)), settings, folder / "start")
     languages, test = ("xb", "xc"), part(100)
     corpora = [Corpus.of(part(1000)[language]) for language in languages]

@@ -96,14 +96,16 @@ def induce_lexicon(
     frequent = [own.top(settings.max_words) for own in words]
     weights = PriorWeights(settings.spelling, settings.frequency, settings.known)
     prior = OrthographicPrior(frequent, known, weights, settings.orthography)
-    pretrained = None
+    pretrained, beliefs = None, [known]
     if vectors:
         spaces = read_spaces(vectors, frequent)
         pretrained = Pretrained(spaces, prior.spellings, settings.pretrained)
         likely = pretrained.likely_pairs((len(words[0]), len(words[1])))
-        known = likely if known is None else known.maximum(likely)
+        # An encoder that does not know a language would mislead every start, so some ignore it.
+        beliefs.append(likely if known is None else known.maximum(likely))
     views = [
-        View(texts, units, known, settings.matching, settings.orthography)
+        View(texts, units, belief, settings.matching, settings.orthography)
+        for belief in beliefs
         for units in ([Units.of(own, own.words) for own in words], stems)
     ]
     view, matching = _best_matching(views, settings.matching)

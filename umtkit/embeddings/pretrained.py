@@ -21,8 +21,8 @@ from umtkit.embeddings.origin import write_origin
 from umtkit.embeddings.passages import Passage, passages_of
 from umtkit.embeddings.vectors import Vectors, write_vectors
 from umtkit.runtime import stopping
-from umtkit.runtime.arrays import as_array, as_words, read_arrays, write_arrays
 from umtkit.runtime.progress import log, progress
+from umtkit.runtime.staging import staged_file
 
 if TYPE_CHECKING:
     from umtkit.embeddings.encoder import Encoder
@@ -72,13 +72,15 @@ class WordStates:
             sums[found] += by_word @ np.vstack(list(map(np.matmul, shares, layer)))
 
     def vectors(self) -> list[Vectors]:
-        """For each layer. A word of which the encoder read no letter has none."""
+        """For each layer, in the sums' memory. A word of which no letter was read has none."""
         return list(map(self._standardised, self.sums))
 
     def _standardised(self, sums: np.ndarray) -> Vectors:
         norms = np.sqrt(np.einsum("ij,ij->i", sums, sums))
         read = np.flatnonzero(norms)
-        matrix = sums[read]
+        matrix = sums[: len(read)]
+        for row, word in enumerate(read):
+            matrix[row] = sums[word]
         matrix /= norms[read, None]
         frequent = matrix[: self._settings.standard_words]
         mean, spread = frequent.mean(axis=0), frequent.std(axis=0) + 1e-6
@@ -109,17 +111,18 @@ def _shares(passage: Passage, subwords: np.ndarray, width: int) -> np.ndarray:
 
 def _encode(states: WordStates, checkpoint: Path, run: str) -> None:
     """Go on from the checkpoint, if it is of the same run."""
-    saved = read_arrays(checkpoint) if checkpoint.exists() else {}
+    saved = dict(np.load(checkpoint, allow_pickle=False)) if checkpoint.exists() else {}
     first, last_save = 0, time.monotonic()
-    if "run" in saved and as_words(saved["run"]) == [run]:
+    if saved.get("run") == run:
         first, states.sums = int(saved["batches"]), saved["sums"]
         log.info("resuming after %d of %d batches", first, len(states.batches))
     for done, batch in enumerate(progress(states.batches[first:], "encoding"), first + 1):
         with stopping.deferred():
             states.add(batch)
             if stopping.requested() or time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
-                arrays = {"run": as_array([run]), "batches": np.array(done), "sums": states.sums}
-                write_arrays(checkpoint, arrays)
+                # Unlike safetensors, this writes the sums without copying them.
+                with staged_file(checkpoint) as staged, staged.open("wb") as stream:
+                    np.savez(stream, run=run, batches=done, sums=states.sums)
                 last_save = time.monotonic()
 
 
@@ -135,7 +138,7 @@ def encode_words(
     states = WordStates(corpus, encoder, [encoder.layer], settings)
     origin = {"name": name, "revision": encoder.revision, "layer": encoder.layer}
     run = sha256(json.dumps([origin, asdict(settings), states.passages]).encode()).hexdigest()
-    checkpoint = output.with_name(f".{output.name}.states.safetensors")
+    checkpoint = output.with_name(f".{output.name}.states.npz")
     _encode(states, checkpoint, run)
     write_vectors(output, states.vectors()[0])
     write_origin(output, origin)
