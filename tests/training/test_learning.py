@@ -124,6 +124,19 @@ def test_early_rounds_may_translate_less(world, induced, tmp_path):
     assert 4 * early["phrase_pairs"] < last["phrase_pairs"]
 
 
+def test_an_ample_text_has_longer_stems_and_more_patience_and_still_learns(
+    world, induced, tmp_path
+):
+    usual = PhraseSettings(rounds=2, classes=30)
+    ample = with_overrides(usual, ["induction.ample.tokens=1000"])
+    words = [corpus.vocabulary for corpus in world.texts.corpora]
+    assert [own.induction.for_words(words).stem_letters for own in (usual, ample)] == [5, 7]
+    schedules = (replace(own, rounds=9).for_texts(world.texts) for own in (usual, ample))
+    assert [len(own.samples(100, [50, 51])) for own in schedules] == [2, 9]
+    train_phrase(world.texts, induced, ample, tmp_path / "out")
+    assert world.bleu(Model.load(tmp_path / "out").system) > 70
+
+
 def test_the_lexical_network_and_the_reranker_learn(world, phrase_model, lexical_model, tmp_path):
     phrase, neural = (Model.load(folder).system for folder in (phrase_model, lexical_model))
     assert world.bleu(neural) > 70

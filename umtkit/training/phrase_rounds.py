@@ -40,7 +40,7 @@ from umtkit.threads import parallel_map
 from umtkit.training.costs import Size, phrase_costs
 from umtkit.training.rounds import TOLERANCE, Course, Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder, within_round
-from umtkit.training.schedule import Schedule
+from umtkit.training.schedule import AMPLE_GAIN, Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 MORE_TEXT = "give more text, about the same things in both languages"
@@ -76,7 +76,13 @@ class PhraseSettings(EstimationSettings, Schedule):
         words = [corpus.vocabulary for corpus in texts.corpora]
         classes = min(self.classes, max(2, min(map(len, words)) // self.words_per_class))
         takes_all = self.early_tokens is AUTO and not self.induction.is_large(words)
-        return replace(self, classes=classes, early_tokens=0 if takes_all else self.early_tokens)
+        is_patient = self.least_gain is AUTO and self.induction.is_ample(words)
+        return replace(
+            self,
+            classes=classes,
+            early_tokens=0 if takes_all else self.early_tokens,
+            least_gain=AMPLE_GAIN if is_patient else self.least_gain,
+        )
 
 
 class PhraseLearner:

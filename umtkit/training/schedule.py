@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from umtkit.config import AUTO, Settings, setting
 
 EARLY_TOKENS = 400_000
+LEAST_GAIN, AMPLE_GAIN = 0.03, 0.01  # with ample text, rare words go on gaining for longer
 USUAL_ROUNDS = 4  # until the criterion stalls, for estimates of time
 
 
@@ -17,7 +18,9 @@ USUAL_ROUNDS = 4  # until the criterion stalls, for estimates of time
 class Schedule(Settings):
     rounds: int = setting(10, "Rounds of back-translation, at most", low=1)
     patience: int = setting(1, "Rounds with no gain that end the early ones; 0 never does")
-    least_gain: float = setting(0.03, "Share by which the criterion must rise to have gained")
+    least_gain: float = setting(
+        AUTO, f"Share by which the criterion must rise; auto is {LEAST_GAIN}, or less on ample text"
+    )
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
     early_tokens: int = setting(
         AUTO,
@@ -47,8 +50,9 @@ class Schedule(Settings):
 
     def _paying(self, scores: Sequence[float], most: int, patience: int) -> int:
         """Of `most` rounds, those up to where the last `patience` have gained nothing."""
+        gain = LEAST_GAIN if self.least_gain is AUTO else self.least_gain
         for rounds in range(patience + 1, min(most, len(scores) + 1)) if patience else ():
             before = rounds - patience
-            if max(scores[before:rounds]) <= (1 + self.least_gain) * max(scores[:before]):
+            if max(scores[before:rounds]) <= (1 + gain) * max(scores[:before]):
                 return rounds
         return most

@@ -1,7 +1,7 @@
 """Inducing the lexicon anew, from how alike two words' contexts, spellings and frequencies are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,7 +34,7 @@ from umtkit.alignment.spelling.orthographic_prior import (
     PriorWeights,
 )
 from umtkit.alignment.spelling.transliteration import LetterSettings
-from umtkit.config import group, setting
+from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.runtime.arrays import quantized
 from umtkit.text.affixes import numbered, stems_of
@@ -43,6 +43,20 @@ from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
 Lexicons = Sequence[sparse.csr_array]  # p(target word | source word), and the reverse
+
+
+@dataclass(frozen=True)
+class AmpleSettings(Settings):
+    """With ample text, a word's own contexts say more, and coarse evidence only blurs them."""
+
+    tokens: int = setting(700_000, "Tokens of each text from which it is ample")
+    more_letters: int = setting(2, "Added to induction.stem_letters")
+    more_layers: int = setting(1, "Added to induction.affixes.layers")
+    words_factor: float = setting(1.8, "Factor on induction.max_words", low=1)
+    contexts_factor: float = setting(2.0, "Factor on induction.context_words", low=1)
+    smoothing_factor: float = setting(1.75, "Factor on induction.smoothing", low=1)
+    forms_factor: float = setting(0.33, "Factor on induction.forms.weight")
+    balance_factor: float = setting(0.93, "Factor on induction.balance", high=1)
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,7 @@ class InductionSettings(ContextSettings):
     vectors_from: int = setting(5000, "Well-known words that make a text large", low=50)
     vector_temperature: float = setting(0.06, "The temperature on a large text", low=0.005)
     vector_balance: float = setting(0.8, "Sinkhorn's exponent on a large text", high=1)
+    ample: AmpleSettings = group(AmpleSettings())
     affixes: AffixSettings = group(AffixSettings())
     shortlist: ShortlistSettings = group(ShortlistSettings())
     vectors: VectorSettings = group(VectorSettings())
@@ -72,6 +87,27 @@ class InductionSettings(ContextSettings):
     def is_large(self, words: Sequence[Vocabulary]) -> bool:
         """Whether texts with these words are compared by count vectors."""
         return min(self.max_words, well_known(words, self.vectors)) >= self.vectors_from
+
+    def is_ample(self, words: Sequence[Vocabulary]) -> bool:
+        """A text that is large has settings of its own."""
+        tokens = min(int(own.counts.sum()) for own in words)
+        return tokens >= self.ample.tokens and not self.is_large(words)
+
+    def for_words(self, words: Sequence[Vocabulary]) -> "InductionSettings":
+        """As they act on texts with these words."""
+        if not self.is_ample(words):
+            return self
+        ample = self.ample
+        return replace(
+            self,
+            stem_letters=self.stem_letters + ample.more_letters,
+            affixes=replace(self.affixes, layers=self.affixes.layers + ample.more_layers),
+            max_words=round(self.max_words * ample.words_factor),
+            context_words=round(self.context_words * ample.contexts_factor),
+            smoothing=self.smoothing * ample.smoothing_factor,
+            forms=replace(self.forms, weight=self.forms.weight * ample.forms_factor),
+            balance=self.balance * ample.balance_factor,
+        )
 
     def stems(self, words: list[str]) -> np.ndarray:
         return numbered(stems_of(words, self.affixes, self.stem_letters))
@@ -87,8 +123,10 @@ class Inducer:
         vectors: Sequence[Path] = (),
     ) -> None:
         """`vectors` are files of a pretrained encoder."""
-        self._corpora, self._classes, self._settings = corpora, classes, settings
         self._all_words = [corpus.vocabulary for corpus in corpora]
+        self._is_large = settings.is_large(self._all_words)
+        settings = settings.for_words(self._all_words)
+        self._corpora, self._classes, self._settings = corpora, classes, settings
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
         self._stems = [settings.stems(words.words) for words in self._all_words]
         self._forms = [
@@ -96,7 +134,6 @@ class Inducer:
             for words, own in zip(self._vocabularies, classes, strict=True)
         ]
         self._known = well_known(self._vocabularies, settings.vectors)
-        self._is_large = settings.is_large(self._all_words)
         weights = PriorWeights(settings.spelling, settings.frequency, settings.dictionary)
         self._prior = OrthographicPrior(
             self._vocabularies, dictionary, weights, settings.orthography
