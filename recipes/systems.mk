@@ -65,13 +65,15 @@ $(TRAINED)/reranked/model.json: $(TRAINED)/network/model.json $(call settings,re
 # The papers' trainers.
 
 PAPER_OPTIONS := --size $(SIZE) $(BACKTRANSLATE_OPTIONS)
-BACKTRANSLATE := $(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --vectors $(WORK)/aligned --seed $(SEED) $(HARDWARE)
+# Frozen embeddings cannot mend themselves, and on a small text those of induce are the better.
+FROZEN := $(WORK)/$(if $(filter paper,$(SIZE))$(ENCODER),aligned,$(TEACHER))
+BACKTRANSLATE := $(LAUNCHER) $(UMT) backtranslate $(TEXTS) $(WITH_PAIRS) --seed $(SEED) $(HARDWARE)
 
 $(TRAINED)/lample/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,lample,$(TEACHER) $(PAPER_OPTIONS)) | $(PASSED)
-	$(BACKTRANSLATE) --preset lample --teacher $(WORK)/$(TEACHER) --set rounds=$(ROUNDS) --set keep_rounds=true $(PAPER_OPTIONS) -o $(@D)
+	$(BACKTRANSLATE) --vectors $(WORK)/aligned --preset lample --teacher $(WORK)/$(TEACHER) --set rounds=$(ROUNDS) --set keep_rounds=true $(PAPER_OPTIONS) -o $(@D)
 
-$(TRAINED)/artetxe/model.json: $(ALIGNED) $(HELD_OUT) $(call settings,artetxe,$(TEACHER) $(PAPER_OPTIONS)) | $(PASSED)
-	$(BACKTRANSLATE) --preset artetxe $(PAPER_OPTIONS) -o $(@D)
+$(TRAINED)/artetxe/model.json: $(FROZEN)/report.json $(HELD_OUT) $(call settings,artetxe,$(notdir $(FROZEN)) $(PAPER_OPTIONS)) | $(PASSED)
+	$(BACKTRANSLATE) --vectors $(FROZEN) --preset artetxe $(PAPER_OPTIONS) -o $(@D)
 
 # Each stage as a model for raw text.
 

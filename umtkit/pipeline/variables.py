@@ -61,7 +61,7 @@ _PLAIN = {
     ),
     "subword_size": ("INTEGER", "Merges, or SentencePiece's pieces.  [default: the system's]"),
     "size": ("auto|paper|small", "Of a paper's system.  [default: auto]"),
-    "teacher": ("induced|aligned", "The first lexicon of lample.  [default: induced]"),
+    "teacher": ("induced|aligned", "lample's lexicon, artetxe's vectors.  [default: induced]"),
     "beam": ("INTEGER", "For the test set.  [default: each model's]"),
     "data": (FOLDER, "Folder in which the input files are looked for."),
 }
