@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from umtkit.config import AUTO
 from umtkit.data.corpus import Packed
 from umtkit.data.texts import Texts
 from umtkit.files import write_lines
@@ -159,7 +160,8 @@ def budgeted_plan(
 
 
 def _phrase_part(schedule: Schedule) -> Plan:
-    return {"train-phrase": asdict(schedule)}
+    fixed = {name: value for name, value in asdict(schedule).items() if value is not AUTO}
+    return {"train-phrase": fixed}
 
 
 def write_plan(path: Path, plan: Plan) -> None:
