@@ -72,6 +72,8 @@ def test_answers_add_up_and_are_not_asked_again(work):
     model = umtkit.Model.load(work / "model")
     assert model.translate(first, "xa", "xb").lower() == "brand new"
     assert model.translate("unseen", "xb", "xa").lower() == second.lower()
+    sentence = next(line for line in read_lines(work / "text/train.xa") if first in line.split())
+    assert "brand new" in model.translate(sentence, "xa", "xb").lower()  # though no text has those
     assert model.card.answers == 2
     assert first not in [row["question"] for row in questions(work, 50)]
 

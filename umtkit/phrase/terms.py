@@ -23,7 +23,7 @@ _BASE = 1_000_003  # for hashing a phrase
 @dataclass(frozen=True)
 class TermSettings(Settings):
     repeats: int = setting(3, "Sentence pairs that a term is worth", 1, 100)
-    overruled: float = setting(30.0, "Log-probability that a pair loses if an answer differs")
+    overruled: float = setting(150.0, "Log-probability that a pair loses if an answer differs")
 
 
 class Term(NamedTuple):
