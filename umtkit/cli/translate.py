@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import click
@@ -20,8 +21,9 @@ def _lines(text: Path, shard: tuple[int, int] | None) -> tuple[Iterable[str], in
     if not shard:
         return read(text), 0
     again = rereader(read, text)
-    number, shards = shard
-    return shard_of(again, *shard), (number - 1) * sum(1 for _ in again()) // shards
+    numbered = shard_of(lambda: enumerate(again()), *shard)
+    first = list(islice(numbered, 1))
+    return (line for _, line in chain(first, numbered)), first[0][0] if first else 0
 
 
 @click.command("translate")

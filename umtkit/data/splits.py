@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from umtkit.errors import InputError, SettingError
 from umtkit.files import read_lines
+from umtkit.threads import Item
 
 Line = TypeVar("Line", str, list[str])
 
@@ -70,7 +71,7 @@ def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int)
     return kept[number - 1 :: parts]
 
 
-def shard_of(read: Callable[[], Iterable[Line]], number: int, shards: int) -> Iterator[Line]:
+def shard_of(read: Callable[[], Iterable[Item]], number: int, shards: int) -> Iterator[Item]:
     """One of `shards` runs of lines, counted from 1, that follow each other."""
     if number > shards:
         raise SettingError(f"there is no shard {number} of {shards}; give K from 1 to {shards}")

@@ -55,13 +55,9 @@ class Reranker:
     def __init__(self, system: "RerankedSystem", src: int, beam: int) -> None:
         self._weights = weights = system.weights[src]
         self._count = max(1, round(weights.phrase_share * beam))
-        self._phrase, width = (
-            system.phrase.translator(src, beam),
-            round(weights.network_share * beam),
-        )
-        self._forward, self._reverse = (
-            system.neural.translator(n, max(1, width)) for n in (src, 1 - src)
-        )
+        self._phrase = system.phrase.translator(src, beam)
+        width = max(1, round(weights.network_share * beam))
+        self._forward, self._reverse = (system.neural.translator(n, width) for n in (src, 1 - src))
         self._language_model = system.phrase.target_models[1 - src].word_model
         self._words = [system.phrase.target_models[side].vocabulary for side in (src, 1 - src)]
         self._well_known = system.phrase.settings.omissions.well_known

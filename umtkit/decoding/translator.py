@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from umtkit.alignment.files.lexicon import Lexicon, probabilities
 from umtkit.data.corpus import Sentence
@@ -17,7 +17,6 @@ class Translator(Protocol):
         ...
 
 
-@runtime_checkable
 class Ranking(Protocol):
     """A translator that can also give alternatives. That of every kind of model is one."""
 

@@ -28,7 +28,7 @@ from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
-from umtkit.phrase.terms import Term, content_pairs, with_terms
+from umtkit.phrase.terms import Term, listed_pairs, with_terms
 from umtkit.phrase.weights import LARGE_TEXT_WEIGHTS, Weights, completed, for_relatives
 from umtkit.phrase.word_alignment import WordAlignment, align_words
 from umtkit.phrase.word_order import Swaps, find_swaps, freed
@@ -72,8 +72,7 @@ class PhraseEstimator:
             src, tgt = map(join, zip(self._parallel, packed_pairs(sides, self._words), strict=True))
             self._parallel = src, tgt
         classes = [own.classes for own in models]
-        known = np.unique(np.vstack([dictionary, content_pairs(terms, self._words)]), axis=0)
-        listed = pair_counts(known, self._words)
+        listed = listed_pairs(dictionary, terms, self._words)
         self.inducer = Inducer(texts.corpora, classes, listed, settings.induction, vectors)
         self._concords = ConcordFinder(texts.corpora, settings.concord)
 

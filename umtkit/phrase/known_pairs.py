@@ -13,7 +13,7 @@ from umtkit.alignment.files.lexicon import as_known
 from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.data.corpus import Packed, Sentence, encoded, starts_of, take
 from umtkit.data.parallel import Parallel
-from umtkit.phrase.terms import Term, content_pairs
+from umtkit.phrase.terms import Term, listed_pairs
 from umtkit.phrase.word_alignment import AlignerSettings, WordAlignment, align_words
 from umtkit.text.segmenters import Segmenter, read_segmenter
 from umtkit.text.tokenizer import Tokenizer
@@ -75,7 +75,7 @@ def known_pairs(
 ) -> sparse.csr_array:
     """From 0 to 1, how sure each pair of words is. One link alone is worth a half."""
     pairs, terms = read_dictionary(dictionary, words, subwords)
-    listed = pair_counts(np.unique(np.vstack([pairs, content_pairs(terms, words)]), axis=0), words)
+    listed = listed_pairs(pairs, terms, words)
     if not parallel.size:
         return listed
     sides = packed_pairs(parallel, words)

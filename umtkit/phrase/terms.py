@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
+from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import Sentence
 from umtkit.phrase.table import FEATURES, LONGEST_PHRASE, NO_WORD, PhraseTable
@@ -35,16 +37,19 @@ class Term(NamedTuple):
         return self.tgt if number else self.src
 
 
-def content_pairs(terms: Iterable[Term], words: Sequence[Vocabulary]) -> np.ndarray:
-    """Word ids [n, 2], of the terms that have one word on each side but for grammatical ones."""
+def listed_pairs(
+    pairs: np.ndarray, terms: Iterable[Term], words: Sequence[Vocabulary]
+) -> sparse.csr_array:
+    """1 for `pairs` of ids, and for terms with one word on each side but for grammatical ones."""
 
     def content(term: Term, side: int) -> list[int]:
         ids = words[side].encode(part for part in term.side(side) if part == unmarked(part))
         return ids if len(ids) == 1 else [word for word in ids if word >= _FUNCTION_WORDS]
 
     found = ((content(term, 0), content(term, 1)) for term in terms)
-    pairs = [src + tgt for src, tgt in found if len(src) == len(tgt) == 1 and min(src + tgt) >= 0]
-    return np.array(pairs, np.int64).reshape(-1, 2)
+    more = [src + tgt for src, tgt in found if len(src) == len(tgt) == 1 and min(src + tgt) >= 0]
+    both = np.vstack([pairs, np.array(more, np.int64).reshape(-1, 2)])
+    return pair_counts(np.unique(both, axis=0), words)
 
 
 def with_terms(

@@ -10,7 +10,6 @@ import numpy as np
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
 from umtkit.alignment.files.lexicon import entries_of
-from umtkit.alignment.induction.cooccurrence import pair_counts
 from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.data.parallel import LONGEST_IN_A_PAIR
@@ -20,7 +19,7 @@ from umtkit.errors import InputError
 from umtkit.files import plain_tokens
 from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
 from umtkit.phrase.system import PhraseSystem
-from umtkit.phrase.terms import LISTED, Term, TermSettings, content_pairs, with_terms
+from umtkit.phrase.terms import LISTED, Term, TermSettings, listed_pairs, with_terms
 from umtkit.phrase.word_table import lexicon_matrix
 from umtkit.runtime.progress import log
 from umtkit.runtime.staging import check_replaceable, staged_folder
@@ -95,8 +94,7 @@ class _Pupil:
         """A system that has failed would only teach its own mistakes."""
         corpora = self._text_as_read.corpora
         words = [corpus.vocabulary for corpus in corpora]
-        pairs = np.vstack([self._system.dictionary, content_pairs(self._terms, words)])
-        known = pair_counts(np.unique(pairs, axis=0), words)
+        known = listed_pairs(self._system.dictionary, self._terms, words)
         found = induce_lexicon(corpora[0], corpora[1], CountSettings(), known, self._vectors)
         names = found.src.words, found.tgt.words
         probs = [

@@ -1,6 +1,5 @@
 """Telling names from other words by their capitals, with no list of either."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -8,6 +7,7 @@ from itertools import chain
 
 from umtkit.text.casing import Truecaser, sentence_starts
 from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.scripts import script_of
 from umtkit.text.spans import is_verbatim
 
 RARE = 5  # occurrences, too few to learn a translation from
@@ -24,7 +24,7 @@ def _edges(word: str) -> tuple[list[str], list[str]]:
 
 
 def _script_of(word: str) -> str:
-    return unicodedata.name(next(filter(str.isalpha, word), "a"), "").partition(" ")[0]
+    return script_of(next(filter(str.isalpha, word), "a"))
 
 
 def _script(truecaser: Truecaser) -> str:

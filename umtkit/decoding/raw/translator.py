@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress, groupby, islice
+from itertools import chain, compress, groupby, islice, repeat
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.raw.conserving import Conserving, Signature
@@ -95,7 +95,9 @@ class RawTranslator:
         pieces = list(chain.from_iterable(map(self._matched, sources, outputs)))
         cased = self._writer.cased(words, (piece.text for source in sources for piece in source))
         tokens: list[Token] = []
-        rows = zip(cased, sentence_starts(words), [None, *pieces], pieces, strict=False)
+        has_terms = any(piece.is_term for piece in pieces if piece)
+        firsts = sentence_starts(words) if has_terms else repeat(False)
+        rows = zip(cased, firsts, [None, *pieces], pieces, strict=False)
         for word, starts, before, piece in rows:
             if piece is None and before and before.capital_follows:
                 word = capitalized(word, self._writer.tokenizer.code)
