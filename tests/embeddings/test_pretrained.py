@@ -113,6 +113,28 @@ def test_a_vector_is_the_standardised_state_that_transformers_gives(encoder, gol
     np.testing.assert_allclose(own, (unit - unit.mean(0)) / unit.std(0), atol=2e-3)
 
 
+def test_recalling_the_context_spares_work_and_keeps_the_vectors(
+    world, encoder, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(pretrained, "SUBWORDS_AT_ONCE", 200)
+    forward, rows = torch.nn.Linear.forward, []
+
+    def counted(linear, inputs):
+        rows[-1] += inputs.shape[:-1].numel()
+        return forward(linear, inputs)
+
+    def vectors(name):
+        rows.append(0)
+        found = encoded(world.paths[0], encoder, tmp_path / name, precision="float32", uses=50)
+        return unit_length(found.matrix)
+
+    monkeypatch.setattr(torch.nn.Linear, "forward", counted)
+    recalled = vectors("recalled")
+    monkeypatch.setattr("umtkit.embeddings.recall.FAMILIES", ())
+    assert (recalled * vectors("whole")).sum(axis=1).min() > 0.98
+    assert rows[0] < 0.75 * rows[1]
+
+
 def test_int8_does_not_overflow_on_a_processor_with_avx2_alone():
     script = """if True:
         import torch

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 from umtkit.embeddings.hub import load_config, load_tokenizer, load_weights, revision_of
 from umtkit.embeddings.int8 import compute_in
 from umtkit.embeddings.passages import Passage
+from umtkit.embeddings.recall import Recall
 from umtkit.errors import InputError, SettingError
 from umtkit.runtime.devices import fastest_type, has_int8, pick_device
 from umtkit.threads import slices
@@ -54,6 +55,9 @@ class Encoder:
             spans = (np.array(own, np.int16) for own in cut["offset_mapping"])
             found += zip(cut["input_ids"], spans, strict=True)
         return found
+
+    def recall(self, passages: Sequence[list[int]]) -> Recall:
+        return Recall(self._model, passages)
 
     @torch.inference_mode()
     def states(self, batch: Sequence[list[int]], layers: Sequence[int]) -> list[np.ndarray]:

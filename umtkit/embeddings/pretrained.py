@@ -6,9 +6,11 @@ takes away what only says which language it is (Libovický et al. 2020).
 
 import json
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,22 +53,33 @@ class WordStates:
         self._words = corpus.vocabulary.words[: settings.max_words]
         self.passages = passages_of(corpus, len(self._words), settings.uses, settings.reach)
         self.subwords = encoder.subwords(self.passages)
-        self.batches = list(_batches([len(ids) for ids, _ in self.subwords]))
+        batches = list(_batches([len(ids) for ids, _ in self.subwords]))
+        self._states(batches[len(batches) // 2])  # int8 takes its ranges from the first
+        self.batches = [batches[n] for n in np.random.default_rng(0).permutation(len(batches))]
+        order = list(chain(*self.batches))
+        counted = _counted_uses([self.passages[n].words for n in order], len(self._words))
+        self._is_counted = dict(zip(order, counted, strict=True))
+        self.recall = encoder.recall([ids for ids, _ in self.subwords])
         self.sums = np.zeros((len(layers), len(self._words), encoder.dimension), np.float32)
-        self._states(self.batches[len(self.batches) // 2])  # int8 takes its ranges from the first
 
     def _states(self, batch: list[int]) -> list[np.ndarray]:
         return self._encoder.states([self.subwords[n][0] for n in batch], self._layers)
 
     def add(self, batch: list[int]) -> None:
-        states = self._states(batch)
-        width = states[0].shape[1]
-        shares = [_shares(self.passages[n], self.subwords[n][1], width) for n in batch]
-        words = np.concatenate([self.passages[n].words for n in batch])
-        kept = np.flatnonzero(words < len(self._words))
-        found, rows = np.unique(words[kept], return_inverse=True)
+        ids, spans = zip(*(self.subwords[n] for n in batch), strict=True)
+        shares = [
+            _shares(self.passages[n], own, max(map(len, ids)))[self._is_counted[n]]
+            for n, own in zip(batch, spans, strict=True)
+        ]
+        with self.recall.sparing(ids, np.stack([own.any(axis=0) for own in shares])):
+            states = self._states(batch)
+        words = np.concatenate(
+            [np.array(self.passages[n].words)[self._is_counted[n]] for n in batch]
+        )
+        found, rows = np.unique(words, return_inverse=True)
+        places = rows, np.arange(len(words))
         by_word = sparse.csr_array(
-            (np.ones(len(kept), np.float32), (rows, kept)), shape=(len(found), len(words))
+            (np.ones(len(words), np.float32), places), (len(found), len(words))
         )
         for sums, layer in zip(self.sums, states, strict=True):
             sums[found] += by_word @ np.vstack(list(map(np.matmul, shares, layer)))
@@ -87,6 +100,19 @@ class WordStates:
         matrix -= mean
         matrix /= spread
         return Vectors([self._words[word] for word in read], matrix)
+
+
+def _counted_uses(passages: list[list[int]], vocabulary: int) -> list[np.ndarray]:
+    """Mark the uses that make up the vectors: a word's first ten, and then ever fewer."""
+    seen, counted, marks = Counter[int](), Counter[int](), []
+    for words in passages:
+        marks.append(np.zeros(len(words), bool))
+        for place, word in enumerate(words):
+            if word < vocabulary and counted[word] < 4 + 2 * seen[word] ** 0.5:
+                marks[-1][place] = True
+                counted[word] += 1
+            seen[word] += 1
+    return marks
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:
@@ -115,6 +141,7 @@ def _encode(states: WordStates, checkpoint: Path, run: str) -> None:
     first, last_save = 0, time.monotonic()
     if saved.get("run") == run:
         first, states.sums = int(saved["batches"]), saved["sums"]
+        states.recall.sums, states.recall.uses = saved["recalled"], saved["uses"]
         log.info("resuming after %d of %d batches", first, len(states.batches))
     for done, batch in enumerate(progress(states.batches[first:], "encoding"), first + 1):
         with stopping.deferred():
@@ -122,7 +149,15 @@ def _encode(states: WordStates, checkpoint: Path, run: str) -> None:
             if stopping.requested() or time.monotonic() - last_save > SECONDS_BETWEEN_SAVES:
                 # Unlike safetensors, this writes the sums without copying them.
                 with staged_file(checkpoint) as staged, staged.open("wb") as stream:
-                    np.savez(stream, run=run, batches=done, sums=states.sums)
+                    recalled, uses = states.recall.sums, states.recall.uses
+                    np.savez(
+                        stream,
+                        run=run,
+                        batches=done,
+                        sums=states.sums,
+                        recalled=recalled,
+                        uses=uses,
+                    )
                 last_save = time.monotonic()
 
 
@@ -137,7 +172,14 @@ def encode_words(
     encoder = Encoder(name, layer, device, settings.precision)
     states = WordStates(corpus, encoder, [encoder.layer], settings)
     origin = {"name": name, "revision": encoder.revision, "layer": encoder.layer}
-    run = sha256(json.dumps([origin, asdict(settings), states.passages]).encode()).hexdigest()
+    described = [
+        origin,
+        asdict(settings),
+        states.passages,
+        states.batches,
+        states.recall.sums.shape,
+    ]
+    run = sha256(json.dumps(described).encode()).hexdigest()
     checkpoint = output.with_name(f".{output.name}.states.npz")
     _encode(states, checkpoint, run)
     write_vectors(output, states.vectors()[0])
