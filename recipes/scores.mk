@@ -37,6 +37,7 @@ ifneq ($(SRC_TEST),)
   $(call both_ways,test_rules,final,$(WORK)/model)
   $(call both_ways,copying_rules,copying)
   # An encoder keeps all cores busy, and two at once make each other many times slower.
+  $(TRAINED)/pretrained/model.json: | $(filter-out $(WORK)/test/pretrained/% $(WORK)/test/final/%,$(SCORES))
   $(WORK)/test/pretrained/$(FORWARD).txt: | $(WORK)/model/model.json
   $(WORK)/test/pretrained/$(BACKWARD).txt: | $(WORK)/test/pretrained/$(FORWARD).txt
   FINAL := $(filter $(WORK)/test/final/%,$(SCORES))

@@ -4,6 +4,7 @@ The search never writes a digit, a symbol, a quote or a bracket of its own. Each
 the source is one more choice instead, whose pieces then follow, and the end waits for them all.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import count
 
@@ -21,6 +22,7 @@ from umtkit.runtime.devices import narrow_type
 GOES_ON = PAD  # the column of a span's next piece
 _LOOP = 6  # pieces that no output has twice in the same order
 _LATE = 3.0  # nats by which a missing span, where the network would end, is less likely than that
+_COMMON, _SURE = 5e-4, 0.3  # a common word's least share of the text, and a sure one's probability
 
 
 class Reader:
@@ -105,10 +107,22 @@ class Columns:
         # A span's piece that is free too must not count twice in the softmax.
         self.is_free = torch.zeros(spelling.size, dtype=torch.bool, device=network.device)
         self.is_free[self.pieces] = True
+        counts = own.vocabulary.counts
+        words = own.vocabulary.words[: int((counts > _COMMON * counts.sum()).sum())]
+        spelled = {spelling.pieces_of(word) for word in words if word.isalpha()}
+        common = [n for n, piece in enumerate(self.listed) if (piece,) in spelled]
+        self._common = torch.tensor(common, dtype=torch.long, device=network.device)
 
     def logits(self, states: Tensor) -> Tensor:
+        """A common word loses as much again as its probability falls short of a sure one's.
+
+        Where the network does not know the right word, a common one such as "not" is likelier than
+        any one guess, and would be written with no source.
+        """
         logits = nn.functional.linear(states.to(self._weights.dtype), self._weights)
-        return logits.float().add_(self._biases)
+        logits = logits.float().add_(self._biases)
+        common = logits[..., self._common] - logits.logsumexp(-1, keepdim=True)
+        return logits.index_add_(-1, self._common, (common - math.log(_SURE)).clamp(max=0))
 
 
 class PrefixStepper:
