@@ -14,6 +14,9 @@ ifneq ($(ENCODER),)
 $(call settings_of_both,encode,$(ENCODER) $(ENCODE_OPTIONS))
 $(ENCODED): $(WORK)/encoded/%.vec: $(TEXT)/train.% $(WORK)/settings/encode.% $(wildcard $(ENCODER)/*.safetensors)
 	$(UMT) embed --pretrained $(ENCODER) $(HARDWARE) $(ENCODE_OPTIONS) $< -o $@
+
+# An encoder keeps all cores busy, and two at once make each other many times slower.
+$(lastword $(ENCODED)): | $(firstword $(ENCODED))
 endif
 
 $(INDUCED): $(CORPORA) $(ENCODED) $(call dated,$(DICTIONARY)) \

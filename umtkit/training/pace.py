@@ -13,8 +13,8 @@ from umtkit.training.pretrained_settings import PretrainedSettings
 
 RECORD = "pace.json"
 FEWEST_SENTENCES = 20
-# In the time of training on one sentence: to translate one greedily, and with a model's beam.
-_GREEDY, _SEARCH = 0.5, 2.0
+_GREEDY = 0.5  # to translate a sentence greedily, in the time of training on it
+_SEARCH = 6.5  # with a model's beam, in the time of that
 _SAVING_SECONDS, _MOST_RESERVED = 5, 0.5
 
 
@@ -59,7 +59,7 @@ class Pace:
         numbers, gone = range(first, settings.rounds + 1), time.monotonic() - self._started
         fixed = gone + len(numbers) * costs["ending"]
         reserve = min(
-            settings.reserve * _SEARCH * costs["training"] / 2,
+            settings.reserve * _SEARCH * costs["own"] / 2,
             _MOST_RESERVED * 60 * settings.minutes,
         )
         left = 60 * settings.minutes - fixed - reserve
