@@ -125,10 +125,11 @@ def test_recalling_the_context_spares_work_and_keeps_the_vectors(
 
     def vectors(name):
         rows.append(0)
-        found = encoded(world.paths[0], encoder, tmp_path / name, precision="float32", uses=50)
+        found = encoded(world.paths[0], encoder, tmp_path / name, uses=50)
         return unit_length(found.matrix)
 
     monkeypatch.setattr(torch.nn.Linear, "forward", counted)
+    monkeypatch.setattr("umtkit.embeddings.encoder.fastest_type", lambda _: torch.float32)
     recalled = vectors("recalled")
     monkeypatch.setattr("umtkit.embeddings.recall.FAMILIES", ())
     assert (recalled * vectors("whole")).sum(axis=1).min() > 0.98
@@ -166,6 +167,7 @@ def test_a_narrow_type_gives_nearly_the_same_vectors(world, encoder, tmp_path, p
 
 def test_a_stopped_run_goes_on_to_the_same_vectors(world, encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(pretrained, "SUBWORDS_AT_ONCE", 200)
+    monkeypatch.setattr("umtkit.embeddings.encoder.fastest_type", lambda _: torch.float32)
     add, batches = WordStates.add, []
 
     def counted(states, batch):

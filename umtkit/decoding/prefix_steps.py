@@ -22,7 +22,8 @@ from umtkit.runtime.devices import narrow_type
 GOES_ON = PAD  # the column of a span's next piece
 _LOOP = 6  # pieces that no output has twice in the same order
 _LATE = 3.0  # nats by which a missing span, where the network would end, is less likely than that
-_COMMON, _SURE = 5e-4, 0.3  # a common word's least share of the text, and a sure one's probability
+_COMMON = 5e-4  # of the text: the least share of a common word
+SURE, DISTRUST = 0.3, 1.0  # such a word loses that many nats for each by which it is less likely
 
 
 class Reader:
@@ -93,7 +94,8 @@ class Reader:
 class Columns:
     """The free pieces of a language, as the columns of a search. Column EOS is the end."""
 
-    def __init__(self, network: PrefixLM, language: int) -> None:
+    def __init__(self, network: PrefixLM, language: int, is_wary: bool) -> None:
+        """A search `is_wary` of common words, but a sample goes by the true probabilities."""
         own, spelling = network.languages[language], network.spelling
         end = spelling.special.end
         free = [piece for piece in own.pieces[own.is_free].tolist() if piece != end]
@@ -109,12 +111,12 @@ class Columns:
         self.is_free[self.pieces] = True
         counts = own.vocabulary.counts
         words = own.vocabulary.words[: int((counts > _COMMON * counts.sum()).sum())]
-        spelled = {spelling.pieces_of(word) for word in words if word.isalpha()}
+        spelled = {spelling.pieces_of(word) for word in words if is_wary and word.isalpha()}
         common = [n for n, piece in enumerate(self.listed) if (piece,) in spelled]
         self._common = torch.tensor(common, dtype=torch.long, device=network.device)
 
     def logits(self, states: Tensor) -> Tensor:
-        """A common word loses as much again as its probability falls short of a sure one's.
+        """Score the columns, and mark down each common word of which the network is not sure.
 
         Where the network does not know the right word, a common one such as "not" is likelier than
         any one guess, and would be written with no source.
@@ -122,7 +124,8 @@ class Columns:
         logits = nn.functional.linear(states.to(self._weights.dtype), self._weights)
         logits = logits.float().add_(self._biases)
         common = logits[..., self._common] - logits.logsumexp(-1, keepdim=True)
-        return logits.index_add_(-1, self._common, (common - math.log(_SURE)).clamp(max=0))
+        shortfalls = (common - math.log(SURE)).clamp(max=0)
+        return logits.index_add_(-1, self._common, shortfalls, alpha=DISTRUST)
 
 
 class PrefixStepper:

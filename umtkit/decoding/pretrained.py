@@ -55,7 +55,7 @@ class PretrainedTranslator:
         self._answers, self._sampler, self._language = answers, sampler, 1 - src
         self._sign = signature_for(*(own.vocabulary.words for own in network.languages))
         self._requirements = Requirements(network, self._language, self._sign)
-        self._columns = Columns(network, self._language)
+        self._columns = Columns(network, self._language, is_wary=sampler is None)
         self.max_length = 40  # tokens of which `attention` is asked at once
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:

@@ -7,7 +7,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from umtkit.embeddings.hub import load_config, load_tokenizer, load_weights, revision_of
-from umtkit.embeddings.int8 import compute_in
+from umtkit.embeddings.int8 import compute_in, has_full_products
 from umtkit.embeddings.passages import Passage
 from umtkit.embeddings.recall import Recall
 from umtkit.errors import InputError, SettingError
@@ -31,6 +31,8 @@ class Encoder:
             raise SettingError("precision=int8 is for a CPU; add --device cpu, or leave it out")
         if kind == torch.int8 and not has_int8():
             raise SettingError("precision=int8 is slow without AVX2; leave it out")
+        is_slow = kind == torch.float32 or (kind == torch.int8 and not has_full_products())
+        self._is_slow = is_slow and precision == "auto" and self._device.type == "cpu"
         depth = config.num_hidden_layers
         self.layer = round(BEST_DEPTH * depth) if layer is None else layer
         if self.layer > depth:
@@ -57,7 +59,7 @@ class Encoder:
         return found
 
     def recall(self, passages: Sequence[list[int]]) -> Recall:
-        return Recall(self._model, passages)
+        return Recall(self._model, passages, self._is_slow)
 
     @torch.inference_mode()
     def states(self, batch: Sequence[list[int]], layers: Sequence[int]) -> list[np.ndarray]:

@@ -60,6 +60,11 @@ def largest_input() -> int:
     return _LARGEST if (sums == 64 * _LARGEST**2).all() else _LARGEST // 2
 
 
+def has_full_products() -> bool:
+    """Whether the processor has VNNI or the like, which is also far faster than AVX2 alone."""
+    return largest_input() == _LARGEST
+
+
 class Int8Linear(nn.Module):
     """Its first input shows it the ranges of the channels."""
 

@@ -56,10 +56,10 @@ class WordStates:
         batches = list(_batches([len(ids) for ids, _ in self.subwords]))
         self._states(batches[len(batches) // 2])  # int8 takes its ranges from the first
         self.batches = [batches[n] for n in np.random.default_rng(0).permutation(len(batches))]
-        order = list(chain(*self.batches))
-        counted = _counted_uses([self.passages[n].words for n in order], len(self._words))
-        self._is_counted = dict(zip(order, counted, strict=True))
         self.recall = encoder.recall([ids for ids, _ in self.subwords])
+        order, growth = list(chain(*self.batches)), 0.5 if self.recall.spares else 1
+        counted = _counted_uses([self.passages[n].words for n in order], len(self._words), growth)
+        self._is_counted = dict(zip(order, counted, strict=True))
         self.sums = np.zeros((len(layers), len(self._words), encoder.dimension), np.float32)
 
     def _states(self, batch: list[int]) -> list[np.ndarray]:
@@ -102,13 +102,13 @@ class WordStates:
         return Vectors([self._words[word] for word in read], matrix)
 
 
-def _counted_uses(passages: list[list[int]], vocabulary: int) -> list[np.ndarray]:
-    """Mark the uses that make up the vectors: a word's first ten, and then ever fewer."""
+def _counted_uses(passages: list[list[int]], vocabulary: int, growth: float) -> list[np.ndarray]:
+    """Mark the uses that make up the vectors. They grow with that power of a word's uses."""
     seen, counted, marks = Counter[int](), Counter[int](), []
     for words in passages:
         marks.append(np.zeros(len(words), bool))
         for place, word in enumerate(words):
-            if word < vocabulary and counted[word] < 4 + 2 * seen[word] ** 0.5:
+            if word < vocabulary and counted[word] < 4 + 2 * seen[word] ** growth:
                 marks[-1][place] = True
                 counted[word] += 1
             seen[word] += 1

@@ -18,13 +18,13 @@ MOST_RECALLED, LEAST_USES = 3000, 4  # subwords, and the uses that each mean res
 
 
 class Recall:
-    """Hooks into a model of transformers. On a GPU, or for another family, it saves nothing."""
+    """Hooks into a model of transformers. For another family, it spares nothing."""
 
-    def __init__(self, model: Any, passages: Sequence[list[int]]) -> None:
-        """`passages` has the ids of all the text that will be read."""
+    def __init__(self, model: Any, passages: Sequence[list[int]], is_needed: bool) -> None:
+        """`passages` has the ids of all the text. Sparing costs score, so ask only if it pays."""
         config = model.config
-        fits = config.model_type in FAMILIES and model.device.type == "cpu"
-        self._layers = model.encoder.layer if fits else []
+        self.spares = is_needed and config.model_type in FAMILIES
+        self._layers = model.encoder.layer if self.spares else []
         counts = np.bincount(np.concatenate(passages), minlength=config.vocab_size)
         commonest = np.argsort(-counts, kind="stable")[:MOST_RECALLED]
         self._rows = np.zeros(len(counts), np.int64)  # row 0 is for all the others

@@ -51,11 +51,11 @@ LARGE_TEXT_GIVE_UP = 0.7
 
 # With an encoder that becomes the translator. Its costs grow with its weights, from XLM-R base's.
 BASE_WEIGHTS = 85_000_000
-AVX2_SLOWNESS, FLOAT32_SLOWNESS = 3, 6  # of encoding, beside int8 with VNNI
+AVX2_SLOWNESS, FLOAT32_SLOWNESS = 2, 4  # of encoding, beside int8 with VNNI
 TEACHER_SHARE, MARGIN = 0.4, 0.02  # of the budget: the most for the teacher, and what is left over
 ENCODER_LOADS = 90  # seconds in which later stages load and copy it
 FEWEST_SECONDS, FEWEST_BASE_SECONDS = 10, 300  # in less, it does not reach its teacher
-SCORED_SENTENCES = 2300  # that it then translates: a test set of 1,000 lines, and round trips
+SCORED_SENTENCES = 2700  # that it then translates: a test set of 1,000 lines, and its own judging
 
 # The probes on one core of the reference machine.
 PROBE_TOKENS, PROBE_WORDS, PROBE_SECONDS = 300_000, 20_000, 0.15
@@ -115,13 +115,13 @@ def _encoder_weights(name: str, translates: bool) -> float:
 def _encoding_seconds(size: Size, weights: float, device: str) -> float:
     import torch
 
-    from umtkit.embeddings.int8 import largest_input
+    from umtkit.embeddings.int8 import has_full_products
     from umtkit.runtime.devices import fastest_type, pick_device
 
     place, cost = pick_device(device), COMMANDS["encode"]
     kind = fastest_type(place)
     slowness = FLOAT32_SLOWNESS if kind == torch.float32 else 1
-    if kind == torch.int8 and largest_input() < torch.iinfo(kind).max:
+    if kind == torch.int8 and not has_full_products():
         slowness = AVX2_SLOWNESS
     share = weights * slowness if place.type == "cpu" else 0
     return 2 * (cost.fixed + share * (cost.of(size) - cost.fixed))
