@@ -35,15 +35,19 @@ include $(RECIPES)/lexicon.mk
 include $(RECIPES)/systems.mk
 include $(RECIPES)/scores.mk
 
-# The plan and the verdict may say that no network is to be trained, so the rest is a second make.
+# Other leaks make the text stale, which only a later make sees.
+SEARCHING := $(if $(LOOKING)$(SEARCHED),,$(wildcard $(LEAKED)))
+# The plan and the verdict may say that no network is to be trained, so the rest is a later make too.
 DECIDING := $(if $(PLANNED),,$(if $(MINUTES),$(PLAN)) $(if $(LOOKING),,$(if $(NEEDS_GOOD),$(PASSED))))
 
 ifneq ($(if $(filter phrase,$(STAGES)),,$(MINUTES)),)
   $(error MINUTES needs SYSTEM=phrase or SYSTEM=best)
-else ifeq ($(strip $(DECIDING)),)
-  all: $(WORK)/report.html
+else ifneq ($(SEARCHING),)
+  all: $(SEARCHING) ; @$(MAKE) --no-print-directory -f $(firstword $(MAKEFILE_LIST)) SEARCHED=yes
+else ifneq ($(strip $(DECIDING)),)
+  all: $(DECIDING) ; @$(MAKE) --no-print-directory -f $(firstword $(MAKEFILE_LIST)) SEARCHED=yes PLANNED=yes
 else
-  all: $(DECIDING) ; @$(MAKE) --no-print-directory -f $(firstword $(MAKEFILE_LIST)) PLANNED=yes
+  all: $(WORK)/report.html $(WORK)/verdicts/model.json
 endif
 
 $(STALE): FORCE

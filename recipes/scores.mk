@@ -1,5 +1,5 @@
 # The scores, the model's card and the report.
-# Nothing else reads the test set, but for a warning about leaks.
+# Nothing else reads the test set, but to look for leaks.
 
 FORWARD := $(SRC_LANG)-$(TGT_LANG)
 BACKWARD := $(TGT_LANG)-$(SRC_LANG)
@@ -36,16 +36,16 @@ ifneq ($(SRC_TEST),)
   $(foreach stage,$(STAGES),$(call both_ways,test_rules,$(stage),$(STAGE)/$(stage)))
   $(call both_ways,test_rules,final,$(WORK)/model)
   $(call both_ways,copying_rules,copying)
-  # An encoder keeps all cores busy, and two at once make each other many times slower.
+  # As in lexicon.mk, an encoder runs alone.
   $(TRAINED)/pretrained/model.json: | $(filter-out $(WORK)/test/pretrained/% $(WORK)/test/final/%,$(SCORES))
   $(WORK)/test/pretrained/$(FORWARD).txt: | $(WORK)/model/model.json
   $(WORK)/test/pretrained/$(BACKWARD).txt: | $(WORK)/test/pretrained/$(FORWARD).txt
   FINAL := $(filter $(WORK)/test/final/%,$(SCORES))
   COPYING := $(WORK)/copying/$(FORWARD).json $(WORK)/copying/$(BACKWARD).json
 
-  $(WORK)/scores.json: $(SCORES)
+  $(WORK)/scores.json: $(SCORES) $(WORK)/model/card.json
 	$(SAMPLES)
-	$(UMT) scores $(SCORES) -o $@
+	$(UMT) scores $(SCORES) --model $(WORK)/model -o $@
 
   scores: all
 	@$(SAMPLES)
@@ -54,8 +54,11 @@ else
   scores: ; $(error there is no test set, so there are no scores; give SRC_TEST= and TGT_TEST=)
 endif
 
-$(WORK)/model/card.txt: $(WORK)/model/model.json $(FINAL) $(COPYING) $(call settings,card,$(notdir $(FINAL)))
-	$(UMT) card $(@D) $(FINAL:%=--scores %) $(COPYING:%=--copying %) -o $@
+$(WORK)/model/card.json: $(WORK)/model/model.json $(FINAL) $(COPYING) $(CHECKED) $(call settings,card,$(notdir $(FINAL)))
+	$(UMT) card $(@D) $(FINAL:%=--scores %) $(COPYING:%=--copying %) --check $(CHECKED) --json -o $@
+
+$(WORK)/model/card.txt: $(WORK)/model/card.json
+	$(UMT) card $(@D) -o $@
 
 $(WORK)/report.html: $(CHECKED) $(WORK)/model/card.txt $(if $(SRC_TEST),$(WORK)/scores.json)
 	$(UMT) report $(WORK) $(CORES) -o $@

@@ -36,10 +36,10 @@ CANDIDATES := $(addprefix $(STAGE)/,$(filter-out $(UNPLANNED),$(call encoded,$(c
 # Verdicts. Each is a rule of its own, so that a failure stops every make and loses no work. It
 # rests on the monolingual text, so with parallel text it only warns.
 
-VERDICT_SETTINGS := $(call settings,verdict,$(if $(KEEP_GOING)$(PAIRS),--keep-going))
-# What umt teach was told. That made the model itself, so these are no prerequisite.
-ANSWERS := $(if $(filter phrase,$(STAGES)),$(wildcard $(WORK)/answers.tsv))
-GOING_ON := $(if $(KEEP_GOING)$(PAIRS)$(ANSWERS),--keep-going)
+LENIENT := $(if $(KEEP_GOING)$(PAIRS),--keep-going)
+# Answers may rescue a failed stage, so with those only the model's own verdict decides.
+GOING_ON := $(if $(ANSWERS),--keep-going,$(LENIENT))
+VERDICT_SETTINGS := $(call settings,verdict,$(LENIENT))
 PASSED := $(WORK)/verdicts/$(call preset,verdict).json
 
 $(WORK)/verdicts/induced.json: $(INDUCED) $(VERDICT_SETTINGS)
@@ -47,6 +47,10 @@ $(WORK)/verdicts/induced.json: $(INDUCED) $(VERDICT_SETTINGS)
 
 $(WORK)/verdicts/phrase.json: $(TRAINED)/phrase/model.json $(VERDICT_SETTINGS)
 	$(UMT) verdict $(GOING_ON) $(<D) -o $@
+
+# It comes last, so that a model which has failed still has its scores and its report.
+$(WORK)/verdicts/model.json: $(WORK)/model/model.json $(VERDICT_SETTINGS) | $(WORK)/report.html
+	$(UMT) verdict $(LENIENT) $(<D) -o $@
 
 # The default's trainers. Their models read and write tokens.
 
@@ -119,5 +123,7 @@ $(NETWORK_STAGES): $(STAGE)/%/model.json: $(TRAINED)/%/model.json $(TRUECASERS)
 $(STAGE)/pretrained/model.json: $(TRAINED)/pretrained/model.json $(TRUECASERS)
 	$(UMT) bundle $(LANGUAGES) $(call each_side,-truecaser,$(TRUECASERS)) --beam $(call preset,pretrained_beam) $(<D) -o $(@D)
 
-$(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) $(PASSED)
-	$(UMT) select $(CANDIDATES) $(TEXTS) --verdict $(PASSED) $(ANSWERS:%=--answers %) $(HARDWARE) -o $(@D)
+UNTAUGHT := $(if $(IS_TEACHABLE),$(if $(filter untaught,$(CHANGES)),FORCE))
+
+$(WORK)/model/model.json: $(CANDIDATES:%=%/model.json) $(HELD_OUT) $(call settings,select,$(notdir $(CANDIDATES))) $(UNTAUGHT) | $(PASSED)
+	$(UMT) select $(CANDIDATES) $(TEXTS) $(ANSWERS:%=--answers %) $(HARDWARE) -o $(@D)

@@ -18,6 +18,10 @@ TOKENS := $(call each_side,,$(CORPORA))
 TEXTS := $(TOKENS) $(LANGUAGES) $(call each_side,-held-out,$(HELD_OUT))
 WITH_PAIRS := $(call each_side,-parallel,$(PAIRS))
 
+# Lines of the test set that the text has too. They are left out of training.
+TESTS := $(SRC_TEST) $(TGT_TEST)
+LEAKED := $(TEXT)/leaked.txt
+
 LOWERCASE := $(addprefix --,$(filter lowercase,$(call preset,case)))
 SPLITTING := $(if $(filter split,$(SENTENCES)),--sentences)
 SUBWORD_SETTINGS := $(call settings,subwords,$(SUBWORDS) $(SUBWORD_SIZE))
@@ -29,25 +33,27 @@ plain_files = $(filter-out $(call folders,$1),$1)
 listing = $(if $(call folders,$1),$(shell find $(addsuffix /,$(call folders,$1)) -name '.*' -prune -o -print | LC_ALL=C sort | cksum))
 # $1 is a language. Its tokens are lower-cased, or else truecased.
 truecaser = $(if $(LOWERCASE),,$(TEXT)/truecaser.$1)
-tokenize = $(UMT) tokenize --lang $1 $(CORES) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
+tokenize = $(UMT) tokenize --lang $1 $(CORES) --without $(LEAKED) $(or $(LOWERCASE),--truecaser $(call truecaser,$1))
 
 # $1 is a language, $2 its raw text, $3 its side of the parallel text, and $4 the other language.
 define text_rules
 $(TEXT)/parallel-tokens.$1 $(TEXT)/parallel-words.$1 $(TEXT)/train.$1 $(TEXT)/words-train.$1: $(call settings,parallel.$1,$(abspath $3) $(ENCODINGS))
 $(TEXT)/$(if $(TIDY),tidy,cased).$1: $(call dated,$(call plain_files,$2)) $(call settings,text.$1,$(abspath $2) $(SPLITTING) $(ENCODINGS) $(FIELD) $(call listing,$2))
+# Only its content counts, so that a test set with no leak trains nothing again.
+$(TEXT)/tokens.$1 $(TEXT)/parallel-tokens.$1 $(TEXT)/words.$1 $(TEXT)/parallel-words.$1: | $(LEAKED)
 
 ifdef TIDY
 $(TEXT)/tidy.$1:
 	$(UMT) tidy $(if $(SPLITTING),,--keep-lines) $(FIELD:%=--field %) $(ENCODINGS) $2 -o $$@
 
 $(TEXT)/unsifted.$1: $(TEXT)/tidy.$1 $(WORK)/settings/text.$1
-	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $$< -o $$@
+	$(UMT) tokenize --lang $1 $(CORES) --anonymize $(SPLITTING) $$< -o $$@
 
 $(TEXT)/cased.$1: $(TEXT)/unsifted.$1 $(TEXT)/unsifted.$4
 	$(UMT) sift $$< --other $(TEXT)/unsifted.$4 -o $$@
 else
 $(TEXT)/cased.$1:
-	$(UMT) tokenize --lang $1 $(CORES) $(SPLITTING) $(ENCODINGS) $2 -o $$@
+	$(UMT) tokenize --lang $1 $(CORES) --anonymize $(SPLITTING) $(ENCODINGS) $2 -o $$@
 endif
 
 $(TEXT)/truecaser.$1: $(TEXT)/cased.$1
@@ -57,7 +63,7 @@ $(TEXT)/tokens.$1: $(TEXT)/cased.$1 $(CASE_SETTINGS) $(call truecaser,$1)
 	$(call tokenize,$1) --tokens $$< -o $$@
 
 $(TEXT)/parallel-tokens.$1: $(call dated,$3) $(CASE_SETTINGS) $(call truecaser,$1)
-	$(call tokenize,$1) $(ENCODINGS) $3 -o $$@
+	$(call tokenize,$1) --anonymize $(ENCODINGS) $3 -o $$@
 
 $(TEXT)/subwords.$1: $(TEXT)/tokens.$1 $(TEXT)/tokens.$4 $(SUBWORD_SETTINGS)
 	$(UMT) bpe learn --method $(SUBWORDS) --size $(SUBWORD_SIZE) --other $(TEXT)/tokens.$4 $(CORES) $$< -o $$@
@@ -72,10 +78,10 @@ $(TEXT)/held-out.$1: $(TEXT)/$(SEGMENTED).$1 $(SUBWORD_SETTINGS) $(SEED_SETTINGS
 	$(UMT) hold-out --part held-out --seed $(SEED) $$< -o $$@
 
 $(TEXT)/words.$1: $(TEXT)/cased.$1 $(TEXT)/truecaser.$1
-	$(UMT) tokenize --lang $1 $(CORES) --truecaser $(TEXT)/truecaser.$1 --tokens $$< -o $$@
+	$(UMT) tokenize --lang $1 $(CORES) --without $(LEAKED) --truecaser $(TEXT)/truecaser.$1 --tokens $$< -o $$@
 
 $(TEXT)/parallel-words.$1: $(call dated,$3) $(TEXT)/truecaser.$1
-	$(UMT) tokenize --lang $1 $(CORES) --truecaser $(TEXT)/truecaser.$1 $(ENCODINGS) $3 -o $$@
+	$(UMT) tokenize --lang $1 $(CORES) --without $(LEAKED) --truecaser $(TEXT)/truecaser.$1 --anonymize $(ENCODINGS) $3 -o $$@
 
 $(TEXT)/words-train.$1: $(TEXT)/words.$1 $(filter %.$1,$(PAIRED_WORDS)) $(SEED_SETTINGS)
 	$(UMT) hold-out --part train $(if $3,--add $(TEXT)/parallel-words.$1) --seed $(SEED) $$< -o $$@
@@ -86,10 +92,19 @@ endef
 $(eval $(call text_rules,$(SRC_LANG),$(SRC_TEXT),$(SRC_PARALLEL),$(TGT_LANG)))
 $(eval $(call text_rules,$(TGT_LANG),$(TGT_TEXT),$(TGT_PARALLEL),$(SRC_LANG)))
 
+SOUGHT := $(if $(KEEP_LEAKS),,$(TESTS))
+LEAKY := $(call both,$(TEXT)/cased) $(SRC_PARALLEL) $(TGT_PARALLEL)
+
+$(LEAKED): $(call dated,$(LEAKY) $(SOUGHT)) $(call settings,leaks,$(abspath $(SOUGHT) $(SRC_PARALLEL) $(TGT_PARALLEL)))
+	$(UMT) leaks $(LEAKY) $(SOUGHT:%=--test %) $(ENCODINGS) $(CORES) -o $@
+
+# A speaker's answers, for the systems that can learn them.
+IS_TEACHABLE := $(filter phrase,$(call preset,stages))
+ANSWERS := $(if $(IS_TEACHABLE),$(wildcard $(WORK)/answers.tsv))
+
 # This only warns. What follows waits for it, but does not depend on it.
 CHECKED := $(WORK)/check.json
-UNCUT := $(call both,$(TEXT)/tokens) $(if $(PAIRS),$(call both,$(TEXT)/parallel-tokens))
-TESTS := $(SRC_TEST) $(TGT_TEST)
+UNCUT := $(call both,$(TEXT)/tokens) $(if $(PAIRS),$(call both,$(TEXT)/parallel-tokens)) $(ANSWERS)
 
-$(CHECKED): $(CORPORA) $(call dated,$(TESTS)) $(call settings,check,$(abspath $(TESTS)))
-	$(UMT) check $(TOKENS) $(LANGUAGES) $(TESTS:%=--test %) $(UNCUT:%=--training %) $(ENCODINGS) $(CORES) -o $@
+$(CHECKED): $(CORPORA) $(LEAKED) $(call dated,$(TESTS)) $(call settings,check,$(abspath $(TESTS)) $(notdir $(ANSWERS)))
+	$(UMT) check $(TOKENS) $(LANGUAGES) $(TESTS:%=--test %) $(UNCUT:%=--training %) --left-out $(LEAKED) $(ENCODINGS) $(CORES) -o $@

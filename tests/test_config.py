@@ -105,6 +105,14 @@ def test_every_command_with_settings_lists_them():
     assert "# --method adversarial" in lists["align"]
 
 
+@pytest.mark.parametrize("size", ["paper", "small"])
+def test_the_list_of_settings_shows_what_would_be_used(size):
+    options = ["--list-settings", "--preset", "artetxe", "--set", "epochs=7", "--size", size]
+    shown = CliRunner().invoke(umt, ["backtranslate", *options]).stdout.split()
+    preset = with_preset(NeuralSettings(), "artetxe", size == "small")
+    assert {f"{k}={v}" for k, v, _ in listed(with_overrides(preset, ["epochs=7"]))} <= set(shown)
+
+
 def test_help_has_the_main_commands_first_and_cuts_nothing_short():
     text = CliRunner().invoke(umt, ["--help"]).stdout
     assert "Main commands:\n  run " in text

@@ -50,7 +50,8 @@ def test_a_recipe_leaves_a_model_and_the_scores_of_each_stage(custom):
     scores = json.loads((custom[0] / "scores.json").read_text())
     assert list(scores) == ["word", "word-lm", "phrase", "network", "reranked", "final"]
     for direction in ("xa-xb", "xb-xa"):
-        assert set(scores["final"][direction]) == {"bleu", "tokenized_bleu", "chrf"}
+        assert set(scores["phrase"][direction]) == {"bleu", "tokenized_bleu", "chrf"}
+        assert scores["final"][direction]["verdict"] == "good"
         assert scores["final"][direction]["bleu"] > 70 > 20 > scores["word"][direction]["bleu"]
     assert (custom[0] / "model/model.json").exists()
     arrays = {path.stat().st_ino: path.read_bytes() for path in custom[0].rglob("*.safetensors")}
@@ -87,10 +88,10 @@ def test_a_changed_setting_reruns_its_stage_and_what_follows_only(custom):
 
 
 @pytest.mark.parametrize("system", ["word", "lample", "artetxe", "phrase", "best"])
-def test_only_scoring_and_the_warnings_read_the_test_set(custom, system):
+def test_only_scoring_and_the_search_for_leaks_read_the_test_set(custom, system):
     lines = make("custom", "-n", "-B", *custom[1], f"SYSTEM={system}").stdout.split("\n")
     readers = {line.split()[1] for line in lines if "/umt " in line and "test.x" in line}
-    assert readers == {"check", "translate", "evaluate", "samples"}
+    assert readers == {"leaks", "check", "translate", "evaluate", "samples"}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,12 @@ def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, s
     variables = [
         *("SRC_LANG=xa", "TGT_LANG=xb", f"DATA={world.folder}", f"WORK={tmp_path}"),
         *("SRC_TEXT=train.xa", "TGT_TEXT=train.xb", "SRC_TEST=test.xa", "TGT_TEST=test.xb"),
-        *("SRC_PARALLEL=test.xa", "TGT_PARALLEL=test.xb", "DICTIONARY=dictionary.tsv"),
+        *(
+            "SRC_PARALLEL=test.xa",
+            "TGT_PARALLEL=test.xb",
+            "KEEP_LEAKS=yes",
+            "DICTIONARY=dictionary.tsv",
+        ),
         *(f"SYSTEM={system}", "DEVICE=cpu", "THREADS=1", "EMBED_OPTIONS=--dim 32 --epochs 3"),
         "BACKTRANSLATE_OPTIONS=--set rounds=2 --set epochs=1 --set round_tokens=1000",
     ]

@@ -201,16 +201,18 @@ def test_a_folder_with_only_a_journal_is_known_as_ours(finished):
         "text/tidy.xa",
         "text/unsifted.xa",
         "text/cased.xa",
+        "text/cased.xb",
+        "text/leaked.txt",
         "text/tokens.xa",
     ]
 
 
 def test_the_scores_of_an_earlier_model_are_shown_nowhere(finished):
-    old = f"{json.loads((finished.work / 'scores.json').read_text())['final']['xa-xb']['chrf']:.2f}"
+    old = f"{json.loads((finished.work / 'scores.json').read_text())['final']['xa-xb']['chrf']:.1f}"
     assert f">{old}<" in (finished.work / "report.html").read_text()
     replace_by_older(finished.data / "train.xa")
     finished.made("SRC_TEST=", "TGT_TEST=")
-    assert "chrf" not in (finished.work / "report.html").read_text()
+    assert "<th>chrF" not in (finished.work / "report.html").read_text()
     assert not (finished.work / "scores.json").exists()
     assert "no test set" in finished.run("SRC_TEST=", "TGT_TEST=", "scores").stderr
 

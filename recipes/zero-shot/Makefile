@@ -152,11 +152,14 @@ $(call both_ways,pivot,$(STAGE)/zero-shot,--via en)
 $(call both_ways,final,$(WORK)/model)
 $(call both_ways,unsupervised,$(WORK)/unsupervised/model)
 
-$(WORK)/scores.json: $(call scores_of,$(ROWS) final)
-	$(UMT) scores $(filter-out FORCE,$^) -o $@
+$(WORK)/scores.json: $(call scores_of,$(ROWS) final) $(WORK)/model/card.json
+	$(UMT) scores $(call scores_of,$(ROWS) final) --model $(WORK)/model -o $@
 
-$(WORK)/model/card.txt: $(call scores_of,final)
-	$(UMT) card $(@D) $(addprefix --scores ,$(call scores_of,final)) -o $@
+$(WORK)/model/card.json: $(call scores_of,final)
+	$(UMT) card $(@D) $(addprefix --scores ,$(call scores_of,final)) --json -o $@
+
+$(WORK)/model/card.txt: $(WORK)/model/card.json
+	$(UMT) card $(@D) -o $@
 
 $(WORK)/table.json: $(WORK)/scores.json $(call scores_of,unsupervised supervised)
 	$(UMT) scores $(filter-out FORCE,$^) -o $@

@@ -40,6 +40,7 @@ sift xa.tok --other xb.tok -o xa.sifted
 bpe undo xb.bpe -o xb.joined
 tokenize --lang xb --lowercase --undo xb.joined -o xb.raw
 train-lm xa.train --classes 5 --classes-output xa.classes -o xa.classes.arpa
+leaks xa.tok --test data/test.xa -o leaked
 check --src xa.train --tgt xb.train {PAIR} --test data/test.xa -o check.json
 induce --src xa.train --tgt xb.train -o induced
 align --src xa.vec --tgt xb.vec --dictionary induced/src-tgt.tsv
@@ -134,6 +135,7 @@ READERS = [
     "tidy BAD",
     "sift text --other BAD",
     "card BAD",
+    "leaks text --test BAD",
     "tokenize --lang en BAD",
     "train-truecaser BAD",
     "clean text BAD",

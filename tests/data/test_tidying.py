@@ -108,3 +108,19 @@ def test_only_lines_that_are_plainly_in_the_other_language_are_sifted_out(world,
     assert list(sift(mixed, other)) == xa + quoting
     assert list(sift(other, mixed)) == xb[700:]
     assert list(sift(other, other)) == xb[700:]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "kept"),
+    [
+        ("The train leaves from platform {} today.", 100),
+        ("{} people came to see the game.", 100),
+        ("the price of this bag is {} shillings at the market", 100),
+        ("The Journal of Invented Things, page {}", 1),
+        ("{} THE HISTORY OF THE WORLD.", 1),
+        ("Page {} of 100", 1),
+    ],
+)
+def test_lines_that_differ_in_a_number_stay_unless_they_are_a_running_title(write, pattern, kept):
+    lines = [own for n in range(100) for own in (pattern.format(n), SENTENCES[n])]
+    assert len(list(tidy(write("text", "\n".join(lines)), unwrap=False))) == 100 + kept

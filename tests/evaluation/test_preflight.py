@@ -1,3 +1,6 @@
+import pytest
+
+from umtkit.data.leaks import leaked_lines, without
 from umtkit.evaluation.preflight import warnings_about
 from umtkit.files import read_lines
 
@@ -35,3 +38,24 @@ def test_raw_test_sentences_are_found_among_tokens(world, write):
     test = write("test", "\r\n".join([*seen, "a sentence that no text has, and a long one"]))
     (warning,) = warnings_about(world.paths, [test])
     assert warning.startswith(f"the training text has 3 of the sentences of {test}")
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("the first sentence is long enough .\nand so is the second one of them .", []),
+        ("Before. The first sentence is long enough. After.\nOther.", ["Other."]),
+        ("a short one .\nand one more , as short !\nother", ["a short one .", "other"]),
+        ("write to name@example.org for all the details .\nthank you .", ["thank you ."]),
+    ],
+)
+def test_a_leak_is_found_and_left_out_however_the_lines_are_cut(write, text, kept):
+    lines = [
+        "The first sentence is long enough. And so is the second one of them.",
+        "A short one. And one more, as short!",
+        "Write to ann@mail.org for all the details.",
+        "Thank you.",
+    ]
+    test = write("test", "\n".join(lines))
+    (leaked,) = leaked_lines([test], [write("text", text)])[test]
+    assert list(filter(None, without(text.split("\n"), [leaked]))) == kept

@@ -181,7 +181,15 @@ def test_every_variable_of_the_recipe_has_its_option():
     used = set(re.findall(r"\$\(([A-Z_]+)[:)]", text))
     computed = set(re.findall(r"(?m)^ *(?:export )?([A-Z_]+) :?= \S", text))
     with_defaults = set(re.findall(r"(?m)^([A-Z_]+) =(?: \w+)?$", text))
-    internal = {"MAKE", "MAKECMDGOALS", "MAKEFILE_LIST", "MFLAGS", "UMT_OWNER", "PLANNED"}
+    internal = {
+        "MAKE",
+        "MAKECMDGOALS",
+        "MAKEFILE_LIST",
+        "MFLAGS",
+        "UMT_OWNER",
+        "PLANNED",
+        "SEARCHED",
+    }
     of_other_recipes = {"SRC_REF", "TGT_REF", "SCORE_OPTIONS"}
     given = (used - computed - internal - of_other_recipes) | with_defaults
     assert given - {variable.name for variable in VARIABLES.values()} == set()

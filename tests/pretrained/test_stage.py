@@ -22,7 +22,7 @@ import umtkit
 from umtkit.cli.main import umt
 from umtkit.config import with_overrides
 from umtkit.data.pieces import Scored
-from umtkit.decoding import pretrained
+from umtkit.decoding import prefix_steps, pretrained
 from umtkit.decoding.answers import Answers
 from umtkit.decoding.documents.formats import translate_document
 from umtkit.decoding.doubts.doubter import Doubter
@@ -80,8 +80,23 @@ def test_a_sentence_translates_the_same_alone_and_in_a_batch(world, model):
     assert translator.translate(sentences) == [translator.translate([s])[0] for s in sentences]
 
 
+def test_a_common_word_loses_only_where_the_network_is_unsure_of_it(model):
+    network = model.system.network.for_search(torch.float32)
+    wary, plain = (prefix_steps.Columns(network, 1, is_wary) for is_wary in (True, False))
+    states = torch.randn(500, network.encoder.table.shape[1], generator=torch.manual_seed(0))
+    probs, losses = plain.logits(states).softmax(1), plain.logits(states) - wary.logits(states)
+    commonest = wary.listed.index(
+        network.spelling.ids(network.languages[1].vocabulary.words[1:2])[0]
+    )
+    assert (losses[:, commonest][probs[:, commonest] < 0.2] > 0).all()
+    assert (probs > prefix_steps.SURE).any()
+    assert not losses[probs > prefix_steps.SURE].any()
+    assert not losses[:, : prefix_steps.EOS + 1].any()
+
+
 def test_the_search_gives_the_score_of_training(world, model, monkeypatch):
     monkeypatch.setattr(pretrained, "REVERSE_WEIGHT", 0)
+    monkeypatch.setattr(prefix_steps, "DISTRUST", 0)
     translator = model.system.translator(0, 3)
     network = model.system.network.for_search(torch.float32)
     for source in world.test[0][:5]:
@@ -340,7 +355,7 @@ def test_a_run_has_the_stage_in_place_of_the_small_network(world, encoder, quick
     shutil.rmtree(copy)
     Model.load(work / "stages/pretrained").save(work / "model")
     write_lines(tmp_path / "a.tsv", ["question\tfrom\tanswer", f"{gold[20][0]}\txa\tzorro"])
-    assert call("teach", work, tmp_path / "a.tsv")[0] == 0
+    assert call("teach", work, tmp_path / "a.tsv", "--keep-going")[0] == 0
     taught = Model.load(work / "model")
     assert (taught.system.kind, taught.card.answers) == ("pretrained", 1)
     assert "zorro" in taught.translate(f"{gold[0][0]} {gold[20][0]}.", "xa", "xb").lower()

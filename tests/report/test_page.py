@@ -56,7 +56,7 @@ def test_a_running_recipe_fills_every_section(work):
     assert list(page.texts) == ["top", *map(str.lower, SECTIONS)]
     assert not any("Nothing yet" in text for texts in page.texts.values() for text in texts)
     assert "umt backtranslate for trained/network is running, or was killed" in page.texts["top"]
-    assert "61.50" in page.texts["scores"]
+    assert "61.5" in page.texts["scores"]
     assert {"network, unfinished", "loss xa-xb: 1.25"} <= set(page.texts["learning"])
     assert page.tags["vocabularies"].count("svg") == 2
     assert page.texts["translations"].count("phrase") == 6

@@ -91,3 +91,55 @@ def test_clients_at_once_each_get_their_own_text(served, post, lines):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(both, lines))
     assert answers == [(own, own) for own in served[0].translate(lines, "xa", "xb")]
+
+
+def test_a_model_that_takes_the_folders_place_is_served_with_its_warning(post, with_verdict):
+    assert "warning" not in post({"q": "a"})[1]
+    with_verdict("weak")
+    assert all("'weak'" in post({"q": q})[1]["warning"] for q in ("a", ["a"]))
+    assert post({"q": "a"}, "/doubts")[1]["model"]["record"]["verdict"] == "weak"
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("a.txt", "{0} {1}\n\n{0}"),
+        ("a.md", "# {0}\n\n- {1} {0}\n"),
+        ("a.html", "<h1>{0}</h1><p>{1} <b>{0}</b></p>"),
+        (
+            "a.srt",
+            "1\n00:00:01,000 --> 00:00:02,000\n{0}\n\n2\n00:00:03,000 --> 00:00:04,000\n{1} {0}\n",
+        ),
+        ("a.po", 'msgid "{0}"\nmsgstr ""\n\nmsgid "{1} {0}"\nmsgstr ""\n'),
+    ],
+)
+def test_a_correction_reaches_each_place_of_its_sentence_in_the_document(post, lines, name, layout):
+    body = {"q": layout.format(*lines), "name": name, "corrections": [[lines[0], "Mine.", ""]]}
+    answer = post(body, "/doubts")[1]
+    shown = [own["translation"] for own in answer["lines"]]
+    assert sorted(own["source"] for own in answer["lines"]) == sorted([*lines[:2], lines[0]])
+    assert shown.count("Mine.") == answer["document"].count("Mine.") == 2
+    assert all(own in answer["document"].replace('"\n"', "") for own in shown)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "shown", "corrected", "document"),
+    [
+        ("a.md", "Aa [bb](u) `c`.", "Aa bb `c`.", "`c` zz bb.", "`c` zz [bb](u)."),
+        ("a.md", "Aa `c` bb.", "Aa `c` bb.", "Aa *bb*.", "Aa `c` \\*bb\\*."),
+        ("a.html", "Aa <b>bb</b> c.", "Aa bb c.", "<7> bb c.", "&lt; 7&gt; <b>bb</b> c."),
+        ("", "Aa <3> bb.", "Aa <3> bb.", "Zz <3>.", "Zz <3>."),
+        (
+            "a.html",
+            "<p>Aa &lt;3&gt; bb.</p>",
+            "Aa <3> bb.",
+            "<i>z <3>",
+            "<p>&lt;i&gt;z &lt;3&gt;</p>",
+        ),
+    ],
+)
+def test_markup_outlives_a_correction_and_none_is_added(
+    post, name, source, shown, corrected, document
+):
+    body = {"q": source, "name": name, "corrections": [[shown, corrected, ""]]}
+    assert post(body, "/doubts")[1]["document"].strip() == document

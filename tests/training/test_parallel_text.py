@@ -124,7 +124,8 @@ def test_known_pairs_give_a_lexicon_where_the_counts_cannot(world, pairs, source
         best = zip(found.src.words, found.forward.ids[:, 0], strict=True)
         return np.mean([found.tgt.words[n] in dict(gold[word]) for word, n in best if word in gold])
 
-    known = known_pairs([src.vocabulary, shuffled.vocabulary], *given)
+    words = [src.vocabulary, shuffled.vocabulary]
+    known = known_pairs(words, read_dictionary(given[0], words), given[1])
     assert precision(known) > 0.7 > 0.3 > precision(None)
 
 
@@ -135,7 +136,7 @@ def test_a_dictionarys_terms_are_cut_as_the_texts_are(write):
         "codes", "#version: 0.2\nt a\nta l\ntal o\ns s\nss a</w>\nn a\nna k\nnak k\nnakk i</w>"
     )
     dictionary = write("d.tsv", "In the house\ttalossa\nhot dog\tnakki\ndog\tnakki\ncat\tkissa\n")
-    pairs, terms = read_dictionary(dictionary, words, (None, codes))
+    pairs, terms, _ = read_dictionary(dictionary, words, (None, codes))
     assert pairs.tolist() == [[words[0].index["dog"], words[1].index["nakki"]]]
     assert [term[:2] for term in terms] == [
         (["in", "the", "house"], ["talo@@", "ssa"]),

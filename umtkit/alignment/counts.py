@@ -136,4 +136,5 @@ def induce_lexicon(
             **(blend.figures | {ENCODERS: read_origins(vectors)} if blend else {}),
         },
         floors=settings.verdict,
+        of_two_texts=True,
     )

@@ -36,13 +36,13 @@ class Alignment:
     report: dict[str, Any]
     transform: Transform | None = None
     floors: VerdictSettings = field(default_factory=VerdictSettings)
+    of_two_texts: bool = False
 
     @property
     def verdict(self) -> Verdict:
         best = (self.tgt.words[match] for match in self.forward.ids[:FREQUENT_WORDS, 0])
-        return Verdict.of(
-            self.confirmed, dict(zip(self.src.words, best, strict=False)), self.advice, self.floors
-        )
+        translations = dict(zip(self.src.words, best, strict=False))
+        return Verdict.of(self.confirmed, translations, self.advice, self.floors, self.of_two_texts)
 
     def write(self, folder: Path) -> None:
         src, tgt = self.src.words, self.tgt.words

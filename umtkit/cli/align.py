@@ -19,7 +19,7 @@ METHOD_NAMES = (
 @click.command("align")
 @options.path_option("--src", required=True, help="Vectors of the first language.")
 @options.path_option("--tgt", required=True, help="Vectors of the second language.")
-@click.option("--method", type=click.Choice(METHOD_NAMES), default="auto")
+@click.option("--method", type=click.Choice(METHOD_NAMES), default="auto", is_eager=True)
 @options.path_option("--dictionary", help="Word pairs that are known, or a scored lexicon.")
 @encoding_of("the dictionary or, with none, of the vectors", "dictionary", "src tgt")
 @click.option("--max-words", type=options.POSITIVE, default=200_000, help="Rows to read of each.")

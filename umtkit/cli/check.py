@@ -15,6 +15,9 @@ from umtkit.cli.encoding import encoding_of
 @options.path_option(
     "--training", multiple=True, help="Where to look for its sentences.  [default: --src and --tgt]"
 )
+@options.path_option(
+    "--left-out", help="From 'umt leaks': test lines that were left out, to count."
+)
 @encoding_of("the test sets", "tests")
 @options.threads
 @options.text_output
@@ -25,6 +28,7 @@ def command(
     tgt_lang: str,
     tests: tuple[Path, ...],
     training: tuple[Path, ...],
+    left_out: Path | None,
     output: Path,
 ) -> None:
     """Warn of what would doom training, or spoil its scores.
@@ -33,11 +37,17 @@ def command(
 
     Example: umt check --src en.tok --tgt fr.tok --src-lang en --tgt-lang fr --test test.en
     """
-    from umtkit.evaluation.preflight import warnings_about
-    from umtkit.files import write_json
+    from umtkit.data.leaks import leaked_lines
+    from umtkit.evaluation.preflight import about_leaks, warnings_about
+    from umtkit.files import read_lines, write_json
     from umtkit.runtime.progress import log
 
-    warnings = warnings_about((src, tgt), tests, training)
+    leaked = leaked_lines(tests, training or (src, tgt))
+    warnings = [*warnings_about((src, tgt)), *about_leaks(leaked)]
     for warning in warnings:
         log.warning("umt: warning: %s", warning)
-    write_json(output, {"languages": [src_lang, tgt_lang], "warnings": warnings})
+    counts = {
+        "leaked": sum(map(len, leaked.values())),
+        "left_out": len(list(read_lines(left_out, allow_empty=True))) if left_out else 0,
+    }
+    write_json(output, {"languages": [src_lang, tgt_lang], "warnings": warnings} | counts)

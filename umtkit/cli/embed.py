@@ -26,7 +26,9 @@ HELP = {
 @click.option("--min-count", type=options.POSITIVE, help=HELP["min_count"])
 @click.option("--epochs", type=options.POSITIVE, help=HELP["epochs"])
 @click.option("--subwords", is_flag=True, help=HELP["subwords"])
-@click.option("--pretrained", metavar="NAME|DIR", help="Take the vectors from this encoder.")
+@click.option(
+    "--pretrained", metavar="NAME|DIR", is_eager=True, help="Take the vectors from this encoder."
+)
 @options.device
 @settings_of(
     "embeddings.skipgram:SkipGramSettings", pretrained="embeddings.pretrained:EncodingSettings"

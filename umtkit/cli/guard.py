@@ -12,11 +12,10 @@ import click
 from umtkit.errors import InputError
 from umtkit.runtime.journal import JOURNAL, check_journal, journaled
 from umtkit.runtime.overlap import check_apart
-from umtkit.runtime.progress import tell
+from umtkit.runtime.progress import WORK_VARIABLE, tell
 from umtkit.runtime.staging import STANDARD_STREAM
+from umtkit.speaker.table import check_no_answers
 from umtkit.workfolder.ledger import Ledger
-
-WORK_VARIABLE = "UMT_WORK"  # a recipe sets it
 
 
 def guarded(command: click.Command) -> click.Command:
@@ -59,6 +58,8 @@ def _guard(stack: ExitStack, context: click.Context, values: dict[str, Any]) -> 
     for output in written:
         check_apart(inputs, output)
     files = [output for output in outputs if output != STANDARD_STREAM]
+    for output in files:
+        check_no_answers(output)
     places = [path.resolve() for path in written if path.is_file() or not path.exists()]
     if len(set(places)) < len(places):
         raise InputError("is named for two outputs; name another", max(places, key=places.count))

@@ -1,5 +1,6 @@
 """`umt induce`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -43,7 +44,7 @@ def command(
     from umtkit.data.corpus import Corpus
     from umtkit.data.splits import with_missing
     from umtkit.files import read_tokens
-    from umtkit.phrase.known_pairs import known_pairs
+    from umtkit.phrase.known_pairs import known_pairs, read_dictionary
     from umtkit.runtime.staging import check_replaceable
 
     settings = with_overrides(CountSettings(), overrides)
@@ -51,9 +52,11 @@ def command(
     check_replaceable(output, REPORT)
     parallel = options.read_parallel(src_parallel, tgt_parallel)
     first, second = map(Corpus.of, map(with_missing, map(read_tokens, (src, tgt)), parallel))
-    known = known_pairs(
-        [first.vocabulary, second.vocabulary], dictionary, parallel, (src_subwords, tgt_subwords)
+    words = [first.vocabulary, second.vocabulary]
+    listed = read_dictionary(dictionary, words, (src_subwords, tgt_subwords))
+    alignment = induce_lexicon(
+        first, second, settings, known_pairs(words, listed, parallel), vectors
     )
-    alignment = induce_lexicon(first, second, settings, known, vectors)
-    alignment.write(output)
+    given = {"dictionary": listed.use, "sentence_pairs": parallel.size}
+    replace(alignment, report=alignment.report | given).write(output)
     alignment.verdict.announce(output, keep_going)

@@ -26,7 +26,7 @@ SECTIONS = {
     "With a speaker": ("ask", "teach", "serve"),
     "Text": (
         *("download", "synthesize", "tidy", "clean", "split", "tokenize", "sift"),
-        *("train-truecaser", "bpe", "hold-out", "check"),
+        *("train-truecaser", "bpe", "hold-out", "leaks", "check"),
     ),
     "Words": ("induce", "embed", "map-vectors", "verdict", "word-translate"),
     "Training": (

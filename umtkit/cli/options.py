@@ -66,18 +66,24 @@ keep_going = click.option("--keep-going", is_flag=True, help="Exit with 0 on a f
 retrieval = click.option(
     "--retrieval", type=click.Choice(["csls", "nearest"]), default="csls", help="For vectors."
 )
-device = click.option("--device", default="auto", help="cpu, cuda, cuda:1 and so on.")
+# Options that change settings are eager, so that --list-settings has their values.
+device = click.option(
+    "--device", default="auto", is_eager=True, help="cpu, cuda, cuda:1 and so on."
+)
 neural_run = stacked(seed, threads, device, folder_output)
 beam = click.option("--beam", type=BEAM, default=5, help="Beam size; 1 is greedy.")
-preset = click.option("--preset", metavar="NAME|FILE", help="Built-in preset, or a TOML file.")
+preset = click.option(
+    "--preset", metavar="NAME|FILE", is_eager=True, help="Built-in preset, or a TOML file."
+)
 presets = stacked(
     preset,
-    path_option("--plan", help="Sizes and step counts from 'umt plan'."),
+    path_option("--plan", is_eager=True, help="Sizes and step counts from 'umt plan'."),
 )
 size = click.option(
     "--size",
     type=click.Choice(["paper", "small", "auto"]),
     default="paper",
+    is_eager=True,
     help="Of a paper's preset; auto is small on a CPU.",
 )
 token_files = stacked(
@@ -101,7 +107,10 @@ encoder_vectors = stacked(
     path_option("--tgt-vectors", help="The second language's, from the same encoder."),
 )
 translating_encoder = click.option(
-    "--pretrained", metavar="NAME|DIR", help="Masked encoder to train, in place of a new network."
+    "--pretrained",
+    metavar="NAME|DIR",
+    is_eager=True,
+    help="Masked encoder to train, in place of a new network.",
 )
 PRETRAINED_SETTINGS = "training.pretrained_settings:PretrainedSettings"
 dictionary = stacked(

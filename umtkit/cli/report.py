@@ -12,9 +12,9 @@ from umtkit.cli import options
 @options.threads
 @options.text_output
 def command(work: Path, output: Path) -> None:
-    """Show a recipe's work folder as one HTML page.
+    """Show a recipe's work folder, or a trainer's, as one HTML page.
 
-    The recipe may still be running.
+    The recipe or the trainer may still be running.
 
     Example: umt report work/en-fr -o report.html
     """

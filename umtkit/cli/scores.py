@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
-from umtkit.evaluation.table import collect_scores, score_table
+from umtkit.evaluation.table import collect_scores, score_table, with_means
 from umtkit.files import write_json, write_lines
 from umtkit.runtime.staging import STANDARD_STREAM
 
@@ -14,13 +14,21 @@ from umtkit.runtime.staging import STANDARD_STREAM
 @click.argument(
     "files", type=options.PATH, nargs=-1, required=True, metavar="STAGE/DIRECTION.json..."
 )
+@click.option("--mean", is_flag=True, help="Take all the runs for seeds of one system.")
+@options.path_option("--model", folder=True, help="That of the stage 'final': adds its record.")
 @options.output_option(help="Also write them to one JSON file.")
-def command(files: tuple[Path, ...], output: Path | None) -> None:
-    """Print the scores of several stages as a table.
+def command(files: tuple[Path, ...], mean: bool, model: Path | None, output: Path | None) -> None:
+    """Print the scores of several stages or runs as a table.
+
+    Runs in folders such as seed1 and seed2 also get their mean and standard deviation.
 
     Example: umt scores test/word/fr-en.json test/phrase/fr-en.json -o scores.json
     """
-    scores = collect_scores(files)
+    scores = with_means(collect_scores(files), mean)
+    if model:
+        from umtkit.report.model_card import Described, with_record
+
+        scores = with_record(scores, Described.read(model).card)
     write_lines(STANDARD_STREAM, score_table(scores))
     if output:
         write_json(output, scores)

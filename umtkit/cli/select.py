@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 @click.command("select")
 @click.argument("models", type=options.PATH, nargs=-1, required=True, metavar="DIR...")
 @options.texts
-@options.path_option("--verdict", help="From 'umt verdict', for the model's card.")
-@options.path_option("--answers", help="WORK/answers.tsv: teach the best model those again.")
+@options.path_option("--verdict", help="From 'umt verdict', to stand for the model's own.")
+@options.path_option("--answers", help="WORK/answers.tsv: teach the best model those.")
 @options.neural_run
 def command(
     models: tuple[Path, ...],
@@ -33,12 +33,9 @@ def command(
     -o model
     """
     from umtkit.evaluation.selection import select_model
-    from umtkit.speaker.teaching import TeachingSettings, taught
-    from umtkit.speaker.training_files import TrainingFiles
+    from umtkit.speaker.teaching import taught
 
     def improve(model: "Model") -> "Model":
-        return (
-            taught(model, TrainingFiles(answers.parent), TeachingSettings()) if answers else model
-        )
+        return taught(model, answers.parent, device) if answers else model
 
     select_model(models, texts, output, device, verdict, improve)

@@ -1,7 +1,7 @@
 """The options `--set` and `--list-settings`."""
 
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pkgutil import resolve_name
 
 import click
@@ -31,27 +31,39 @@ def settings_of(place: str, **others: str) -> options.Decorator:
     def show(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
         if not wanted or context.resilient_parsing:
             return
-        found: Callable[[], Settings] | Settings | dict = resolve_name(f"umtkit.{place}")
+        given = context.params
+        other = next((name for name in others if given.get(name)), "")
+        found = resolve_name(f"umtkit.{others.get(other, place)}")
+        small = "size" in given and options.is_small(given["size"], given["device"])
+        changes = given.get("preset"), given.get("plan"), given["overrides"]
+        is_plain = not any(changes) and not other
         if isinstance(found, dict):
-            for name, method in found.items():
-                click.echo("\n".join([f"# --method {name}", *_table(method.defaults), ""]))
+            names = found if is_plain else [given["method"]]
+            tables = {f"# --method {name}": found[name].defaults for name in names}
         else:
-            click.echo("\n".join(_table(found if isinstance(found, Settings) else found())))
-        for option, other in others.items():
-            rows = _table(resolve_name(f"umtkit.{other}")())
-            click.echo("\n".join(["", f"# --{option}", *rows]))
+            tables = {"": found if isinstance(found, Settings) else found()}
+        for option in others if is_plain else ():
+            tables[f"# --{option}"] = resolve_name(f"umtkit.{others[option]}")()
+        settled = (options.settled(own, *changes, small, other) for own in tables.values())
+        texts = ([title, *_table(own)] for title, own in zip(tables, settled, strict=True))
+        click.echo("\n\n".join("\n".join(filter(None, lines)) for lines in texts))
         context.exit()
 
     return options.stacked(
         click.option(
-            "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one setting."
+            "--set",
+            "overrides",
+            multiple=True,
+            is_eager=True,
+            metavar="KEY=VALUE",
+            help="Change one setting.",
         ),
         click.option(
             "--list-settings",
             is_flag=True,
-            is_eager=True,
+            # Click reads it after the eager options, and before it misses a required one.
             expose_value=False,
             callback=show,
-            help="List the settings, with their defaults and meanings.",
+            help="List the settings, as the other options make them.",
         ),
     )

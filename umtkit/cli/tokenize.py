@@ -16,6 +16,8 @@ from umtkit.cli import options
 @click.option("--sentences", is_flag=True, help="Cut paragraphs, and write a sentence a line.")
 @click.option("--tokens", is_flag=True, help="The text is tokens already: change only its case.")
 @click.option("--undo", is_flag=True, help="Go back from tokens made with these options.")
+@click.option("--anonymize", is_flag=True, help="Put stand-ins for addresses and long numbers.")
+@options.path_option("--without", "leaked", help="From 'umt leaks': leave those lines empty.")
 @options.threads
 @options.text_output
 def command(
@@ -26,16 +28,20 @@ def command(
     sentences: bool,
     tokens: bool,
     undo: bool,
+    anonymize: bool,
+    leaked: Path | None,
     output: Path,
 ) -> None:
     """Normalise and tokenise raw text, or undo that.
 
     Example: umt tokenize --lang fr --lowercase train.fr -o fr.tok
     """
-    from umtkit.files import write_lines
+    from umtkit.data.leaks import without
+    from umtkit.files import read_lines, write_lines
     from umtkit.runtime.processes import map_lines
     from umtkit.runtime.progress import log, progress
     from umtkit.text.preprocessing import Preprocessing
+    from umtkit.text.private import anonymized
     from umtkit.text.sgml import markup_of, read_text
 
     if sentences + tokens + undo > 1:
@@ -47,4 +53,6 @@ def command(
     if kind := markup_of(first):
         log.warning("umt: warning: %s looks like %s, and is tokenised as plain text", text, kind)
     lines = progress(chain([first], lines), "lines")
+    lines = without(lines, read_lines(leaked, allow_empty=True)) if leaked else lines
+    lines = map(anonymized, lines) if anonymize else lines
     write_lines(output, map(steps.recased_line, lines) if tokens else map_lines(convert, lines))

@@ -41,5 +41,5 @@ def command(
     weights = with_overrides(RerankWeights(), overrides)
     systems = [load_system(folder, texts.languages, device) for folder in (phrase, neural)]
     system = train_reranker(systems[0], systems[1], texts, weights)
-    card = Card.of(texts).with_verdict_in(phrase).with_encoders_of(phrase, neural)
+    card = Card.of(texts).with_verdict_in(phrase).with_inputs_of(phrase, neural)
     Model(texts.languages, system, card=card).save(output)

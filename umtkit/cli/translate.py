@@ -93,7 +93,7 @@ def command(
     from umtkit.decoding.model import MANIFEST, Model
     from umtkit.decoding.pivot import route, translator_along
     from umtkit.files import read_lines, write_lines
-    from umtkit.runtime.progress import log
+    from umtkit.runtime.progress import in_a_recipe, log
     from umtkit.runtime.streams import answered
 
     if translated and are_alike(folders[0] / MANIFEST, translated[0] / MANIFEST):
@@ -124,7 +124,7 @@ def command(
         else:
             results = translate_file(text, kind, translate, target)
     for folder, model in dict(zip(folders, models, strict=True)).items():
-        if model.card.warning:
+        if model.card.warning and not in_a_recipe():  # that ends with its own model's verdict
             log.warning("umt: warning: %s: %s", folder, model.card.warning)
     write_lines(output, results, promptly=True)
     if not (tokens or models[0].preprocessing):

@@ -12,7 +12,7 @@ from umtkit.cli import options
 @options.keep_going
 @options.text_output
 def command(folder: Path, keep_going: bool, output: Path) -> None:
-    """Repeat the verdict of align, induce or train-phrase.
+    """Repeat the verdict of align, induce, train-phrase or select.
 
     If it is "failed", nothing is written, and the exit status is 3.
 

@@ -21,16 +21,22 @@ BOILERPLATE = 20  # uses. A line or a sentence that has more is kept only once
 SHORTEST_SENTENCE = 20  # letters: "Thank you." and "Mr." are no boilerplate within a line
 _LINES_TO_JUDGE_BY = 50_000
 _SHORT_FILE = 500  # lines
+_LONGEST_TITLE = 5  # words, if its number is in its midst
 
 _after_sentences = regex.compile(r"(?<=[.?!] )|(?<=[\p{Sentence_Terminal}--[.?!]])", regex.V1).split
 _no_letters = regex.compile(r"[^\p{L}\p{M}]+").sub
+_no_letters_or_digits = regex.compile(r"[^\p{L}\p{M}\p{N}]+").sub
+_ends_a_sentence = regex.compile(r"\p{Sentence_Terminal}\W{0,3}$").search
+_has_number_at_an_edge = regex.compile(r"^\W{0,3}\d|\d\W{0,3}$").search
 
 Reader = Callable[[], Iterable[str]]
 
 
 def _key(text: str) -> str:
-    """A page's number or a date does not make a line new."""
-    return _no_letters("", text)
+    """A page's number or a date does not make a title new, but any number does so to a sentence."""
+    is_short = len(text.split()) <= _LONGEST_TITLE
+    is_sentence = _ends_a_sentence(text) or not (is_short or _has_number_at_an_edge(text))
+    return (_no_letters if text.isupper() or not is_sentence else _no_letters_or_digits)("", text)
 
 
 class _Repeats:

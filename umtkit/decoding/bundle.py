@@ -33,7 +33,7 @@ def bundle(
         model = Model.load(folder, "cpu")
         model = model.for_texts(list(dict.fromkeys([*languages, *model.languages])))
     else:
-        card = NO_CARD.with_verdict_in(folder).with_encoders_of(folder)
+        card = NO_CARD.with_verdict_in(folder).with_inputs_of(folder)
         model = Model(languages, load_system(folder, languages, "cpu"), card=card)
     system, further, more = model.system, model.languages[2:], more_truecasers or {}
     needed = set(further) if more or any(truecasers) else set()
@@ -57,4 +57,4 @@ def bundle(
         Preprocessing.from_files(language, lowercase, *own)
         for language, own in zip(model.languages, files, strict=True)
     ]
-    return Model(model.languages, system, steps, beam, model.card)
+    return replace(model, system=system, preprocessing=steps, beam=beam)

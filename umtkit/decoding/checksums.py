@@ -11,6 +11,7 @@ from umtkit.files import read_json
 from umtkit.runtime.authorship import CHECKSUMS
 from umtkit.runtime.digests import digests_of, names_in
 
+GLOSSARIES = "glossaries"  # in the manifest, if a speaker has taught words that no text has
 _OWN = "manifest_checksum"
 # The beam is only a default, and may be edited.
 _COVERED = ("kind", "languages", "settings", "preprocessing", CHECKSUMS)
@@ -18,7 +19,8 @@ _REMEDY = "copy the model again, or make it again"
 
 
 def _own_checksum(manifest: Mapping[str, Any]) -> str:
-    covered = json.dumps([manifest[key] for key in _COVERED], sort_keys=True)
+    keys = (*_COVERED, GLOSSARIES) if GLOSSARIES in manifest else _COVERED
+    covered = json.dumps([manifest[key] for key in keys], sort_keys=True)
     return hashlib.sha256(covered.encode()).hexdigest()
 
 
@@ -28,9 +30,14 @@ def with_checksums(manifest: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return listed | {_OWN: _own_checksum(listed)}
 
 
+def identity_of(manifest: Mapping[str, Any]) -> list[Any]:
+    """Give what two models have in common only if they translate alike."""
+    return [manifest.get(_OWN), manifest.get("beam")]
+
+
 def are_alike(*manifests: Path) -> bool:
     """Whether the models of these manifests translate alike."""
-    found = {(own.get(_OWN), own.get("beam")) for own in map(read_json, manifests)}
+    found = {tuple(identity_of(read_json(path))) for path in manifests}
     return len(found) == 1 and None not in found.pop()
 
 

@@ -1,14 +1,15 @@
 """The model folder: a system, its languages and, once bundled, the way to and from raw text."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import overload
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
 from umtkit.data.parallel import SIDES, check_languages
 from umtkit.decoding.card import NO_CARD, Card
-from umtkit.decoding.checksums import verify, with_checksums
+from umtkit.decoding.checksums import GLOSSARIES, verify, with_checksums
 from umtkit.decoding.raw.conserving import Conserving
 from umtkit.decoding.raw.translator import RawTranslator
 from umtkit.decoding.raw.wrong_language import LanguageCheck
@@ -21,6 +22,7 @@ from umtkit.phrase.system import PhraseSystem
 from umtkit.runtime.authorship import provenance
 from umtkit.runtime.digests import names_in
 from umtkit.runtime.locks import scratch_for
+from umtkit.runtime.progress import log
 from umtkit.runtime.staging import staged_folder
 from umtkit.runtime.streams import in_chunks
 from umtkit.text.glossary import NO_GLOSSARY, Glossary
@@ -28,7 +30,8 @@ from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.spans import signature_for
 
 MANIFEST = "model.json"
-FORMAT = 3  # 1 has no checksums; 1 and 2 have wider arrays, and lexicons as text
+# 1 has no checksums; 1 and 2 have wider arrays, and lexicons as text; 1 to 3 have a shorter card.
+FORMAT = 4
 
 
 def _side(number: int) -> str:
@@ -45,6 +48,7 @@ class Model:
     preprocessing: Sequence[Preprocessing] = ()  # without it, the model reads and writes tokens
     beam: int = DEFAULT_BEAM
     card: Card = NO_CARD
+    glossaries: Mapping[str, Glossary] = field(default_factory=dict)  # by source language
 
     def __post_init__(self) -> None:
         check_languages(self.languages)
@@ -67,8 +71,9 @@ class Model:
             system = system_class(manifest["kind"]).load(folder, manifest["settings"], device)
             entries = enumerate(zip(languages, manifest["preprocessing"], strict=False))
             steps = [Preprocessing.load(folder, _side(n), *entry) for n, entry in entries]
-            card = Card(**manifest.get("card", {})).with_verdict_in(folder)
-            return cls(languages, system, steps, max(1, int(manifest["beam"])), card)
+            card = Card.read(folder, manifest)
+            beam, glossaries = max(1, int(manifest["beam"])), manifest.get(GLOSSARIES, {})
+            return cls(languages, system, steps, beam, card, glossaries)
         except (KeyError, TypeError, ValueError, RuntimeError, InputError) as error:
             if is_out_of_memory(error):
                 raise MemoryError(f"{folder} does not fit in memory") from error
@@ -91,10 +96,11 @@ class Model:
                 "kind": self.system.kind,
                 "languages": self.languages,
                 "beam": self.beam,
-                "card": asdict(self.card),
+                "card": self.card.for_manifest(),
                 "settings": self.system.save(own),
                 "preprocessing": [s.save(own, _side(n)) for n, s in enumerate(self.preprocessing)],
             }
+            manifest |= {GLOSSARIES: self.glossaries} if self.glossaries else {}
             manifest = with_checksums(manifest, own)
             for name in names_in(own):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -150,11 +156,20 @@ class Model:
     ) -> Iterator[str] | str:
         """One line for each line. It works through them in chunks, so they may be many.
 
-        One string gives one string, with as many lines.
+        One string gives one string, with as many lines. A model whose verdict was not good logs
+        a warning the first time.
         """
+        self._warning_once()
         if isinstance(lines, str):
             return "\n".join(self.translate(lines.split("\n"), source, target, beam))
         return in_chunks(self.line_translator(source, target, beam), lines)
+
+    @cached_property
+    def _warning_once(self) -> Callable[[], None]:
+        warning = self.card.warning
+        return cache(
+            lambda: log.warning("umt: warning: the model: %s", warning) if warning else None
+        )
 
     def line_translator(
         self,
@@ -179,11 +194,13 @@ class Model:
         self, translator: Translator, src: int, glossary: Glossary = NO_GLOSSARY
     ) -> Callable[[list[str]], list[str]]:
         """For lines of language number `src`, given a translator of the system's tokens."""
-        translate, sides = self.unchecked(translator, src, glossary), (src, 1 - src)
-        if not self.preprocessing:
-            return translate
+        translate = self.unchecked(translator, src, glossary)
+        return self.language_check(src).before(translate) if self.preprocessing else translate
+
+    def language_check(self, src: int) -> LanguageCheck:
+        sides = src, 1 - src
         languages, words = [self.languages[n] for n in sides], list(map(self.system.words, sides))
-        return LanguageCheck(translate, languages, [self.preprocessing[n] for n in sides], words)
+        return LanguageCheck(languages, [self.preprocessing[n] for n in sides], words)
 
     def unchecked(
         self, translator: Translator, src: int, glossary: Glossary = NO_GLOSSARY
@@ -199,6 +216,10 @@ class Model:
             translate = Conserving(translator, sign, places_tags, keeps_spans).translate
             return lambda lines: list(map(" ".join, translate(list(map(plain_tokens, lines)))))
         reader, writer = self.preprocessing[src], self.preprocessing[1 - src]
+        taught, given = self.glossaries.get(self.languages[src], {}), set(map(str.lower, glossary))
+        glossary = {term: own for term, own in taught.items() if term.lower() not in given} | {
+            **glossary
+        }
         return RawTranslator(translator, reader, writer, sign, places_tags, glossary, keeps_spans)
 
 

@@ -12,8 +12,14 @@ from umtkit.data.corpus import Sentence
 from umtkit.data.splits import read_in_step
 from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
+from umtkit.files import NOTE
+from umtkit.runtime.progress import log
+from umtkit.text.morphs import TIE
 from umtkit.text.scripts import lacks_spaces, letters_of
 from umtkit.text.sgml import read_text
+from umtkit.text.subwords import CONTINUES, WORD_START
+
+_MARKED_LINES = 0.02  # fewer may be a text's own
 
 
 def _multi_bleu() -> BLEU:
@@ -31,6 +37,13 @@ def _composed(path: Path) -> Iterator[str]:
     return (unicodedata.normalize("NFC", line) for line in read_text(path))
 
 
+def _warn_of_subwords(path: Path, lines: Sequence[str]) -> None:
+    marks = (f"{CONTINUES} ", WORD_START, TIE, NOTE)
+    if sum(any(mark in line for mark in marks) for line in lines) > _MARKED_LINES * len(lines):
+        cause = "has the marks of subwords or tokens, so its scores compare with no others"
+        log.warning("umt: warning: %s %s; run 'umt bpe undo' or 'umt tokenize --undo'", path, cause)
+
+
 def score_files(
     hyp: Path,
     ref: Path | Sequence[Path],
@@ -43,14 +56,17 @@ def score_files(
     """Scores of raw text. With a language, also the papers' BLEU on its Moses tokens.
 
     With several references, a line may match any of them.
-    With another system's output as `baseline`, each BLEU is compared with that one's.
+    With another system's output as `baseline`, each score is compared with that one's.
     With text of `others` languages, also the percentage of lines that are in one of those.
     """
     paths = [hyp, baseline] if baseline else [hyp]
-    texts = read_in_step([*paths, *([ref] if isinstance(ref, Path) else ref)], _composed)
+    every = [*paths, *([ref] if isinstance(ref, Path) else ref)]
+    texts = read_in_step(every, _composed)
     hypotheses, references = texts[0], texts[len(paths) :]
+    for path, text in zip(every, texts, strict=True):
+        _warn_of_subwords(path, text)
 
-    def bleu_of(name: str, metric: BLEU, texts: list[list[str]]) -> dict[str, Any]:
+    def score_of(name: str, metric: BLEU | CHRF, texts: list[list[str]]) -> dict[str, Any]:
         outputs, right = texts[: len(paths)], texts[len(paths) :]
         found = [round(metric.corpus_score(lines, right).score, 4) for lines in outputs]
         if not baseline:
@@ -61,9 +77,9 @@ def score_files(
     # With no spaces a whole clause would be one word, so characters count in their place.
     by_character = lacks_spaces(list(chain(*references)))
     bleu, chrf = BLEU(tokenize="char" if by_character else "13a"), CHRF()
-    scores = bleu_of("bleu", bleu, texts)
+    scores = score_of("bleu", bleu, texts)
     scores["signature"] = str(bleu.get_signature())
-    scores["chrf"] = round(chrf.corpus_score(hypotheses, references).score, 4)
+    scores |= score_of("chrf", chrf, texts)
     scores["chrf_signature"] = str(chrf.get_signature())
     if language is not None:
         from umtkit.text.tokenizer import Tokenizer
@@ -71,7 +87,7 @@ def score_files(
         split = letters_of if by_character else Tokenizer(language).moses_tokens
         lines = ([" ".join(split(line)) for line in text] for text in texts)
         tokens = [text if cased else list(map(str.lower, text)) for text in lines]
-        scores |= bleu_of("tokenized_bleu", _multi_bleu(), tokens)
+        scores |= score_of("tokenized_bleu", _multi_bleu(), tokens)
         case = "mixed" if cased else "lc"
         unit = "letters" if by_character else f"moses-{language}"
         several = f"|nrefs:{len(references)}" if len(references) > 1 else ""

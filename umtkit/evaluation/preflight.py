@@ -2,14 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from umtkit.data.splits import letters_alone
+from umtkit.data.leaks import leaked_lines
 from umtkit.files import plain_tokens, read_lines, read_tokens
-from umtkit.runtime.processes import count_lines, map_lines
-from umtkit.text.sgml import read_text
+from umtkit.runtime.processes import count_lines
 
 ENOUGH_TOKENS = 100_000
 FEWEST_USES = 20  # of a word on average. A smaller text will do if its words repeat that often
@@ -18,7 +17,6 @@ MOST_OVERLAP = 0.3  # unrelated English texts reach that, and English with Frenc
 MOST_FOREIGN = 0.03  # of the lines
 FOREIGN_ODDS = 1.5  # for each word of such a line, that it is from the other text
 SAMPLED_LINES = 20_000
-SHORTEST_LEAK = 25  # letters: any text may have "Thank you."
 
 
 def word_overlap(counts: Sequence[Counter[str]]) -> float:
@@ -56,18 +54,11 @@ def _about_language(path: Path, own: Counter[str], other: Counter[str]) -> Itera
         yield f"{share} seem to be in the other text's language; take them out"
 
 
-def _about_leaks(tests: Sequence[Path], training: Sequence[Path]) -> Iterator[str]:
-    sentences = {
-        path: [key for key in map(letters_alone, read_text(path)) if len(key) >= SHORTEST_LEAK]
-        for path in tests
-    }
-    wanted = set().union(*sentences.values())
-    lines = (line for path in training for line in read_lines(path))
-    seen = wanted.intersection(map_lines(letters_alone, lines)) if wanted else set()
-    for path, keys in sentences.items():
-        if leaked := sum(key in seen for key in keys):
-            remedy = "take them out of it, or the scores will be too high"
-            yield f"the training text has {leaked:,} of the sentences of {path}; {remedy}"
+def about_leaks(leaked: Mapping[Path, Sequence[str]]) -> Iterator[str]:
+    remedy = "take them out of it, or the scores will be too high"
+    for path, lines in leaked.items():
+        if lines:
+            yield f"the training text has {len(lines):,} of the sentences of {path}; {remedy}"
 
 
 def warnings_about(
@@ -83,4 +74,4 @@ def warnings_about(
         )
     for path, own, other in zip(texts, counts, counts[::-1], strict=True):
         found += _about_language(path, own, other)
-    return found + list(_about_leaks(tests, training or texts))
+    return found + list(about_leaks(leaked_lines(tests, training or texts)))

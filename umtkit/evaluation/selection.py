@@ -7,18 +7,15 @@ from pathlib import Path
 from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.retokenized import Retokenized
 from umtkit.evaluation.contest import Figures, Remembering, contested
-from umtkit.evaluation.criterion import Criterion
+from umtkit.evaluation.judge import Judge
 from umtkit.files import plain_tokens, write_json
 from umtkit.runtime.overlap import check_apart
 from umtkit.runtime.progress import log
 from umtkit.runtime.staging import check_replaceable, staged_folder
 from umtkit.text.preprocessing import Preprocessing
 
-
-def _cut_alike(one: Preprocessing, other: Preprocessing) -> bool:
-    return (one.lowercase, type(one.segmenter)) == (other.lowercase, type(other.segmenter))
+SELECTION = "selection.json"  # in the chosen model's folder
 
 
 def _steps_of(texts: Texts, models: Sequence[Model]) -> dict[str, Preprocessing]:
@@ -40,20 +37,19 @@ def _steps_of(texts: Texts, models: Sequence[Model]) -> dict[str, Preprocessing]
     return max(found, key=kept, default={})
 
 
-def _figures_of(folders: Sequence[Path], texts: Texts, device: str) -> dict[Path, Figures]:
-    criterion = Criterion(texts.corpora, texts.held_out)
+def _figures_of(
+    folders: Sequence[Path], texts: Texts, device: str
+) -> tuple[dict[Path, Figures], Judge]:
     models = {folder: Model.load(folder, device).between(*texts.languages) for folder in folders}
     steps = _steps_of(texts, list(models.values()))
+    judge = Judge(texts, steps)
 
     def judged(model: Model) -> tuple[list[Remembering], Figures]:
-        own = [steps[language] for language in model.languages if language in steps]
-        is_alike = all(map(_cut_alike, model.preprocessing, own))
-        system = model.system if is_alike else Retokenized(model, own)
-        first = model.languages.index(texts.languages[0])
         # An encoder's beam reads translations back, which would flatter its round trips.
-        beam = 1 if model.system.kind == "pretrained" else model.beam
-        translators = [Remembering(system.translator(src, beam)) for src in (first, 1 - first)]
-        return translators, criterion(translators)
+        translators = judge.translators(
+            model, 1 if model.system.kind == "pretrained" else model.beam
+        )
+        return translators, judge.criterion(translators)
 
     encoders = [folder for folder in models if models[folder].system.kind == "pretrained"]
     figures, rival = {}, None
@@ -65,7 +61,7 @@ def _figures_of(folders: Sequence[Path], texts: Texts, device: str) -> dict[Path
     for folder in encoders:
         found = judged(models.pop(folder))
         figures[folder] = contested(found, rival, texts.held_out, writers) if rival else found[1]
-    return {folder: figures[folder] for folder in folders}
+    return {folder: figures[folder] for folder in folders}, judge
 
 
 def select_model(
@@ -78,21 +74,26 @@ def select_model(
 ) -> Path:
     """Copy the best model to `output`, with every model's figures. Of equals the last wins.
 
-    `verdict` is a file from `umt verdict`, for the model's card. `improve` gets the best one.
+    Its card gets its own verdict, unless `verdict` is a file from `umt verdict` to take that
+    place. `improve` gets the best one.
     """
     check_apart(folders, output)
     check_replaceable(output, MANIFEST)
-    figures = _figures_of(folders, texts, device)
+    figures, judge = _figures_of(folders, texts, device)
     for folder in folders:
         summary = ", ".join(f"{name} {value:.3g}" for name, value in figures[folder].items())
         log.info("%s: %s", folder, summary)
     best = max(reversed(folders), key=lambda folder: figures[folder]["criterion"])
     log.info("selected %s", best)
     with staged_folder(output, MANIFEST) as staged:
-        model = Model.load(best, "cpu")
+        model = Model.load(best, device)
         card = model.card.with_text(texts)
-        card = card.with_verdict(Verdict.read(verdict)) if verdict else card
+        if verdict:
+            card = card.with_verdict(Verdict.read(verdict))
+        elif not card.verdict:
+            criterion = figures[best].get("own_criterion", figures[best]["criterion"])
+            card = card.with_verdict(judge.verdict(model, criterion))
         improve(replace(model, card=card)).write_files(staged)
         by_name = {str(folder): values for folder, values in figures.items()}
-        write_json(staged / "selection.json", {"selected": str(best), "models": by_name})
+        write_json(staged / SELECTION, {"selected": str(best), "models": by_name})
     return best

@@ -41,6 +41,7 @@ def aligned_words(src: Packed, tgt: Packed, alignment: WordAlignment, first: int
 class Dictionary(NamedTuple):
     pairs: np.ndarray  # word ids [n, 2]
     terms: list[Term]  # the entries that have more tokens
+    use: dict[str, int]  # how many entries are used, and how many unused
 
 
 def _cut(words: Vocabulary, segmenter: Segmenter | None, entry: str) -> list[str | None]:
@@ -61,21 +62,18 @@ def read_dictionary(
     """`subwords` are the models that cut the two texts. With no file, the dictionary is empty."""
     segmenters = (read_segmenter(own) if own else None for own in subwords)
     cutters = (cache(partial(_cut, *own)) for own in zip(words, segmenters, strict=True))
-    entries = usable_entries(path, *cutters) if path else []
+    entries, unused = usable_entries(path, *cutters) if path else ([], 0)
     single = [(words[0].index[a[0]], words[1].index[b[0]]) for a, b in entries if len(a + b) == 2]
     pairs = np.unique(np.array(single, np.int64).reshape(-1, 2), axis=0)
-    return Dictionary(pairs, [Term(a, b) for a, b in entries if len(a + b) > 2])
+    use = {"used": len(entries), "unused": unused} if path else {}
+    return Dictionary(pairs, [Term(a, b) for a, b in entries if len(a + b) > 2], use)
 
 
 def known_pairs(
-    words: Sequence[Vocabulary],
-    dictionary: Path | None,
-    parallel: Parallel,
-    subwords: Sequence[Path | None] = (None, None),
+    words: Sequence[Vocabulary], dictionary: Dictionary, parallel: Parallel
 ) -> sparse.csr_array:
     """From 0 to 1, how sure each pair of words is. One link alone is worth a half."""
-    pairs, terms = read_dictionary(dictionary, words, subwords)
-    listed = listed_pairs(pairs, terms, words)
+    listed = listed_pairs(dictionary.pairs, dictionary.terms, words)
     if not parallel.size:
         return listed
     sides = packed_pairs(parallel, words)

@@ -39,7 +39,9 @@ _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _NUMBERS = {"INTEGER": r"\d+", "NUMBER": r"\d*\.?\d+(e-?\d+)?"}
 _GETTING_MAKE = "apt install make, xcode-select --install on macOS, or conda install make"
 # Make takes any variable of the environment as its own.
-_INHERITED = re.compile(r"MAKE.*|MFLAGS|GNUMAKEFLAGS|UMT_.*|PLANNED|SCORE_OPTIONS|(SRC|TGT)_REF")
+_INHERITED = re.compile(
+    r"MAKE.*|MFLAGS|GNUMAKEFLAGS|UMT_.*|PLANNED|SEARCHED|SCORE_OPTIONS|(SRC|TGT)_REF"
+)
 
 
 def find_make() -> str:

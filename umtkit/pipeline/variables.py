@@ -25,7 +25,7 @@ _INPUTS = {
         "SRC_TEXT", TEXTS, "Raw text of one language: a file or a folder. Repeat for more."
     ),
     "tgt": Variable("TGT_TEXT", TEXTS, "The same of the other language."),
-    "src_test": Variable("SRC_TEST", FILE, "A test set's first side. It only gives scores."),
+    "src_test": Variable("SRC_TEST", FILE, "A test set's first side. No stage learns from it."),
     "tgt_test": Variable("TGT_TEST", FILE, "Its other side, line for line."),
     "src_parallel": Variable("SRC_PARALLEL", FILE, "Sentence pairs to learn from: the first side."),
     "tgt_parallel": Variable("TGT_PARALLEL", FILE, "Their other side, line for line."),
@@ -53,6 +53,7 @@ _PLAIN = {
     "field": ("NAME", "Of JSON lines, the field that has the text."),
     "minutes": ("NUMBER", "Time budget, for phrase and best."),
     "keep_going": ("", "Go on past a failed verdict."),
+    "keep_leaks": ("", "Train on lines of the test set too, if the text has any."),
     "seed": ("INTEGER", "Random seed.  [default: 1]"),
     "threads": ("INTEGER", "Cores to use.  [default: all]"),
     "device": ("NAME", "cpu, cuda, cuda:1 and so on.  [default: auto]"),

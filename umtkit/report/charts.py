@@ -10,7 +10,7 @@ from umtkit.report.markup import Markup, table, tag, text
 WIDTH, CURVE_HEIGHT, SCATTER_HEIGHT = 360, 170, 300
 MARGIN = 34
 COLOURS = 6  # that the style sheet has
-_MOST_TICKS = 12
+_MOST_TICKS = 8
 _LETTER_WIDTH, _LINE_HEIGHT = 6, 12  # of a label
 
 
@@ -30,8 +30,8 @@ def legend(names: Sequence[str]) -> Markup:
     return tag("div", *keys, class_="legend")
 
 
-def curves(series: Mapping[str, Sequence[float]]) -> Markup:
-    """Each series has a value for each round, or NaN."""
+def curves(series: Mapping[str, Sequence[float]], unit: str = "round", size: int = 1) -> Markup:
+    """Each series has a value, or NaN, for each `size` of the unit."""
     values = [value for points in series.values() for value in points if math.isfinite(value)]
     low, high = min(values, default=0), max(values, default=0)
     low, high = (low, high) if high > low else (low - 1, high + 1)
@@ -41,18 +41,22 @@ def curves(series: Mapping[str, Sequence[float]]) -> Markup:
     def y_of(value: float) -> float:
         return 10 + (high - value) / (high - low) * (CURVE_HEIGHT - MARGIN)
 
-    parts = [tag("text", "round", x=MARGIN, y=CURVE_HEIGHT - 4, text_anchor="end")]
+    radius = 3 if rounds <= 2 * _MOST_TICKS else 1
+    parts = [tag("text", unit, x=MARGIN, y=CURVE_HEIGHT - 4, text_anchor="end")]
     for value in np.linspace(low, high, 4).tolist():
         y = y_of(value)
         parts.append(tag("line", x1=MARGIN + 6, x2=WIDTH, y1=y, y2=y, class_="rule"))
         parts.append(tag("text", f"{value:.3g}", x=MARGIN, y=y + 3, text_anchor="end"))
     for n in range(0, rounds, math.ceil(rounds / _MOST_TICKS)):
-        parts.append(tag("text", str(n + 1), x=xs[n], y=CURVE_HEIGHT - 4, text_anchor="middle"))
+        parts.append(
+            tag("text", str((n + 1) * size), x=xs[n], y=CURVE_HEIGHT - 4, text_anchor="middle")
+        )
     for n, (name, points) in enumerate(series.items()):
         known = [(x, y_of(v), v) for x, v in zip(xs, points, strict=True) if math.isfinite(v)]
         line = tag("polyline", points=" ".join(f"{x:.1f},{y:.1f}" for x, y, _ in known))
         dots = (
-            tag("circle", tag("title", f"{name}: {v:.4g}"), cx=x, cy=y, r=3) for x, y, v in known
+            tag("circle", tag("title", f"{name}: {v:.4g}"), cx=x, cy=y, r=radius)
+            for x, y, v in known
         )
         parts.append(tag("g", line, *dots, class_=f"c{n % COLOURS}"))
     return tag("div", _svg(", ".join(series), CURVE_HEIGHT, parts), legend(list(series)))

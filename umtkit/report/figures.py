@@ -1,18 +1,25 @@
-"""The sections about numbers: the state of the run, its scores, its curves and its times."""
+"""The sections about numbers: a run's scores, its curves and its times."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from statistics import fmean
 from typing import Any
 
-from umtkit.alignment.verdict.verdict import REPORT, VERDICT, Verdict
-from umtkit.evaluation.table import MEASURES, OPTIONAL, shown
 from umtkit.report.charts import bar, curves
 from umtkit.report.markup import Markup, figure, grid, note, table, tag, text
 from umtkit.report.work import Work
+from umtkit.training.curves import METRICS, STEPS
 
 _JUDGED_BY = ("criterion", "round_trip_bleu", "bleu", "perplexity")
-_UNFINISHED = {"started": "is running, or was killed", "stopped": "stopped before its end"}
+_TITLES = {
+    "bleu": "BLEU",
+    "tokenized_bleu": "tokenised BLEU",
+    "tokenized_bleu_p_value": "its p",
+    "chrf_p_value": "chrF's p",
+    "wrong_language": "wrong language",
+}
+_POINTS = 60
 
 
 def duration(seconds: float) -> str:
@@ -21,63 +28,60 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def summary(work: Work) -> Iterator[Markup]:
-    facts = {"Model": work.selected or "not chosen yet"}
-    for direction, found in work.scores.get("final", {}).items():
-        facts[f"{direction} tokenised BLEU"] = shown("", found["tokenized_bleu"])
-    if folder := work.first_with(VERDICT, ("trained/phrase",)) or work.first_with(
-        REPORT, ("induced",)
-    ):
-        facts[f"Verdict on {folder.name}"] = Verdict.read(folder).verdict
-    if work.journal:
-        facts["Time of all commands"] = duration(sum(e.get("seconds", 0) for e in work.journal))
-    yield tag("dl", *(tag("div", tag("dt", name), tag("dd", fact)) for name, fact in facts.items()))
-    warnings = [
-        f"umt {entry['name']} for {entry['output']} {_UNFINISHED[entry['state']]}"
-        for entry in work.journal
-        if entry["state"] in _UNFINISHED
-    ]
-    for warning in [*work.record("check.json").get("warnings", []), *warnings]:
-        yield tag("p", text(warning), class_="warning")
-
-
 def scores(work: Work) -> Iterator[Markup]:
     directions: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
-    for stage, found in work.scores.items():
+    for stage, found in (work.copying | work.scores).items():
         for direction, measures in found.items():
             directions[direction][stage] = measures
-    best = max((m[MEASURES[0]] for d in directions.values() for m in d.values()), default=0)
-    figures = []
+    figures, leaked = [], work.record("check.json").get("leaked")
     for direction, stages in directions.items():
-        others = [n for n in (*MEASURES[1:], *OPTIONAL) if all(n in m for m in stages.values())]
+        given = {name for measures in stages.values() for name in measures} - {"chrf", "leaked"}
+        others = [name for name in _TITLES if name in given]
         rows = (
-            [
-                stage,
-                bar(m[MEASURES[0]], best, shown("", m[MEASURES[0]])),
-                *(shown(n, m[n]) for n in others),
-            ]
+            [stage, bar(m["chrf"], 100, f"{m['chrf']:.1f}"), *(_figure(m, n) for n in others)]
             for stage, m in stages.items()
         )
-        head = ["stage", MEASURES[0], *(name.removeprefix("tokenized_bleu_") for name in others)]
-        figures.append(figure(direction, table(head, rows)))
+        caption = direction + " (too high: the test set leaked)" * bool(leaked)
+        figures.append(
+            figure(caption, table(["stage", "chrF", *(_TITLES[n] for n in others)], rows))
+        )
     if work.criteria:
-        best = max(work.criteria.values())
-        rows = ([stage, bar(value, best, f"{value:.1f}")] for stage, value in work.criteria.items())
+        rows = ([stage, bar(value, 100, f"{value:.1f}")] for stage, value in work.criteria.items())
         figures.append(figure("with no references", table(["stage", "criterion"], rows)))
     if figures:
         yield grid(*figures)
-        yield note("The criterion chooses the model. It uses no parallel text, and is not BLEU.")
+        yield note(
+            "Each bar runs from 0 to 100. chrF counts the letters, and BLEU the words, that a "
+            "translation has in common with a person's; copying is the untranslated source. "
+            "The criterion chooses the model. It uses no parallel text, and is not BLEU."
+        )
+
+
+def _figure(measures: dict[str, float], name: str) -> str:
+    return f"{measures[name]:.{3 if name.endswith('p_value') else 1}f}" if name in measures else "-"
+
+
+def _by_step(steps: list[dict[str, Any]]) -> Markup:
+    """Each point is the mean of some steps, since one batch's loss is noisy."""
+    size = math.ceil(max(entry["step"] for entry in steps) / _POINTS)
+    losses: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for entry in steps:
+        losses[entry["name"]][(entry["step"] - 1) // size].append(entry["loss"])
+    points = range(1 + max(map(max, losses.values())))
+    series = {name: [fmean(own[n] or [math.nan]) for n in points] for name, own in losses.items()}
+    return curves(series, "step", size)
 
 
 def learning_curves(work: Work) -> Iterator[Markup]:
-    figures = []
-    for trainer, rounds in work.rounds().items():
+    charts = []
+    for trainer, rounds in work.logs(METRICS).items():
         names = dict.fromkeys(name for figures in rounds for name in figures)
         for group in ([n for n in _JUDGED_BY if n in names], [n for n in names if "loss" in n]):
             if series := {name: [r.get(name, math.nan) for r in rounds] for name in group}:
-                figures.append(figure(trainer.replace(".partial", ", unfinished"), curves(series)))
-    if figures:
-        yield grid(*figures)
+                charts.append((trainer, curves(series)))
+    charts += [(trainer, _by_step(own)) for trainer, own in work.logs(STEPS).items() if own]
+    if charts:
+        yield grid(*(figure(name.replace(".partial", ", unfinished"), own) for name, own in charts))
 
 
 def times(work: Work) -> Iterator[Markup]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from umtkit.errors import InputError
 from umtkit.report import figures, sentences, words
 from umtkit.report.markup import Markup, note, tag
+from umtkit.report.summary import summary
 from umtkit.report.work import Work
 from umtkit.runtime.progress import log
 from umtkit.version import __version__
@@ -43,8 +44,9 @@ def page_of(folder: Path) -> str:
     work = Work(folder)
     try:
         title = f"{' and '.join(work.languages)}: {folder.resolve().name}"
-        summary = _filled(figures.summary, work)
-        body = {name: _filled(section, work) for name, section in SECTIONS.items()}
+        top = _filled(summary, work)
+        names = ["Learning"] if work.is_a_trainers else SECTIONS
+        body = {name: _filled(SECTIONS[name], work) for name in names}
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"holds a damaged record ({error!r}); run its stage again", folder
@@ -65,7 +67,7 @@ def page_of(folder: Path) -> str:
     sections = (
         tag("section", tag("h2", name), *parts, id=name.lower()) for name, parts in body.items()
     )
-    main = tag("main", tag("h1", title), *summary, links, *sections, note(f"umtkit {__version__}"))
+    main = tag("main", tag("h1", title), *top, links, *sections, note(f"umtkit {__version__}"))
     return (
         "<!doctype html>\n"
         + tag("html", head, tag("body", main, tag("script", Markup(script))), lang="en").html

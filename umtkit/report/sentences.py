@@ -46,7 +46,7 @@ def translations(work: Work) -> Iterator[Markup]:
         model = Model.load(folder, "cpu")
         for src, (source, target) in enumerate((work.languages, work.languages[::-1])):
             lines = [readers[src].raw_line(" ".join(tokens)) for tokens in sources[src]]
-            for n, output in enumerate(model.translate(lines, source, target)):
+            for n, output in enumerate(model.line_translator(source, target)(lines)):
                 rows[n, src] |= {source: lines[n], stage: output}
     shown = ([[name, text(line)] for name, line in rows[key].items()] for key in sorted(rows))
     yield grid(*(table((), lines, "sample") for lines in shown))

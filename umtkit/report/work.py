@@ -1,20 +1,25 @@
 """What a recipe's work folder holds so far, less what an earlier model left."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from umtkit.alignment.folder import LEXICONS
+from umtkit.alignment.verdict.verdict import REPORT
+from umtkit.decoding.card import NO_CARD, Card
 from umtkit.decoding.model import MANIFEST
 from umtkit.errors import InputError
 from umtkit.evaluation.table import Scores, collect_scores
-from umtkit.files import read_json, read_lines
+from umtkit.files import read_json
+from umtkit.report.model_card import Described
 from umtkit.runtime.journal import JOURNAL, read_journal
+from umtkit.runtime.staging import RUN
+from umtkit.training.curves import METRICS, STEPS, entries_in
 from umtkit.workfolder.ledger import Ledger
 
 _MARKS = (JOURNAL, "scores.json", "model", "text", "trained", "induced", "aligned")
+_OF_A_TRAINER = (RUN, METRICS, STEPS)
 _LEXICON_FOLDERS = ("trained/phrase", "aligned", "induced")  # the best first
 
 
@@ -26,8 +31,22 @@ class Work:
     folder: Path
 
     def __post_init__(self) -> None:
-        if not any((self.folder / name).exists() for name in _MARKS):
-            raise InputError("is not a work folder; give the WORK of a recipe", self.folder)
+        if not (self.is_a_trainers or any((self.folder / name).exists() for name in _MARKS)):
+            remedy = "give the WORK of a recipe, or the output of a trainer"
+            raise InputError(f"is not a work folder; {remedy}", self.folder)
+
+    @property
+    def is_a_trainers(self) -> bool:
+        return any((self.folder / name).is_file() for name in _OF_A_TRAINER)
+
+    @cached_property
+    def card(self) -> Card | None:
+        """That of the chosen model or, while there is none, the verdict of the latest stage."""
+        for name in ("" if self.is_a_trainers else "model", "trained/phrase"):
+            if self.has(Path(name, MANIFEST).as_posix()):
+                return Described.read(self.folder / name).card
+        folder = self.first_with(REPORT, ("induced",))
+        return NO_CARD.with_verdict_in(folder).with_inputs_of(folder) if folder else None
 
     @cached_property
     def _ledger(self) -> Ledger:
@@ -83,13 +102,21 @@ class Work:
     @cached_property
     def languages(self) -> list[str]:
         records = ["check.json", *(f"stages/{name}/{MANIFEST}" for name in self.stages)]
-        known = (self.record(name).get("languages") for name in [*records, f"model/{MANIFEST}"])
+        known = (
+            self.record(name).get("languages") for name in [*records, f"model/{MANIFEST}", MANIFEST]
+        )
         return next(filter(None, known), ["src", "tgt"])[:2]
 
     @cached_property
     def scores(self) -> Scores:
         """`scores.json` has the stages in order."""
-        return collect_scores(self._found("scores.json") + self._found("test/*/[!.]*.json"))
+        return collect_scores(
+            self._found("scores.json") + self._found("test/*/[!.]*.json"), apart=False
+        )
+
+    @property
+    def copying(self) -> Scores:
+        return collect_scores(self._found("copying/[!.]*.json")) if self.scores else {}
 
     @cached_property
     def stages(self) -> dict[str, Path]:
@@ -107,10 +134,10 @@ class Work:
     def selected(self) -> str:
         return Path(self.record("model/selection.json").get("selected", "")).name
 
-    def rounds(self) -> dict[str, list[dict[str, Any]]]:
-        """Each trainer's figures. One that is at work has them in `NAME.partial`."""
-        paths = self._found("trained/*/metrics.jsonl")
-        return {path.parent.name: list(map(json.loads, read_lines(path))) for path in paths}
+    def logs(self, name: str) -> dict[str, list[dict[str, Any]]]:
+        """Read a log of each trainer's. One that is at work has it in `NAME.partial`."""
+        paths = self._found(name if self.is_a_trainers else f"trained/*/{name}")
+        return {path.absolute().parent.name: list(entries_in(path)) for path in paths}
 
     def first_with(self, name: str, folders: tuple[str, ...]) -> Path | None:
         return next((self.folder / f for f in folders if self.has(f"{f}/{name}")), None)

@@ -13,6 +13,7 @@ log = logging.getLogger("umtkit")
 NOTICE = logging.INFO + 5  # what a stage did to the user's text, which `umt run` shows too
 SECONDS_BETWEEN_LINES = 30
 WATCHED = "UMT_WATCHED"  # `umt run` sets this variable
+WORK_VARIABLE = "UMT_WORK"  # and a recipe sets this one
 EVENT = "\x1e"  # starts a line of JSON that is meant for it
 Item = TypeVar("Item")
 
@@ -21,6 +22,10 @@ def tell(**event: Any) -> None:
     """Let the `umt run` that started this stage know how it goes."""
     if os.environ.get(WATCHED) and os.environ.get("RANK", "0") == "0":
         os.write(2, f"{EVENT}{json.dumps(event)}\n".encode())  # one write: jobs run side by side
+
+
+def in_a_recipe() -> bool:
+    return bool(os.environ.get(WORK_VARIABLE))
 
 
 class Telling(logging.Handler):

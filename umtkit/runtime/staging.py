@@ -14,7 +14,7 @@ from umtkit.runtime.locks import SCRATCH, lock_name, locked, remove, scratch_for
 STANDARD_STREAM = Path("-")
 RUN = "run.json"  # in the folder of a resumable stage
 SELECTED = "selected.json"  # there, the marker until the stage is finished
-_MOVING = ".umt-moving.json"  # stands in for the marker while a folder's files are exchanged
+MOVING = ".umt-moving.json"  # stands in for the marker while a folder's files are exchanged
 
 
 def is_stream(path: Path) -> bool:
@@ -47,7 +47,7 @@ def _replaceable(folder: Path, marker: str) -> Listing:
         raise InputError("is a file; name a folder to write", folder)
     if not (folder.exists() and any(folder.iterdir())):
         return {}
-    ours = written_in(folder, _MOVING) or written_in(folder, marker)
+    ours = written_in(folder, MOVING) or written_in(folder, marker)
     if not ours:
         raise InputError("already holds other files; name a new or empty folder", folder)
     for name, digest in ours.items():
@@ -117,14 +117,31 @@ def _exchange(staged: Path, folder: Path, marker: str) -> None:
             remedy = f"move it away; the new output is in {staged}"
             raise InputError(f"was not written by umtkit; {remedy}", path)
     moving = {FILES: dict.fromkeys([*old, *new])} | provenance()
-    (folder / _MOVING).write_text(json.dumps(moving))
-    for name in sorted(old.keys() - {_MOVING}, key=lambda name: name != marker):
-        (folder / name).unlink(missing_ok=True)
-        for parent in Path(name).parents[:-1]:
-            with suppress(OSError):  # it holds more
-                (folder / parent).rmdir()
-    for name in sorted(new, key=lambda name: name == marker):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(staged / name, folder / name)
-    (folder / _MOVING).unlink()
-    remove(staged)
+
+    def finish() -> None:
+        """It may be called again, wherever it was broken off."""
+        if (staged / marker).exists():
+            (folder / MOVING).write_text(json.dumps(moving))
+            (folder / marker).unlink(missing_ok=True)
+        for name in old.keys() - {MOVING, *new}:
+            (folder / name).unlink(missing_ok=True)
+            for parent in Path(name).parents[:-1]:
+                with suppress(OSError):  # it holds more
+                    (folder / parent).rmdir()
+        for name in sorted(new, key=lambda name: name == marker):
+            if (staged / name).exists():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).unlink(missing_ok=True)  # other folders may link to it
+                shutil.move(staged / name, folder / name)
+        (folder / MOVING).unlink(missing_ok=True)
+        remove(staged)
+
+    interruption = None
+    while True:
+        try:
+            finish()
+            break
+        except (KeyboardInterrupt, SystemExit) as error:  # half of each would be neither
+            interruption = error
+    if interruption:
+        raise interruption

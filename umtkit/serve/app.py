@@ -13,18 +13,14 @@ from flask import Flask, Response, abort, jsonify, request
 from waitress import create_server
 from werkzeug.exceptions import HTTPException
 
-from umtkit.decoding.card import CARD
-from umtkit.decoding.documents.formats import TEXT, format_of, translate_document
-from umtkit.decoding.model import Model
+from umtkit.decoding.documents.formats import TEXT, format_of
 from umtkit.errors import InputError, UmtError
-from umtkit.files import read_lines
-from umtkit.report.model_card import model_card
-from umtkit.serve.service import Service
+from umtkit.serve.editor import Correction
+from umtkit.serve.service import Following, Service
 
 MOST_CHARACTERS = 100_000  # of a request's text
-MOST_BYTES = 12 * MOST_CHARACTERS + 10_000  # one character may be escaped as twelve
+MOST_BYTES = 24 * MOST_CHARACTERS  # a character may be escaped as twelve, and there are corrections
 MOST_ALTERNATIVES = 20
-_PAGE_ALTERNATIVES = 5
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -71,15 +67,30 @@ def _texts(takes_several: bool = False) -> list[str]:
         abort(400, "Invalid request: q must hold only texts")
     if sum(len(text) + 1 for text in texts) > MOST_CHARACTERS + 1:
         abort(413)
-    return [text.encode(errors="replace").decode() for text in texts]  # JSON has lone surrogates
+    return list(map(_encodable, texts))
 
 
-def _libretranslate(app: Flask, service: Service) -> None:
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()  # JSON has lone surrogates
+
+
+def _corrections() -> dict[str, Correction]:
+    given = _parameters().get("corrections", [])
+    rows: list[Any] = given if isinstance(given, list) else [None]
+    if not all(isinstance(row, list) and list(map(type, row)) == [str] * 3 for row in rows):
+        abort(400, "Invalid request: each correction must be a source, a text and its base")
+    if any(len(text) > MOST_CHARACTERS for row in rows for text in row):
+        abort(413)
+    cleaned = ([" ".join(_encodable(text).split()) for text in row] for row in rows)
+    return {source: Correction(text, base) for source, text, base in cleaned if text}
+
+
+def _libretranslate(app: Flask, current: Callable[[], Service]) -> None:
     def detected(text: str, among: list[str]) -> dict[str, Any]:
-        language, share = service.detect(text, among)
+        language, share = current().detect(text, among)
         return {"confidence": round(100 * share), "language": language}
 
-    def translated(text: str) -> dict[str, Any]:
+    def translated(service: Service, text: str) -> dict[str, Any]:
         source, target, kind = _string("source"), _string("target"), _string("format", TEXT)
         count, answer = str(_parameters().get("alternatives", 0)), dict[str, Any]()
         if kind not in (TEXT, "html"):
@@ -99,53 +110,49 @@ def _libretranslate(app: Flask, service: Service) -> None:
 
     @app.post("/translate")
     def translate() -> Response:
-        answers = list(map(translated, _texts(takes_several=True)))
+        service = current()
+        answers = [translated(service, text) for text in _texts(takes_several=True)]
+        warning = {"warning": said} if (said := service.model.card.warning) else {}
         if not isinstance(_parameters()["q"], list):
-            return jsonify(answers[0])
+            return jsonify(answers[0] | warning)
         keys = answers[0] if answers else ["translatedText"]
-        return jsonify({key: [answer[key] for answer in answers] for key in keys})
+        return jsonify({key: [answer[key] for answer in answers] for key in keys} | warning)
 
     @app.post("/detect")
     def detect() -> Response:
-        return jsonify([detected(_texts()[0], service.languages)])
+        return jsonify([detected(_texts()[0], current().languages)])
 
     @app.route("/languages", methods=["GET", "POST"])
     def languages() -> Response:
-        every = service.languages
+        every = current().languages
         return jsonify(
             [{"code": own, "name": own, "targets": [t for t in every if t != own]} for own in every]
         )
 
 
-def _page(app: Flask, service: Service, card: list[str]) -> None:
+def _page(app: Flask, current: Callable[[], Service]) -> None:
     @app.get("/")
     def page() -> Response:
         return app.send_static_file("page.html")
 
+    def about(service: Service) -> dict[str, Any]:
+        described, warning = service.described, service.model.card.warning
+        facts = {"card": described.lines(), "record": described.record(), "warning": warning}
+        return facts | {"limit": MOST_CHARACTERS, "languages": service.languages}
+
     @app.get("/card")
     def model() -> Response:
-        warning = service.model.card.warning
-        return jsonify(
-            card=card, warning=warning, limit=MOST_CHARACTERS, languages=service.languages
-        )
+        return jsonify(about(current()))
 
     @app.post("/doubts")
     def doubts() -> Response:
-        """The lines that a document's text consists of, and the document translated."""
-        (text,), kind = _texts(), format_of(_string("name", ""))
-        source, target, lines = _string("source"), _string("target"), list[dict[str, Any]]()
-
-        def translate(texts: list[str]) -> list[str]:
-            found = service.doubts(texts, source, target, _PAGE_ALTERNATIVES)
-            lines.extend(
-                {"source": t} | own.record() for t, own in zip(texts, found, strict=True) if t
-            )
-            return [own.translation for own in found]
-
-        return jsonify(document=translate_document(text, kind, translate, target), lines=lines)
+        """Translate a document, with the corrections, and say which model did that."""
+        (text,), kind, service = _texts(), format_of(_string("name", "")), current()
+        found = service.edited(text, kind, _string("source"), _string("target"), _corrections())
+        return jsonify(found | {"model": about(service)})
 
 
-def create_app(service: Service, card: list[str], names: Collection[str] = ("localhost",)) -> Flask:
+def create_app(current: Callable[[], Service], names: Collection[str] = ("localhost",)) -> Flask:
     """`names` are those by which the server may be called, beside its addresses."""
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
@@ -164,8 +171,8 @@ def create_app(service: Service, card: list[str], names: Collection[str] = ("loc
         ), error.code or 500
 
     app.register_error_handler(UmtError, lambda error: (jsonify(error=str(error)), 400))
-    _libretranslate(app, service)
-    _page(app, service, card)
+    _libretranslate(app, current)
+    _page(app, current)
     return app
 
 
@@ -174,13 +181,8 @@ def serve(
 ) -> None:
     """Until it is interrupted. `ready` gets the page's address."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # requests do take turns
-    service = Service(Model.load(folder, device), beam)
-    for source, target in (service.languages[:2], service.languages[1::-1]):
-        service.doubts(["a"], source, target, 1)  # loads the compiled code
     names = {"localhost", host.lower(), socket.gethostname().lower()}
-    scored = folder / CARD  # a recipe's has the scores too
-    card = list(read_lines(scored)) if scored.is_file() else model_card(folder)[:-1]
-    app = create_app(service, card, names)
+    app = create_app(Following(folder, beam, device), names)
     try:
         server = create_server(
             app, host=host, port=port, threads=8, max_request_body_size=MOST_BYTES

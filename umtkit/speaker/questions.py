@@ -17,10 +17,19 @@ from umtkit.config import Settings, setting
 from umtkit.decoding.doubts.doubter import Doubter, Word
 from umtkit.decoding.doubts.words import words_in
 from umtkit.decoding.model import Model
+from umtkit.errors import InputError
 from umtkit.files import plain_tokens, read_lines
 from umtkit.runtime.progress import progress
 from umtkit.runtime.streams import in_chunks
-from umtkit.speaker.table import ANSWER, LANGUAGE, LONGEST_TERM, QUESTION, write_table
+from umtkit.speaker.table import (
+    ANSWER,
+    LANGUAGE,
+    LONGEST_TERM,
+    QUESTION,
+    check_no_answers,
+    is_blank_table,
+    write_table,
+)
 from umtkit.speaker.training_files import TrainingFiles
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.spans import signature
@@ -154,6 +163,13 @@ def ask(
 ) -> None:
     """Write a table of questions about `language`, less those that have been answered."""
     files = TrainingFiles(work)
+    check_no_answers(output)
+    if output.resolve() == files.answer_file.path.resolve():
+        raise InputError("is where 'umt teach' keeps the answers; name another file", output)
+    if output.is_file() and output.stat().st_size and not is_blank_table(output):
+        raise InputError(
+            "is no table of open questions, and may hold answers; name another", output
+        )
     model = files.model(device)
     model.between(language, next(own for own in model.languages if own != language))
     answered = [own.question for own in files.answers() if own.language == language]

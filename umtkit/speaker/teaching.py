@@ -1,181 +1,230 @@
-"""Going on from a trained phrase system, with a speaker's answers."""
+"""Making a model of a run's stages and all of a speaker's answers, unless those do harm."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
-from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.files.lexicon import entries_of
-from umtkit.config import Settings, group, setting
-from umtkit.data.corpus import Corpus
+from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.data.parallel import LONGEST_IN_A_PAIR
-from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.errors import InputError
+from umtkit.evaluation.contest import Figures
+from umtkit.evaluation.judge import Judge
+from umtkit.evaluation.selection import SELECTION
 from umtkit.files import plain_tokens
-from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
 from umtkit.phrase.system import PhraseSystem
-from umtkit.phrase.terms import LISTED, Term, TermSettings, listed_pairs, with_terms
-from umtkit.phrase.word_table import lexicon_matrix
-from umtkit.runtime.progress import log
+from umtkit.phrase.terms import Term
+from umtkit.runtime.progress import NOTICE, log
 from umtkit.runtime.staging import check_replaceable, staged_folder
-from umtkit.speaker.table import Answer, read_answers
+from umtkit.speaker.answer_file import HarmfulAnswers
+from umtkit.speaker.comparison import Comparison, agreement, held_out, questions_of, suspects
+from umtkit.speaker.pupil import Pupil, TeachingSettings
+from umtkit.speaker.table import Answer, answer_lines, is_term
 from umtkit.speaker.training_files import TrainingFiles
-from umtkit.threads import parallel_map
-from umtkit.training.phrase_rounds import PhraseSettings, verdict_of
-from umtkit.training.rounds import unsupervised
-from umtkit.workfolder.owner import replacing
+from umtkit.workfolder.owner import owned, replacing
 
-_TRAINING = PhraseSettings()
-
-
-@dataclass(frozen=True)
-class TeachingSettings(Settings):
-    rounds: int = setting(2, "Rounds of back-translation with the answers", low=1)
-    fresh_rounds: int = setting(5, "The same after a failed verdict, from a new lexicon", low=1)
-    round_tokens: int = setting(_TRAINING.round_tokens, "Of each language in a round", low=1)
-    encoder_sentences: int = setting(200, "That an encoder rehearses, and 2 for each answer", low=1)
-    terms: TermSettings = group(TermSettings())
+NAMED_ROWS = 5
+_REMEDY = (
+    "Correct or delete such rows, and see whether a column has slipped; "
+    "give a word list to 'umt run --dictionary'; or teach with --force"
+)
+_ENCODER_HELD_OUT = 100  # sentences of each language that judge it: it is slow
 
 
-def terms_of(answers: Sequence[Answer], model: Model) -> list[Term]:
-    terms = []
-    for question, language, answer in answers:
-        asked = model.languages.index(language)
-        texts = (answer, question) if asked else (question, answer)
-        src, tgt = (
-            plain_tokens(steps.token_line(text))
-            for steps, text in zip(model.preprocessing, texts, strict=True)
-        )
-        if src and tgt and max(len(src), len(tgt)) <= LONGEST_IN_A_PAIR:
-            terms.append(Term(src, tgt, asked))
-        else:
-            log.warning("left out the answer to %r: give a sentence at a time", question[:40])
-    return terms
+def terms_of(answer: Answer, model: Model) -> list[Term]:
+    """Give a term for each sentence, if the answer has as many. A very long one is left out."""
+    asked = model.languages.index(answer.language)
+    texts = (answer.answer, answer.question) if asked else (answer.question, answer.answer)
+    sides = list(zip(model.preprocessing, texts, strict=True))
+    src, tgt = (steps.sentence_lines(text).split("\n") for steps, text in sides)
+    if len(src) != len(tgt):
+        src, tgt = ([steps.token_line(text)] for steps, text in sides)
+    pairs = zip(map(plain_tokens, src), map(plain_tokens, tgt), strict=True)
+    return [
+        Term(*pair, asked)
+        for pair in pairs
+        if all(0 < len(own) <= LONGEST_IN_A_PAIR for own in pair)
+    ]
 
 
-class _Pupil:
-    """Its vocabularies grow by the words that only the answers have."""
+def _glossaries(answers: Iterable[Answer], model: Model) -> dict[str, dict[str, str]]:
+    """Make terms of the answers with a word that no text has, whose case and place are unknown."""
+    words = [model.system.words(side) for side in (0, 1)]
+    choices: dict[tuple[int, str], list[tuple[str, bool]]] = defaultdict(list)
+    for own in answers:
+        terms = terms_of(own, model) if is_term(own.question) else []
+        for term in terms if len(terms) == 1 else ():
+            asked, given = term.asked, 1 - term.asked
+            is_new = [any(token not in words[n] for token in term.side(n)) for n in (0, 1)]
+            choices[asked, own.question].append((own.answer, any(is_new)))
+            if is_new[given] and is_term(own.answer):
+                choices[given, own.answer].append((own.question, True))
+    glossaries: dict[str, dict[str, str]] = defaultdict(dict)
+    for (side, text), own_choices in choices.items():
+        if all(is_new for _, is_new in own_choices):  # or the search can choose a known word
+            glossaries[model.languages[side]][text] = own_choices[-1][0]
+    return dict(glossaries)
 
-    def __init__(
-        self,
-        system: PhraseSystem,
-        texts: Texts,
-        answers: list[Term],
-        vectors: Sequence[Path],
-        settings: TeachingSettings,
-    ) -> None:
-        self._system, self._settings, self._vectors = system, settings, vectors
-        self._terms = [term for term in system.terms if term.asked == LISTED] + answers
-        models = [
-            own.with_words(chain.from_iterable(term.side(side) for term in answers))
-            for side, own in enumerate(system.target_models)
+
+def _learned_terms(model: Model) -> Sequence[Term]:
+    system = getattr(model.system, "phrase", model.system)  # a re-ranker holds one
+    return system.terms if isinstance(system, PhraseSystem) else getattr(system, "answers", ())
+
+
+class Lesson:
+    """It always starts from a model that knows no answer, so only the answers of today count."""
+
+    def __init__(self, untaught: Model, files: TrainingFiles, settings: TeachingSettings) -> None:
+        self._is_encoder = untaught.system.kind == "pretrained"
+        self._start = untaught if self._is_encoder else files.with_phrases(untaught)
+        phrase = files.with_phrases(self._start)
+        self._files, self._settings, self._texts = files, settings, files.texts(phrase)
+        steps = dict(zip(phrase.languages, phrase.preprocessing, strict=True))
+        few = [
+            own[: _ENCODER_HELD_OUT if self._is_encoder else None] for own in self._texts.held_out
         ]
-        self._words = [own.vocabulary for own in models]
-        corpora = list(map(Corpus, self._words, (corpus.packed for corpus in texts.corpora)))
-        self.texts, self._text_as_read = replace(texts, corpora=corpora), texts
-        estimation = replace(system.settings, terms=settings.terms)
-        known = system.dictionary, estimation, vectors, self._terms
-        self._estimator = PhraseEstimator(self.texts, models, *known)
+        self._judge = Judge(replace(self._texts, held_out=few), steps)
 
-    def go_on(self) -> PhraseSystem:
-        system, terms = self._system, self._settings.terms
-        words = [own.vocabulary for own in system.target_models]
-        tables = [with_terms(system.tables[src], self._terms, words, src, terms) for src in (0, 1)]
-        system = replace(system, tables=tables)
-        for number in range(self._settings.rounds):
-            system = self._round(system, number, afresh=False)
-        return system
+    def _criterion(self, model: Model) -> Figures:
+        return self._judge.criterion(self._judge.translators(model, 1))
 
-    def start_afresh(self) -> PhraseSystem:
-        """A system that has failed would only teach its own mistakes."""
-        corpora = self._text_as_read.corpora
-        words = [corpus.vocabulary for corpus in corpora]
-        known = listed_pairs(self._system.dictionary, self._terms, words)
-        found = induce_lexicon(corpora[0], corpora[1], CountSettings(), known, self._vectors)
-        names = found.src.words, found.tgt.words
-        probs = [
-            lexicon_matrix(
-                dict(entries_of(matches, names[src], names[1 - src])),
-                self._words[src],
-                self._words[1 - src],
-                self._system.settings.first_table,
+    def _learned(self, answers: Sequence[Answer], settings: TeachingSettings) -> Model:
+        model = self._start
+        terms = [term for answer in answers for term in terms_of(answer, model)]
+        if not terms:
+            return model
+        if self._is_encoder:
+            return replace(model, system=self._encoder(terms))
+        phrase = cast(PhraseSystem, getattr(model.system, "phrase", model.system))
+        for corpus, own in zip(self._texts.corpora, phrase.target_models, strict=True):
+            if corpus.vocabulary.words != own.vocabulary.words:
+                cause = "has another text than its model learned from"
+                raise InputError(f"{cause}; let its run come to an end first", self._files.work)
+        pupil = Pupil(phrase, self._texts, terms, self._files.vectors(model), settings)
+        model = replace(model, glossaries=_glossaries(answers, model))
+        if model.card.verdict == "failed":
+            return replace(model, system=pupil.start_afresh())
+        if phrase is model.system:
+            return replace(model, system=pupil.go_on())
+        return replace(model, system=replace(cast(Any, model.system), phrase=pupil.go_on()))
+
+    def _encoder(self, terms: list[Term]) -> Any:
+        from umtkit.training.pretrained_learner import Lessons  # PyTorch is slow to load
+        from umtkit.training.pretrained_rounds import with_answers
+
+        # Training changes the network in place, so it takes one of its own.
+        start = self._files.encoder(str(cast(Any, self._start.system).network.device))
+        lessons = Lessons(self._files.whole_words(), None, self._start.preprocessing, terms)
+        return with_answers(start, lessons, self._settings.encoder_sentences + 2 * len(terms))
+
+    def taught(self, old: Model | None, places: Mapping[Answer, str], force: bool) -> Model:
+        """Learn the answers in the work folder, and compare the result with the `old` model.
+
+        `places` says where the user finds an answer, if not in the work folder's file.
+        """
+        file = self._files.answer_file
+        digest, lines = file.digest(), self._files.answers()
+        places = {own: f"{file.path}, line {line}" for own, line in lines.items()} | dict(places)
+        answers = [own for own in lines if terms_of(own, self._start)]
+        for own in lines.keys() - set(answers):
+            log.warning(
+                "umt: warning: %s: is too long to learn; give a sentence a row", places[own]
             )
-            for src, matches in enumerate((found.forward, found.backward))
-        ]
-        system = self._estimator.word_by_word(probs)
-        for number in range(self._settings.fresh_rounds):
-            system = self._round(system, number, afresh=True)
-        return system
+        model = self._learned(answers, self._settings)
+        criterion = self._criterion(model)
+        self._compare(old, answers, criterion, places, force)
+        counts = {"answers": len(answers), "unused_answers": len(lines) - len(answers)}
+        card = replace(model.card.with_text(self._texts), answers_digest=digest, **counts)  # type: ignore[arg-type]
+        if answers or not card.verdict:
+            card = card.with_verdict(self._judge.verdict(model, criterion["criterion"]))
+        return replace(model, card=card)
 
-    def _round(self, system: PhraseSystem, number: int, afresh: bool) -> PhraseSystem:
-        def translated(src: int) -> Pairs:
-            corpus, rng = self.texts.corpora[src], np.random.default_rng([number, src])
-            real = corpus.sentences(corpus.sample(self._settings.round_tokens, rng))
-            return real, system.translator(src, _TRAINING.beam, guessing=False).translate(real)
+    def _compare(
+        self,
+        old: Model | None,
+        answers: list[Answer],
+        criterion: Figures,
+        places: Mapping[Answer, str],
+        force: bool,
+    ) -> None:
+        known = set(map(repr, _learned_terms(old))) if old else set()
+        new = [own for own in answers if not (old and known >= set(map(repr, terms_of(own, old))))]
+        origin = self._start.system.kind, self._start.card.with_text(self._texts).text
+        if old is None or (old.system.kind, old.card.text) != origin:  # more than answers differs
+            old = self._start
+        comparison = Comparison(
+            (self._criterion(old), criterion), list(self._trial(old, answers, new))
+        )
+        log.log(NOTICE, "from the old model to the new one, %s", comparison)
+        # One surprise is as a rule the speaker's knowledge, and a failed model is nothing to keep.
+        may_refuse = len(questions_of(new)) > 1 and old.card.verdict != "failed" and not force
+        if may_refuse and comparison.is_clearly_worse:
+            worst = suspects(self._files.with_phrases(None), new)[:NAMED_ROWS]
+            rows = "; ".join(
+                f"{places[a]} ({a.question[:40]!r} as {a.answer[:40]!r})" for a in worst
+            )
+            cause = "the new answers make the model clearly worse, so the old one stays"
+            raise HarmfulAnswers(
+                f"{cause}: {comparison}. The texts most contradict {rows}. {_REMEDY}"
+            )
 
-        lexicons = [own.copy() for own in system.word_probs]
-        for src, own in enumerate(lexicons):
-            own.resize(len(self._words[src]), len(self._words[1 - src]))
-        earlier = Earlier(system.weights, lexicons, system.cognates, number > 0 or not afresh)
-        weights = _TRAINING.weights if afresh else system.weights[0]
-        system = self._estimator.estimate(parallel_map(translated, (0, 1)), weights, earlier)
-        log.info("round %d is done", number + 1)
-        return system
-
-
-def _taught_encoder(model: Model, files: TrainingFiles, settings: TeachingSettings) -> Model:
-    """Go on from the network as the run left it, so that no answer is learned twice."""
-    from umtkit.training.pretrained_learner import Lessons  # PyTorch is slow to load
-    from umtkit.training.pretrained_rounds import with_answers
-
-    answers = terms_of(files.answers(), model)
-    start = files.encoder(str(cast(Any, model.system).network.device))
-    lessons = Lessons(files.whole_words(), None, model.preprocessing, answers)
-    system = with_answers(start, lessons, settings.encoder_sentences + 2 * len(answers))
-    return replace(model, system=system, card=replace(model.card, answers=len(answers)))
-
-
-def taught(model: Model, files: TrainingFiles, settings: TeachingSettings) -> Model:
-    """Retrain the model on all the answers in the work folder."""
-    if model.system.kind == "pretrained":
-        return _taught_encoder(model, files, settings)
-    model = files.with_phrases(model)
-    phrase = cast(PhraseSystem, getattr(model.system, "phrase", model.system))
-    texts, answers = files.texts(model), terms_of(files.answers(), model)
-    for corpus, own in zip(texts.corpora, phrase.target_models, strict=True):
-        if corpus.vocabulary.words != own.vocabulary.words[: len(corpus.vocabulary)]:
-            cause = "has another text than its model learned from"
-            raise InputError(f"{cause}; let its run come to an end first", files.work)
-    pupil = _Pupil(phrase, texts, answers, files.vectors(model), settings)
-    has_failed = model.card.verdict == "failed"
-    better = pupil.start_afresh() if has_failed else pupil.go_on()
-    criterion = unsupervised(pupil.texts)(better)["criterion"]
-    verdict = verdict_of(better, pupil.texts, criterion, _TRAINING, bool(model.card.encoders))
-    verdict.announce(files.model_folder, keep_going=True)
-    card = replace(model.card.with_verdict(verdict), answers=len(answers))
-    if phrase is model.system or has_failed:
-        return replace(model, system=better, card=card)
-    return replace(model, system=replace(model.system, phrase=better), card=card)  # type: ignore[type-var]
+    def _trial(
+        self, old: Model, answers: list[Answer], new: list[Answer]
+    ) -> Iterator[dict[tuple[str, str], float]]:
+        """Score the old model, and a quick new one, on answers that neither has seen."""
+        if hidden := held_out(new):
+            unseen = set(hidden)
+            quick = replace(self._settings, rounds=1, fresh_rounds=2)
+            trial = self._learned([own for own in answers if own not in unseen], quick)
+            yield from (agreement(model, hidden) for model in (old, trial))
 
 
-def teach(work: Path, table: Path, settings: TeachingSettings, device: str = "auto") -> None:
-    """Add a table's answers to `WORK/answers.tsv`, learn them all, and replace `WORK/model`."""
+def _old_model(files: TrainingFiles, device: str) -> Model | None:
+    with suppress(InputError):  # a damaged one is nothing to keep
+        return files.chosen(device)
+    return None
+
+
+def taught(untaught: Model, work: Path, device: str) -> Model:
+    """Teach a recipe's chosen stage the answers in its work folder."""
     files = TrainingFiles(work)
-    is_own = table.resolve() == files.answers_file.resolve()
-    given = read_answers(table, files.languages, parted=not is_own)
-    if not given:
-        raise InputError("has no answers; fill in the column 'answer', and save it", table)
-    check_replaceable(files.model_folder, MANIFEST)
-    with replacing(work, files.model_folder):
-        model, earlier = files.chosen(device) or files.with_phrases(None), files.answers()
-        answers = list(dict.fromkeys(earlier + given))
-        files.keep(answers)
-        log.info("%d new answers, and %d earlier ones", len(answers) - len(earlier), len(earlier))
-        model = taught(model, files, settings)
-        with staged_folder(files.model_folder, MANIFEST) as staged:
-            model.write_files(staged)
+    if not files.answers():  # any kind of model may then stay
+        digest = files.answer_file.digest()
+        return replace(untaught, card=replace(untaught.card, answers_digest=digest))
+    return Lesson(untaught, files, TeachingSettings()).taught(_old_model(files, device), {}, False)
+
+
+def teach(
+    work: Path,
+    table: Path | None,
+    settings: TeachingSettings,
+    device: str = "auto",
+    force: bool = False,
+) -> Verdict:
+    """Add a table's answers to `WORK/answers.tsv`, learn all that are there, replace `WORK/model`.
+
+    If the new model is clearly worse, both stay as they were, unless `force` is given.
+    """
+    files = TrainingFiles(work)
+    languages, file, folder = files.languages, files.answer_file, files.model_folder
+    places = {}
+    if table and table.resolve() != file.path.resolve():
+        places = {own: f"{table}, line {n}" for own, n in answer_lines(table, languages).items()}
+        if not places:
+            raise InputError("has no answers; fill in the column 'answer', and save it", table)
+    check_replaceable(folder, MANIFEST)
+    with owned(work):
+        earlier, old = files.answers(), _old_model(files, device)
+        new = [own for own in places if own not in earlier]
+        log.info("%d new answers, and %d earlier ones", len(new), len(earlier))
+        with file.adding(new), replacing(work, folder, file.path):
+            model = Lesson(files.untaught(old, device), files, settings).taught(old, places, force)
+            with staged_folder(folder, MANIFEST) as staged:
+                model.write_files(staged)
+                if (folder / SELECTION).is_file():
+                    shutil.copyfile(folder / SELECTION, staged / SELECTION)
+    return Verdict.read(folder)

@@ -10,7 +10,8 @@ from umtkit.decoding.bundle import bundle
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.errors import InputError
 from umtkit.files import read_json
-from umtkit.speaker.table import ANSWER, LANGUAGE, QUESTION, Answer, read_answers, write_table
+from umtkit.speaker.answer_file import AnswerFile
+from umtkit.speaker.table import Answer
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,18 @@ class TrainingFiles:
         return self.work / "model"
 
     @property
-    def answers_file(self) -> Path:
-        return self.work / "answers.tsv"
+    def answer_file(self) -> AnswerFile:
+        return AnswerFile(self.work)
 
     @cached_property
     def languages(self) -> tuple[str, str]:
         manifest = self.work / "trained/phrase" / MANIFEST
+        if (self.work / MANIFEST).is_file():
+            cause = "is only a model, and ask and teach need the texts that it learned from"
+            remedy = (
+                "give the folder of its run, or use 'umt translate --glossary', which needs none"
+            )
+            raise InputError(f"{cause}; {remedy}", self.work)
         if not manifest.is_file():
             remedy = "give the folder of a run of the system phrase or best"
             raise InputError(f"holds no phrase system; {remedy}", self.work)
@@ -48,6 +55,13 @@ class TrainingFiles:
     def model(self, device: str) -> Model:
         """Load the run's own model if it has a phrase system, and else the run's phrase system."""
         return self.with_phrases(self.chosen(device))
+
+    def untaught(self, chosen: Model | None, device: str) -> Model:
+        """Load the stage that the chosen model came from, or else the phrase system."""
+        kind = chosen.system.kind if chosen else ""
+        if kind in ("reranked", "pretrained"):
+            return Model.load(self.work / "stages" / kind, device)
+        return self.with_phrases(None)
 
     def encoder(self, device: str) -> Model:
         return Model.load(self.work / "trained/pretrained", device)
@@ -80,10 +94,6 @@ class TrainingFiles:
     def vectors(self, model: Model) -> list[Path]:
         return self._if_both("encoded/{}.vec") if model.card.encoders else []
 
-    def answers(self) -> list[Answer]:
-        """All that were ever given."""
-        path = self.answers_file
-        return read_answers(path, self.languages, parted=False) if path.exists() else []
-
-    def keep(self, answers: list[Answer]) -> None:
-        write_table(self.answers_file, (QUESTION, LANGUAGE, ANSWER), answers)
+    def answers(self) -> dict[Answer, int]:
+        """Read all that were ever given, each with the number of its line."""
+        return self.answer_file.read(self.languages)

@@ -13,9 +13,10 @@ QUOTE = '"'
 _EMPHASIS = ("*", "**", "***", "~~")  # as in Markdown
 _MIXED_WORDS = 0.5  # of a vocabulary: if more mix letters and digits, its digits are letters
 
-_W = rf"[\w--[{UNSPACED}]]"
+IN_A_WORD = rf"[\w--[{UNSPACED}]]"
 _IN_URL = rf"[[\w\-.~:/?#@!$&'*+,;=%|]--[{UNSPACED}]]"
 _URL_REST = rf"(?:(?!&[a-z]{{2,8}};){_IN_URL}|\({_IN_URL}*+\))+(?<![.,;:!?'])"
+URL = rf"(?i:[a-z]{{2,12}}://|www\.|mailto:){_URL_REST}"
 _HOST = r"[A-Za-z0-9][A-Za-z0-9\-]{0,62}+(?:\.[A-Za-z0-9\-]{1,63}+){1,8}"
 # The symbols of units are the same in all languages. Those that are common words are left out.
 UNIT = (
@@ -30,16 +31,16 @@ _BRACES = r"\{\{[^{}]{1,100}\}\}|\{%[^{}]{1,200}%\}|[$%#]?\{[^\s{}]{0,100}\}"
 _CODE = r"(?<![\w`])`[^`\s][^`']{0,200}`(?!`)"
 MARKUP = regex.compile(rf"({_TAG}|{_BRACES}|{_CODE})")  # these may hold spaces
 _AT_WORD_START = (
-    rf"(?i:[a-z]{{2,12}}://|www\.|mailto:){_URL_REST}",
+    URL,
     r"[A-Za-z0-9_.+\-]{1,64}@[A-Za-z0-9\-]{1,64}(?:\.[A-Za-z0-9\-]+)+",
     # A host, a file's name or a dotted identifier. Abbreviations have parts of one letter.
     rf"{_HOST}(?<=\.[a-z]{{2,63}})(?::\d{{2,5}})?(?:/(?:{_URL_REST})?|\?{_URL_REST}"
-    rf"|(?<=\w\w\.[a-z]+(?::\d+)?)(?!{_W}))",
-    rf"(?<!/)(?:~|\.\.?)?(?:/[A-Za-z0-9_.\-]*[A-Za-z0-9_]){{2,}}+/?(?!{_W})",
+    rf"|(?<=\w\w\.[a-z]+(?::\d+)?)(?!{IN_A_WORD}))",
+    rf"(?<!/)(?:~|\.\.?)?(?:/[A-Za-z0-9_.\-]*[A-Za-z0-9_]){{2,}}+/?(?!{IN_A_WORD})",
     r"[A-Za-z]:(?:\\[\w.\-]*\w)+",
-    rf"[@#]{_W}+",
+    rf"[@#]{IN_A_WORD}+",
     r"\$[A-Za-z_][A-Za-z0-9_]*",
-    rf"{UNIT}/{UNIT}(?!{_W})",
+    rf"{UNIT}/{UNIT}(?!{IN_A_WORD})",
     r"^(?:[:;]-?[()DPp]|<3|:[a-z0-9_+\-]{2,40}:)$",
 )
 _ANYWHERE = (
@@ -50,7 +51,7 @@ _ANYWHERE = (
     r"\\[ntr]|\*{2,3}|~~",
     r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}]|[0-9#*]\ufe0f?\u20e3)\X",
 )
-VERBATIM = rf"(?<!{_W})(?:{'|'.join(_AT_WORD_START)})|{'|'.join(_ANYWHERE)}"
+VERBATIM = rf"(?<!{IN_A_WORD})(?:{'|'.join(_AT_WORD_START)})|{'|'.join(_ANYWHERE)}"
 
 _is_verbatim = regex.compile(
     rf"{VERBATIM}|{_TAG}|{_BRACES}|{_CODE}|\w*_\w*|[<{{]\S+[>}}]", regex.V1

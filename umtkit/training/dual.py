@@ -96,7 +96,7 @@ def train_dual(
             texts.languages,
             folder,
             settings.keep_rounds,
-            Card.of(texts).with_encoders_of(model),
+            Card.of(texts).with_inputs_of(model),
         )
 
 

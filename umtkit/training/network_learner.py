@@ -18,6 +18,7 @@ from umtkit.models.networks import Networks, copied, side_by_side
 from umtkit.runtime import ranks, stopping
 from umtkit.runtime.progress import log, progress
 from umtkit.training.checkpoint import Part, load_parts, save_parts
+from umtkit.training.curves import StepLog
 from umtkit.training.run_folder import within_round
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
 
@@ -62,7 +63,7 @@ class EpochLearner:
         self.parts = weights | {f"optimizer-{n}": t.optimizer for n, t in enumerate(trainers)}
         # The epoch that was begun last, over all rounds, and how far each trainer is in it.
         self._epoch, self._done = -1, [0.0] * len(self._trainers)
-        self._saved_at = time.monotonic()
+        self._saved_at, self._steps = time.monotonic(), StepLog()
 
     def train_epoch(
         self,
@@ -94,6 +95,7 @@ class EpochLearner:
             # In parts, so that progress shows and Ctrl-C need not wait for the whole pass.
             for part in progress(range(1, _PARTS + 1), f"epoch {overall + 1} of {epochs}"):
                 self._advance(passes, part / _PARTS)
+                self._steps.add(folder, [trainer.unlogged for trainer in self._trainers])
                 if _asked_to_stop():
                     stopping.stop()
                 if time.monotonic() - self._saved_at > SECONDS_BETWEEN_SAVES:

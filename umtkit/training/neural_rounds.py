@@ -256,5 +256,5 @@ def train_networks(
             texts.languages,
             folder,
             settings.keep_rounds,
-            Card.of(texts).with_encoders_of(teacher, model, vectors),
+            Card.of(texts).with_inputs_of(teacher, model, vectors),
         )

@@ -9,10 +9,7 @@ import numpy as np
 
 from umtkit.alignment.files.lexicon import Lexicon, check_fit
 from umtkit.alignment.folder import read_lexicons, write_lexicons
-from umtkit.alignment.induction.anchor_contexts import AnchorContexts
-from umtkit.alignment.retrieval.csls import mutual_choices
-from umtkit.alignment.verdict.confirmation import confirmed_in_text
-from umtkit.alignment.verdict.verdict import VERDICT, Verdict, VerdictSettings
+from umtkit.alignment.verdict.verdict import VERDICT, VerdictSettings
 from umtkit.config import AUTO, group, setting
 from umtkit.data.corpus import Sentence
 from umtkit.data.parallel import SIDES
@@ -21,6 +18,7 @@ from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.embeddings.origin import read_origins
 from umtkit.errors import SettingError
+from umtkit.evaluation.judge import FLOORS, POOR_CRITERION, verdict_of
 from umtkit.files import read_lines, write_json, write_tokens
 from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
 from umtkit.phrase.known_pairs import read_dictionary
@@ -43,9 +41,6 @@ from umtkit.training.run_folder import describe_run, run_folder, within_round
 from umtkit.training.schedule import AMPLE_GAIN, Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
-MORE_TEXT = "give more text, about the same things in both languages"
-AN_ENCODER = "start from an encoder, with --pretrained FacebookAI/xlm-roberta-base"
-A_SPEAKER = "let a speaker answer the questions of 'umt ask', and give those to 'umt teach'"
 
 
 @dataclass(frozen=True)
@@ -66,10 +61,10 @@ class PhraseSettings(EstimationSettings, Schedule):
         TOLERANCE, "Share of the best criterion that the kept round may lose", high=1
     )
     weights: Weights = group(TrainingWeights())
-    # Lower than induce's, whose lexicon is fitted to the counts that confirm it.
-    verdict: VerdictSettings = group(VerdictSettings(weak=0.07, good=0.22))
-    # Single words can be right while sentences are not, as where two word orders differ much.
-    poor_criterion: float = setting(25.0, "Criterion below which the verdict's floors double")
+    verdict: VerdictSettings = group(FLOORS)
+    poor_criterion: float = setting(
+        POOR_CRITERION, "Criterion below which the verdict's floors double"
+    )
 
     def for_texts(self, texts: Texts) -> "PhraseSettings":
         """With all that follows from the size of the texts."""
@@ -107,7 +102,7 @@ class PhraseLearner:
             raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
         if lexicons:
             check_fit(lexicons, [vocabulary.words for vocabulary in words])
-        known, terms = read_dictionary(dictionary, words, subwords)
+        known, terms, self.dictionary_use = read_dictionary(dictionary, words, subwords)
 
         def learn_language(side: int) -> TargetModels:
             corpus = texts.corpora[side]
@@ -186,21 +181,6 @@ def load_phrase_system(folder: Path) -> PhraseSystem:
     return cast(PhraseSystem, Model.load(folder).system)
 
 
-def verdict_of(
-    system: PhraseSystem, texts: Texts, criterion: float, settings: PhraseSettings, encoded: bool
-) -> Verdict:
-    forward, backward = (probs.argmax(axis=1) for probs in system.word_probs)
-    pairs = mutual_choices(forward, backward)
-    confirmed = confirmed_in_text(AnchorContexts(texts.corpora), forward, pairs)
-    translations = {word: candidates[0][0] for word, candidates in system.lexicons[0].items()}
-    remedies = (MORE_TEXT, A_SPEAKER) if encoded else (MORE_TEXT, AN_ENCODER, A_SPEAKER)
-    floors, advice = settings.verdict, "; or ".join(remedies)
-    if criterion < settings.poor_criterion:
-        floors = VerdictSettings(min(1, 2 * floors.weak), min(1, 2 * floors.good))
-        advice = f"sentences come out worse than single words, so {advice}"
-    return Verdict.of(confirmed, translations, advice, floors)
-
-
 def train_phrase(
     texts: Texts,
     lexicon: Path | None,
@@ -230,13 +210,15 @@ def train_phrase(
     inputs = [lexicon, dictionary, *language_models, *vectors, *filter(None, subwords)]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
         validation = Validation(unsupervised(texts), tolerance=settings.tolerance)
-        card = Card.of(texts).with_encoders_of(lexicon).with_encoders(read_origins(vectors))
+        card = replace(Card.of(texts), dictionary=learner.dictionary_use)
+        card = card.with_inputs_of(lexicon).with_encoders(read_origins(vectors))
         figures = train_rounds(
             learner, learner.course, validation, texts.languages, folder, card=card
         )
         del learner, validation
         system = load_phrase_system(folder)
         write_lexicons(folder, system.lexicons)
-        verdict = verdict_of(system, texts, figures["criterion"], settings, bool(vectors))
+        floors = settings.verdict, settings.poor_criterion
+        verdict = verdict_of(system.word_probs, texts, figures["criterion"], bool(vectors), *floors)
         write_json(folder / VERDICT, verdict.record())
     return figures

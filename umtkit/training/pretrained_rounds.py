@@ -188,7 +188,7 @@ def _train(
     network, settings = _network(name, texts, settings, device)
     revision = revision_of(name)
     origin = {"name": name, "revision": revision, "layer": network.encoder.depth}
-    card = Card.of(texts).with_encoders_of(teacher).with_encoders([origin])
+    card = Card.of(texts).with_inputs_of(teacher).with_encoders([origin])
     learner = PretrainedLearner(network, lessons, settings, seed, started)
     judging = validation(settings.judged)._replace(tolerance=CHANCE / settings.judged**0.5)
     run = describe_run(texts.digest() + revision, settings, seed, [teacher])

@@ -17,6 +17,7 @@ from umtkit.runtime import ranks, stopping
 from umtkit.runtime.progress import log, tell
 from umtkit.runtime.staging import SELECTED
 from umtkit.text.preprocessing import Preprocessing
+from umtkit.training.curves import METRICS, to_tensorboard
 from umtkit.training.run_folder import after_rounds
 
 # A score is noisy, and later rounds are as a rule better: one loses only by this margin.
@@ -148,5 +149,6 @@ def _record_round(
     if history[-1]["selected"]:
         model.write_files(folder)
         (folder / MANIFEST).replace(folder / SELECTED)
-    write_lines(folder / "metrics.jsonl", map(json.dumps, history))
+    write_lines(folder / METRICS, map(json.dumps, history))
+    to_tensorboard(folder, [(len(history), f"by round/{k}", v) for k, v in history[-1].items()])
     after_rounds(folder).add(len(history), save_state)

@@ -100,6 +100,7 @@ class Trainer:
         )
         self.steps = 0
         self.losses: dict[str, list[float]] = {}
+        self.unlogged: list[tuple[int, str, float]] = []  # each step, its update and its loss
         self._loss = ranks.synchronized(_Loss(network, settings.precision), partly_used=True)
         self._generator = torch.Generator(network.device)
 
@@ -152,6 +153,7 @@ class Trainer:
         if not math.isfinite(loss):
             raise MethodFailed("the loss is no longer a number; lower optimizer.learning_rate")
         self.losses.setdefault(step.update.name, []).append(loss)
+        self.unlogged.append((self.steps, step.update.name, loss))
         if settings.clip_norm:
             torch.nn.utils.clip_grad_norm_(self._weights, settings.clip_norm, foreach=True)
         self.optimizer.step()

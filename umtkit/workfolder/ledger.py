@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from hashlib import sha256
@@ -16,6 +16,7 @@ from umtkit.runtime import stopping
 from umtkit.runtime.authorship import outputs_in
 from umtkit.runtime.digests import digest_of
 from umtkit.runtime.locks import scratch_for
+from umtkit.runtime.staging import MOVING
 from umtkit.workfolder.contents import STATE, Contents
 from umtkit.workfolder.inferred import inferred_records
 from umtkit.workfolder.record import Record
@@ -103,6 +104,8 @@ class Ledger:
 
     def foreign(self, output: Path) -> list[str]:
         """The files that making `output` would replace, and that the recipe did not write."""
+        if (output / MOVING).exists():  # a job was killed as it put its files there
+            return []
         record = self.records.get(self.contents.name(output))
         ours = record.files if record else {}
         return [name for name, now in self.contents.of([output]).items() if ours.get(name) != now]
@@ -122,11 +125,23 @@ class Ledger:
         record = Record(self.contents.name(output), self.contents.of(inputs), time=time.time())
         if record.output not in self.records:  # a job may be killed between writing and recording
             self.keep(record)
-        yield
-        with stopping.deferred():
-            files = self.contents.of([output])
-            self._share(files)
-            self.keep(replace(record, files=files, time=time.time()))
+        with self.making(record):
+            yield
+
+    @contextmanager
+    def making(self, record: Record) -> Iterator[None]:
+        """Record an output once it is made, even if its command is stopped or fails after that."""
+        output, is_done = self.work / record.output, False
+        before = self.contents.of([output])
+        try:
+            yield
+            is_done = True
+        finally:
+            with stopping.deferred() if is_done else nullcontext():
+                files = self.contents.of([output])
+                if is_done or (output.is_dir() and files != before):
+                    self._share(files)
+                    self.keep(replace(record, files=files, time=time.time()))
 
     def _share(self, files: dict[str, str]) -> None:
         """Link the arrays that the folder has already. Unlike text, nobody edits them in place."""

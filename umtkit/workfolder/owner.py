@@ -24,7 +24,7 @@ from umtkit.workfolder.ledger import Ledger
 from umtkit.workfolder.record import Record
 
 _DYING_SECONDS = 1  # for a run that has just been killed to let go
-_SCORES = re.compile(r"(scores|table)\.json|test/.*|model/card\.txt")
+_SCORES = re.compile(r"(scores|table)\.json|test/.*|model/card\.(txt|json)")
 
 
 def run_as_owner(work: Path, make: Sequence[str], inputs: Sequence[Path]) -> int:
@@ -32,7 +32,7 @@ def run_as_owner(work: Path, make: Sequence[str], inputs: Sequence[Path]) -> int
     check_journal(work / JOURNAL)
     if not (work / STATE).exists():  # a first run that is refused leaves no trace
         _check_plan(Ledger(work), make, inputs)
-    with _owned(work):
+    with owned(work):
         ledger = Ledger(work)
         ledger.record_awaited()  # of a run that was killed
         ledger.accept_swaps()
@@ -48,19 +48,24 @@ def run_as_owner(work: Path, make: Sequence[str], inputs: Sequence[Path]) -> int
 
 
 @contextmanager
-def replacing(work: Path, output: Path) -> Iterator[None]:
-    """Around a command that makes one of a recipe's outputs anew, outside make."""
-    with _owned(work):
+def replacing(work: Path, output: Path, changed: Path) -> Iterator[None]:
+    """Wrap a command that makes a recipe's output anew, outside make, as one input has changed.
+
+    The caller must have `owned` the folder.
+    """
+    ledger = Ledger(work)
+    name, source = map(ledger.contents.name, (output, changed))
+    record = ledger.records.get(name, Record(name))
+    inputs = {key: digest for key, digest in record.inputs.items() if key != source}
+    with ledger.making(replace(record, inputs=inputs | ledger.contents.of([changed]))):
         yield
-        ledger = Ledger(work)
-        name = ledger.contents.name(output)
-        record = ledger.records.get(name, Record(name))
-        ledger.keep(replace(record, files=ledger.contents.of([output]), time=time.time()))
-        _drop_old_scores(Ledger(work))
+    _drop_old_scores(ledger := Ledger(work))
+    if not ledger.foreign(work / "report.html"):  # it speaks of the former model
+        (work / "report.html").unlink(missing_ok=True)
 
 
 @contextmanager
-def _owned(work: Path) -> Iterator[None]:
+def owned(work: Path) -> Iterator[None]:
     """All that make starts inherits the lock, which so ends with the run's last process."""
     (work / STATE).mkdir(parents=True, exist_ok=True)
     with (work / STATE / "lock").open("ab") as lock:

@@ -11,6 +11,7 @@ from umtkit.errors import InputError
 from umtkit.files import read_lines
 from umtkit.runtime.progress import log
 
+Entry = tuple[list[str], list[str]]  # its tokens in each language
 Index = dict[str, int]  # each word's row
 
 
@@ -19,14 +20,15 @@ Cutter = Callable[[str], list[str | None]]  # an entry as a text's tokens; None 
 
 def dictionary_pairs(path: Path, src: Index, tgt: Index) -> np.ndarray:
     """A dictionary's pairs of single words, as rows."""
-    pairs = usable_entries(path, lambda w: [as_known(w, src)], lambda w: [as_known(w, tgt)])
+    pairs, _ = usable_entries(path, lambda w: [as_known(w, src)], lambda w: [as_known(w, tgt)])
     return np.array([(src[word], tgt[other]) for (word,), (other,) in pairs])
 
 
-def usable_entries(path: Path, src: Cutter, tgt: Cutter) -> list[tuple[list[str], list[str]]]:
-    """Those whose tokens are all known. A scored lexicon lists guesses, so only its best count.
+def usable_entries(path: Path, src: Cutter, tgt: Cutter) -> tuple[list[Entry], int]:
+    """Give the entries whose tokens are all known, and the number of the others.
 
-    Those are each word's top candidate, if no other word claims it with a higher score.
+    A scored lexicon lists guesses, so only each word's top candidate counts, and only if no other
+    word claims it with a higher score.
     """
     lexicon = read_lexicon(path)
     entries = [
@@ -44,12 +46,10 @@ def usable_entries(path: Path, src: Cutter, tgt: Cutter) -> list[tuple[list[str]
     if not pairs:
         raise InputError("no pair has two known words; check the two languages", path)
     log.info("%s: %d of %d pairs have two known words", path, len(pairs), len(trusted))
-    return pairs
+    return pairs, len(trusted) - len(pairs)
 
 
-def _known(
-    pairs: list[tuple[str, str]], src: Cutter, tgt: Cutter
-) -> list[tuple[list[str], list[str]]]:
+def _known(pairs: list[tuple[str, str]], src: Cutter, tgt: Cutter) -> list[Entry]:
     cut = ((src(word), tgt(other)) for word, other in pairs)
     return [
         (list(filter(None, a)), list(filter(None, b))) for a, b in cut if a and b and all(a + b)

@@ -34,8 +34,6 @@ def format_of(name: str) -> str:
 
 def translate_document(document: str, kind: str, translate: Translate, language: str) -> str:
     """`translate` is for lines, as from `Model.line_translator`. `language` is the target."""
-    if len(document) > LARGEST:
-        raise InputError(f"has more than {LARGEST:,} characters; give it in parts")
 
     def each_once(texts: list[str]) -> list[str]:
         lines = [" ".join(text.split()) for text in texts]
@@ -43,11 +41,18 @@ def translate_document(document: str, kind: str, translate: Translate, language:
         made = dict(zip(distinct, in_chunks(translate, distinct), strict=True))
         return [made[line] for line in lines]
 
+    return with_lines_replaced(document, kind, each_once, language)
+
+
+def with_lines_replaced(document: str, kind: str, replace: Translate, language: str) -> str:
+    """`replace` gets all the lines of text in their order, with their spaces and their repeats."""
+    if len(document) > LARGEST:
+        raise InputError(f"has more than {LARGEST:,} characters; give it in parts")
     document = document.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if kind == TEXT:
-        return "\n".join(each_once(document.split("\n")))
+        return "\n".join(replace(document.split("\n")))
     by_format: Callable[..., str] = resolve_name(f"{__package__}.{_TRANSLATORS[kind]}")
-    return by_format(document, each_once, language)
+    return by_format(document, replace, language)
 
 
 def translate_file(path: Path, kind: str, translate: Translate, language: str) -> Iterator[str]:

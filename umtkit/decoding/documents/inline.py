@@ -11,7 +11,7 @@ from itertools import chain, groupby
 Translate = Callable[[list[str]], list[str]]
 OPEN, ALONE, CLOSE = 1, 0, -1
 EDGE = "edge"  # the kind of a lone mark that is no word, and so stays at a sentence's start or end
-_TAG = re.compile(r"(</?\d{1,3}/?>)")
+TAG = re.compile(r"(</?\d{1,3}/?>)")
 _MOST_MARKS = 999
 
 
@@ -24,6 +24,13 @@ class Mark:
 
 
 Inline = list[str | Mark]
+
+
+class Tagged(str):
+    """A line for a model, which knows what its numbered tags stand for."""
+
+    marks: dict[str, str]  # each tag's mark, as it is written in the document
+    fits: Callable[[str], bool]  # whether a translation has all the tags, in a valid order
 
 
 def with_marks(text: str, pattern: re.Pattern[str], mark: Callable[[str], Mark] = Mark) -> Inline:
@@ -62,7 +69,7 @@ def _closers(parts: Inline) -> dict[int, int]:
 class _Segment:
     def __init__(self, parts: Inline) -> None:
         cut = (
-            with_marks(part, _TAG, _Literal) if isinstance(part, str) else [part]
+            with_marks(part, TAG, _Literal) if isinstance(part, str) else [part]
             for part in merged(parts)
         )
         self._parts = list(chain.from_iterable(cut))
@@ -79,7 +86,9 @@ class _Segment:
         self._marks = {tags[place]: self._parts[place] for place in sorted(tags)}
         self._pairs = {(self._parts[a], self._parts[b]) for a, b in closers.items() if a in tags}
         core = (tags.get(n) or str(self._parts[n]) for n in range(self._start, self._end))
-        self.line = "".join(core)
+        self.line = Tagged("".join(core))
+        self.line.marks = {tag: m.source for tag, m in self._marks.items() if isinstance(m, Mark)}
+        self.line.fits = lambda translation: self.restored(translation) is not None
 
     def _core(self, closers: dict[int, int]) -> tuple[int, int]:
         """Less the spaces at both ends, and the marks there that are no part of a sentence."""
@@ -104,7 +113,7 @@ class _Segment:
 
     def restored(self, translation: str) -> Inline | None:
         """None if a mark is lost, doubled or out of place."""
-        texts = _TAG.split(_spaced_as(self.line, translation))
+        texts = TAG.split(_spaced_as(self.line, translation))
         if len(self._marks) > _MOST_MARKS or sorted(texts[1::2]) != sorted(self._marks):
             return None
         core: Inline = [

@@ -12,34 +12,45 @@ LEAST_KNOWN = 0.25  # of its words
 LEAD = 0.15  # of its words: the other language knows that many more, if it is in that one
 _LETTERS_OF_A_PART = 4  # subwords can spell any word, but only in short parts
 
+Translate = Callable[[list[str]], list[str]]
+
 
 class LanguageCheck:
-    """Translates, and warns once. Each sequence has the source language first."""
+    """Each sequence has the source language first."""
 
     def __init__(
         self,
-        translate: Callable[[list[str]], list[str]],
         languages: Sequence[str],
         steps: Sequence[Preprocessing],
         vocabularies: Sequence[Collection[str]],
     ) -> None:
-        self._translate, self._languages = translate, languages
-        self._sides = list(zip(steps, vocabularies, strict=True))
+        self._languages, self._sides = languages, list(zip(steps, vocabularies, strict=True))
         self._words: list[str] = []
         self._done = False
 
-    def __call__(self, lines: list[str]) -> list[str]:
-        if not self._done:
-            tokenizer = self._sides[0][0].tokenizer
-            for line in lines:
-                if len(self._words) < ENOUGH_WORDS:
-                    self._words += [t.text for t in tokenizer.cut(line) if t.text[:1].isalpha()]
-            if warning := self._warning(self._words[:ENOUGH_WORDS]):
-                log.warning("umt: warning: %s", warning)
-            self._done = bool(warning) or len(self._words) >= ENOUGH_WORDS
-        return self._translate(lines)
+    def warning_about(self, lines: Sequence[str]) -> str:
+        """Judge these lines and those before. Only one call gives a warning."""
+        if self._done:
+            return ""
+        tokenizer = self._sides[0][0].tokenizer
+        for line in lines:
+            if len(self._words) < ENOUGH_WORDS:
+                self._words += [t.text for t in tokenizer.cut(line) if t.text[:1].isalpha()]
+        warning = self._warning(self._words[:ENOUGH_WORDS])
+        self._done = bool(warning) or len(self._words) >= ENOUGH_WORDS
+        return warning
 
-    def _warning(self, words: list[str]) -> str | None:
+    def before(self, translate: Translate) -> Translate:
+        """Give a translator that logs the warning."""
+
+        def checked(lines: list[str]) -> list[str]:
+            if warning := self.warning_about(lines):
+                log.warning("umt: warning: %s", warning)
+            return translate(lines)
+
+        return checked
+
+    def _warning(self, words: list[str]) -> str:
         own, other = (sum(_is_known(word, *side) for word in words) for side in self._sides)
         source, target = self._languages
         if other - own > max(2, LEAD * len(words)):
@@ -47,7 +58,7 @@ class LanguageCheck:
         if len(words) >= FEWEST_WORDS and own < LEAST_KNOWN * len(words):
             known = f"the model knows only {own} of {len(words)} words"
             return f"{known}; check that the text is in {source}"
-        return None
+        return ""
 
 
 def _is_known(word: str, steps: Preprocessing, vocabulary: Collection[str]) -> bool:

@@ -1,17 +1,14 @@
-// All text reaches the page as text nodes, never as markup.
+// The page edits documents. After any change it asks the server for them again, with the
+// corrections, and shows only what that returns. So the screen is what is copied or downloaded.
 
-const UNSURE = 0.5;
-const DOUBTFUL = 0.2;
-const NUMBERED_TAG = /<\/?\d{1,3}\/?>/g; // stands for a document's inline markup
-const $ = (id) => document.getElementById(id);
-const percent = (share) => `${Math.round(100 * share)}%`;
-const plain = (text) => text.replace(NUMBERED_TAG, "");
+import { allOf, answersIn, correct, correctionOf, tableOf, takeOverList, undo } from "./corrections.js";
+import { $, element, once, sentenceItem } from "./sentence.js";
 
-function element(name, properties, ...children) {
-  const made = Object.assign(document.createElement(name), properties);
-  made.append(...children);
-  return made;
-}
+const NO_SERVER = "The server does not answer; check that umt serve still runs.";
+let model = await (await fetch("card")).json();
+let way = model.languages.slice(0, 2); // of the documents that are shown
+let documents = []; // each has a name, and its text or an error; a typed text has no name
+let latestRequest = 0;
 
 function say(message, isError = false) {
   Object.assign($("status"), { textContent: message, className: isError ? "error" : "note" });
@@ -22,163 +19,206 @@ function offer(link, text, type) {
   link.href = URL.createObjectURL(new Blob([text], { type }));
 }
 
-const model = await (await fetch("card")).json();
-const STORE = `corrections ${model.languages.join(" ")}`;
-let corrections = JSON.parse(localStorage.getItem(STORE) ?? "[]");
-let latestRequest = 0;
-
-// A spreadsheet would run a cell that starts like a formula.
-const cell = (text) => `"${text.replace(/^(?=[=+@＝＋－＠-])/, "'").replaceAll('"', '""')}"`;
-
-function setCorrections(rows) {
-  corrections = rows;
-  localStorage.setItem(STORE, JSON.stringify(rows));
-  $("corrections").replaceChildren(...rows.map(correctionItem));
-  $("none").hidden = rows.length > 0;
-  $("saving").hidden = rows.length === 0;
-  const lines = rows.map((row) => row.map(cell).join(","));
-  offer($("table"), `\ufeff${["question,from,answer", ...lines].join("\r\n")}\r\n`, "text/csv");
-}
-
-function correctionItem(row) {
-  const [question, , answer] = row;
-  const pair = element("span", {}, element("bdi", {}, question), " → ", element("bdi", {}, answer));
-  const remove = element("button", { ariaLabel: `Remove the correction of ${question}` }, "Remove");
-  remove.onclick = () => setCorrections(corrections.filter((other) => other !== row));
-  return element("li", {}, pair, remove);
-}
-
-function keep(question, language, answer) {
-  const others = corrections.filter((row) => row[0] !== question || row[1] !== language);
-  setCorrections([...others, [question, language, answer]]);
-  say("The correction is kept.");
-}
-
-function correctWord(word, node, language) {
-  $("sureness").textContent = `The model is ${percent(word.confidence)} sure of this word.`;
-  $("question").value = word.source.join(" ");
-  $("answer").value = node.textContent;
-  $("word-form").onsubmit = () => {
-    keep($("question").value.trim(), language, $("answer").value.trim());
-    Object.assign(node, { textContent: $("answer").value, className: "" });
-    node.closest("li").querySelector("input").value = node.parentNode.textContent;
-  };
-  $("dialog").showModal();
-  $("answer").select();
-}
-
-function wordNode(word, language) {
-  const className = word.confidence < DOUBTFUL ? "doubtful" : word.confidence < UNSURE ? "unsure" : "";
-  const title = `${word.source.join(" ")} (${word.copied ? "copied, " : ""}${percent(word.confidence)})`;
-  const node = element("span", { className, title, role: "button", tabIndex: 0 }, word.word);
-  node.onclick = () => correctWord(word, node, language);
-  node.onkeydown = (event) => {
-    if (event.key === "Enter" || event.key === " ") {
-      event.preventDefault();
-      node.click();
-    }
-  };
-  return node;
-}
-
-function markedWords(line, language) {
-  const letters = [...line.translation]; // the server counts code points
-  const nodes = [];
-  let end = 0;
-  for (const word of line.words.filter((own) => plain(own.word) === own.word)) {
-    nodes.push(plain(letters.slice(end, word.start).join("")), wordNode(word, language));
-    end = word.end;
+function nameOf(language) {
+  try {
+    const name = new Intl.DisplayNames(navigator.languages, { type: "language", fallback: "none" }).of(language);
+    return name ? `${name} (${language})` : language;
+  } catch {
+    return language; // any label may name a language here
   }
-  return [...nodes, plain(letters.slice(end).join(""))];
 }
 
-function lineItem(line, source, target) {
-  const item = $("line").content.firstElementChild.cloneNode(true);
-  const part = (selector) => item.querySelector(selector);
-  const choose = (text) => {
-    keep(plain(line.source), source, text);
-    part(".output").textContent = part("input").value = text;
-    part("details").open = false;
-    part("summary").focus();
-  };
-  Object.assign(part(".source"), { lang: source, textContent: plain(line.source) });
-  part(".output").lang = target;
-  part(".output").append(...markedWords(line, source));
-  part("summary").textContent = `${percent(line.confidence)} sure. Pick another, or correct it`;
-  for (const text of line.n_best.slice(1).map((other) => plain(other.translation))) {
-    const button = element("button", { dir: "auto", lang: target, onclick: () => choose(text) }, text);
-    part(".alternatives").append(button);
+function showModel() {
+  $("card").replaceChildren(...model.card.filter(Boolean).map((line) => element("p", {}, line)));
+  Object.assign($("warning"), { hidden: !model.warning, textContent: `Take care: ${model.warning}.` });
+}
+
+async function changing(action, message) {
+  try {
+    action();
+  } catch {
+    return say("The browser has no room for this. Download the corrections, and clear its data.", true);
   }
-  part("input").value = plain(line.translation);
-  part("form").onsubmit = (event) => {
+  showCorrections();
+  await refresh(message);
+}
+
+function correctionItem({ way, source, versions }) {
+  const isRemoved = !versions.at(-1);
+  const pairs = answersIn(source, versions.findLast(Boolean)).map(([question, answer]) =>
+    element("p", {}, element("bdi", {}, question), " → ", element("bdi", {}, answer)),
+  );
+  const [title, action] = isRemoved
+    ? ["Bring back", () => changing(() => undo(way, source), "The correction is back.")]
+    : ["Remove", () => changing(() => correct(way, source, null), "The correction is removed.")];
+  const button = element("button", { ariaLabel: `${title} the correction of ${source}`, onclick: once(action) }, title);
+  return element("li", {}, element(isRemoved ? "del" : "div", {}, ...pairs), button);
+}
+
+function showCorrections() {
+  const all = allOf(model.languages);
+  const focused = [...$("corrections").querySelectorAll("button")].indexOf(document.activeElement);
+  $("corrections").replaceChildren(...all.map(correctionItem));
+  $("corrections").querySelectorAll("button")[focused]?.focus();
+  $("none").hidden = all.length > 0;
+  $("saving").hidden = !all.some(({ versions }) => versions.at(-1));
+  offer($("table"), tableOf(model.languages), "text/csv");
+}
+
+function lineItem(line, way) {
+  const change = ({ text, base, word }) => {
+    const earlier = correctionOf(way, line.source) ?? { isWhole: false, words: [] };
+    const words = word ? [...earlier.words.filter(([question]) => question !== word[0]), word] : earlier.words;
+    const version = { text, base, isWhole: earlier.isWhole || !word, words };
+    changing(() => correct(way, line.source, version), "The correction is kept.");
+  };
+  return sentenceItem(line, way, change, () => changing(() => undo(way, line.source), "It is undone."));
+}
+
+// A sentence that is as it was keeps its place, and whatever is being typed in it.
+function showLines(list, lines) {
+  for (const [place, own] of lines.entries()) {
+    const line = { ...own, isCorrected: Boolean(correctionOf(way, own.source)) };
+    const [state, old] = [JSON.stringify([way, line]), list.children[place]];
+    if (old?.state === state) continue;
+    const item = Object.assign(lineItem(line, way), { state });
+    const hadFocus = old?.contains(document.activeElement);
+    if (old) old.replaceWith(item);
+    else list.append(item);
+    if (hadFocus) item.querySelector("summary").focus();
+  }
+  while (list.children.length > lines.length) list.lastElementChild.remove();
+}
+
+// navigator.clipboard is only for https and for this machine, and a speaker may be at another.
+function copy(text) {
+  document.oncopy = (event) => {
+    event.clipboardData.setData("text/plain", text);
     event.preventDefault();
-    choose(part("input").value.trim());
   };
-  return item;
+  const isDone = document.execCommand("copy");
+  document.oncopy = null;
+  say(isDone ? "Copied." : "The browser does not allow that; download the translation.", !isDone);
 }
 
-async function translate(q, name = "") {
-  const [source, target] = [$("source").value, $("target").value];
+function showDocument({ name, section, answer }) {
+  const part = (selector) => section.querySelector(selector);
+  const [problem, lines] = [answer.error ?? answer.warning, answer.lines ?? []];
+  Object.assign(part("h2"), { hidden: !name, textContent: name });
+  Object.assign(part(".warning"), { hidden: !problem, textContent: answer.error ?? `Take care: ${problem}.` });
+  showLines(part(".lines"), lines);
+  part(".taking").hidden = lines.length === 0;
+  part(".copy").onclick = () => copy(answer.document);
+  part(".download").download = name ? name.replace(/(\.[^.]*)?$/, `.${way[1]}$1`) : `${way[1]}.txt`;
+  offer(part(".download"), answer.document ?? "", "application/octet-stream");
+}
+
+function correctionsFor(lines = []) {
+  const sources = [...new Set(lines.map((line) => line.source))];
+  const found = sources.map((source) => [source, correctionOf(way, source)]).filter(([, own]) => own);
+  return found.map(([source, { text, base }]) => [source, text, base]);
+}
+
+// Only the server knows a document's sentences, so the first answer shows which corrections count.
+async function answerFor({ name, text, error, answer }) {
+  if (error) return { error };
+  if (text.length > model.limit) return { error: `That is over ${model.limit} characters; use umt translate for it.` };
+  const corrections = correctionsFor(answer?.lines);
+  const body = JSON.stringify({ q: text, name, source: way[0], target: way[1], corrections });
+  const found = await fetch("doubts", { method: "POST", headers: { "Content-Type": "application/json" }, body })
+    .then((response) => response.json())
+    .catch(() => ({ error: NO_SERVER }));
+  const isWhole = found.error || JSON.stringify(correctionsFor(found.lines)) === JSON.stringify(corrections);
+  return isWhole ? found : answerFor({ name, text, answer: found });
+}
+
+async function refresh(message) {
   const request = ++latestRequest;
-  if (q.length > model.limit) {
-    return say(`That is over ${model.limit} characters; use umt translate for it.`, true);
+  $("documents").ariaBusy = "true";
+  const answers = await Promise.all(documents.map(answerFor));
+  if (request !== latestRequest) return;
+  for (const [place, own] of documents.entries()) showDocument(Object.assign(own, { answer: answers[place] }));
+  $("documents").ariaBusy = "false";
+  $("legend").hidden = !answers.some((answer) => answer.lines?.length);
+  model = answers.find((answer) => answer.model)?.model ?? model;
+  showModel();
+  const failed = documents.find(({ answer }) => answer.error);
+  if (failed) say(`${failed.name}${failed.name && ": "}${failed.answer.error}`, true);
+  else if (message) say($("legend").hidden && documents.length ? "There is nothing to translate." : message);
+}
+
+async function translate(given) {
+  way = [$("source").value, $("target").value];
+  const section = () => $("document").content.firstElementChild.cloneNode(true);
+  documents = given.map(({ name, text, error }) => ({ name, text, error, section: section() }));
+  for (const own of documents) showDocument({ ...own, answer: {} });
+  $("documents").replaceChildren(...documents.map((own) => own.section));
+  try {
+    const kept = documents.map(({ name, text, error }) => ({ name, text, error }));
+    sessionStorage.setItem("shown", JSON.stringify({ way, documents: kept }));
+  } catch {
+    sessionStorage.removeItem("shown"); // after a reload they must be opened again
   }
   say("Translating…");
-  const headers = { "Content-Type": "application/json" };
-  const body = JSON.stringify({ q, name, source, target });
-  const answer = await fetch("doubts", { method: "POST", headers, body })
-    .then((response) => response.json())
-    .catch(() => ({ error: "The server does not answer; check that umt serve still runs." }));
-  if (request !== latestRequest) return;
-  if (answer.error) return say(`${name} ${answer.error}`.trim(), true);
-  $("lines").replaceChildren(...answer.lines.map((line) => lineItem(line, source, target)));
-  $("legend").hidden = $("document").hidden = answer.lines.length === 0;
-  $("document").download = name ? name.replace(/(\.[^.]*)?$/, `.${target}$1`) : `${target}.txt`;
-  offer($("document"), answer.document, "application/octet-stream");
-  say(answer.lines.length ? `Translated ${name || "the text"}.` : "There is nothing to translate.");
+  await refresh(`Translated ${given.map(({ name }) => name || "the text").join(", ")}.`);
 }
 
-async function open(file) {
-  if (file.size > 4 * model.limit) return say(`${file.name} is too large; use umt translate.`, true);
+async function opened(file) {
+  const { name } = file;
+  if (file.size > 4 * model.limit) return { name, error: "It is too large; use umt translate." };
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-    await translate(text, file.name);
+    return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()) };
   } catch {
-    say(`${file.name} is not UTF-8 text; save it as that.`, true);
+    return { name, error: "It is not UTF-8 text; save it as that." };
   }
 }
+
+const open = async (files) => files.length && translate(await Promise.all([...files].map(opened)));
 
 for (const [place, id] of ["source", "target"].entries()) {
   const other = $(place ? "source" : "target");
-  $(id).append(...model.languages.map((language) => new Option(language)));
+  $(id).append(...model.languages.map((language) => new Option(nameOf(language), language)));
   $(id).selectedIndex = place;
   $(id).onchange = () => {
     if (other.value === $(id).value) other.value = model.languages.find((own) => own !== other.value);
   };
 }
 $("swap").onclick = () => {
+  const [shown] = documents;
+  const isOfTheText = shown?.name === "" && shown.text === $("text").value && shown.answer?.document;
+  const goesBack = way[0] === $("source").value && !shown?.answer?.warning?.includes("swap");
+  if (isOfTheText && goesBack) $("text").value = shown.answer.document;
   [$("source").value, $("target").value] = [$("target").value, $("source").value];
+  if (shown?.name) translate(documents);
+  else if ($("text").value.trim()) $("form").requestSubmit();
 };
 $("form").onsubmit = (event) => {
   event.preventDefault();
-  translate($("text").value);
+  const isOfFiles = documents[0]?.name && !$("text").value.trim();
+  translate(isOfFiles ? documents : [{ name: "", text: $("text").value }]);
 };
 $("text").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("form").requestSubmit();
 };
 $("open").onclick = () => $("file").click();
 $("file").onchange = async () => {
-  await open($("file").files[0]);
+  await open($("file").files);
   $("file").value = "";
 };
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
-  if (event.dataTransfer.files.length) {
-    event.preventDefault();
-    open(event.dataTransfer.files[0]);
-  }
+  if (event.dataTransfer.files.length) event.preventDefault();
+  open(event.dataTransfer.files);
 };
 $("cancel").onclick = () => $("dialog").close();
-$("card").append(...model.card.filter(Boolean).map((line) => element("p", {}, line)));
-Object.assign($("warning"), { hidden: !model.warning, textContent: `Take care: ${model.warning}.` });
-setCorrections(corrections);
+addEventListener("storage", () => changing(() => {})); // another tab has made a correction
+
+takeOverList(model.languages);
+showModel();
+showCorrections();
+const earlier = JSON.parse(sessionStorage.getItem("shown"));
+if (earlier?.way.every((language) => model.languages.includes(language))) {
+  [$("source").value, $("target").value] = earlier.way;
+  if (earlier.documents[0].name === "") $("text").value = earlier.documents[0].text;
+  translate(earlier.documents);
+}

@@ -1,0 +1,55 @@
+"""The answers of a work folder, which are an input of its model as the texts are."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from umtkit.errors import InputError, MethodFailed
+from umtkit.files import read_json, read_lines
+from umtkit.runtime.digests import digest_of
+from umtkit.runtime.staging import staged_file
+from umtkit.speaker.table import Answer, add_answers, answer_lines
+
+
+class HarmfulAnswers(MethodFailed):
+    """New answers make the model clearly worse."""
+
+
+class AnswerFile:
+    def __init__(self, work: Path) -> None:
+        self.path, self._manifest = work / "answers.tsv", work / "model/model.json"
+
+    def digest(self) -> str:
+        return digest_of(self.path) if self.path.is_file() else ""
+
+    def is_unlearned(self) -> bool:
+        """Whether the folder's model is of other answers than these."""
+        with suppress(InputError, AttributeError):
+            card = read_json(self._manifest).get("card", {})
+            learned = card.get("answers_digest", "unknown" if card.get("answers") else "")
+            return learned != self.digest()
+        return False
+
+    def read(self, languages: Sequence[str]) -> dict[Answer, int]:
+        """Give each answer with the number of its line."""
+        if self.path.exists() and any(map(str.strip, read_lines(self.path, allow_empty=True))):
+            return answer_lines(self.path, languages, parted=False)
+        return {}
+
+    @contextmanager
+    def adding(self, answers: Iterable[Answer]) -> Iterator[None]:
+        """Add them at once, so that a stop loses none. They leave again if they do harm."""
+        before = self.path.read_bytes() if self.path.exists() else None
+        if new := list(answers):
+            add_answers(self.path, new)
+        written = self.digest()
+        try:
+            yield
+        except HarmfulAnswers:
+            if new and self.digest() == written:  # or somebody has added more meanwhile
+                if before is None:
+                    self.path.unlink()
+                else:
+                    with staged_file(self.path) as staged:
+                        staged.write_bytes(before)
+            raise
