@@ -108,7 +108,7 @@ def _counted_uses(passages: list[list[int]], vocabulary: int, growth: float) -> 
     for words in passages:
         marks.append(np.zeros(len(words), bool))
         for place, word in enumerate(words):
-            if word < vocabulary and counted[word] < 4 + 2 * seen[word] ** growth:
+            if word < vocabulary and counted[word] < 2 + seen[word] ** growth:
                 marks[-1][place] = True
                 counted[word] += 1
             seen[word] += 1

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")  # whose layers have BERT's parts
-MOST_RECALLED, LEAST_USES = 3000, 4  # subwords, and the uses that each mean rests on
+MOST_RECALLED, LEAST_USES = 4000, 4  # subwords, and the uses that each mean rests on
 
 
 class Recall:
