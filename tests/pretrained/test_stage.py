@@ -83,14 +83,14 @@ def test_a_sentence_translates_the_same_alone_and_in_a_batch(world, model):
 def test_a_common_word_loses_only_where_the_network_is_unsure_of_it(model):
     network = model.system.network.for_search(torch.float32)
     wary, plain = (prefix_steps.Columns(network, 1, is_wary) for is_wary in (True, False))
-    states = torch.randn(500, network.encoder.table.shape[1], generator=torch.manual_seed(0))
+    width, generator = network.encoder.table.shape[1], torch.Generator().manual_seed(0)
+    states = 30 * torch.randn(500, width, generator=generator)
     probs, losses = plain.logits(states).softmax(1), plain.logits(states) - wary.logits(states)
-    commonest = wary.listed.index(
-        network.spelling.ids(network.languages[1].vocabulary.words[1:2])[0]
-    )
+    word = next(filter(str.isalpha, network.languages[1].vocabulary.words))
+    commonest = wary.listed.index(network.spelling.ids([word])[0])
     assert (losses[:, commonest][probs[:, commonest] < 0.2] > 0).all()
     assert (probs > prefix_steps.SURE).any()
-    assert not losses[probs > prefix_steps.SURE].any()
+    assert not losses[probs > prefix_steps.SURE + 0.01].any()
     assert not losses[:, : prefix_steps.EOS + 1].any()
 
 

@@ -2,11 +2,11 @@
 
 import csv
 import shutil
-import signal
 from collections import Counter
 from itertools import count, pairwise
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from click.testing import CliRunner
@@ -164,7 +164,7 @@ def test_the_model_is_a_function_of_the_answers_that_are_there(good, monkeypatch
 
     untaught, word = translations(), good.sources[0].lower().split()[1]
     with monkeypatch.context() as patched:
-        patched.setattr(teaching.Lesson, "taught", lambda *_: signal.raise_signal(signal.SIGINT))
+        patched.setattr(teaching.Lesson, "taught", Mock(side_effect=KeyboardInterrupt))
         teach(good.work, (word, "xa", "zorro"), status=130)
     assert translations() == untaught
     assert good.run().card.answers == 1
