@@ -18,7 +18,7 @@ from umtkit.decoding.translator import Translator
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError, is_out_of_memory
 from umtkit.files import plain_tokens, read_json, write_json
-from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.system import phrase_system_in
 from umtkit.runtime.authorship import provenance
 from umtkit.runtime.digests import names_in
 from umtkit.runtime.locks import scratch_for
@@ -110,9 +110,8 @@ class Model:
     def write_phrase_table(self, source: str, target: str, path: Path) -> None:
         """One direction's, in Moses' text format."""
         src = self.between(source, target).languages.index(source)
-        system = getattr(self.system, "phrase", self.system)  # a re-ranker holds one
-        if not isinstance(system, PhraseSystem):
-            raise InputError(f"a {system.kind} model has no phrase table; give a phrase model")
+        if not (system := phrase_system_in(self.system)):
+            raise InputError(f"a {self.system.kind} model has no phrase table; give a phrase model")
         system.write_moses(src, path)
 
     def between(self, *languages: str) -> "Model":

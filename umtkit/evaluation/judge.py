@@ -19,7 +19,7 @@ from umtkit.decoding.retokenized import Retokenized
 from umtkit.evaluation.contest import Remembering
 from umtkit.evaluation.criterion import Criterion
 from umtkit.phrase.known_pairs import aligned_words, packed_pairs
-from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.system import phrase_system_in
 from umtkit.phrase.word_alignment import AlignerSettings, align_words
 from umtkit.text.preprocessing import Preprocessing
 
@@ -87,8 +87,8 @@ class Judge:
         return [Remembering(system.translator(src, beam)) for src in (first, 1 - first)]
 
     def verdict(self, model: Model, criterion: float) -> Verdict:
-        phrase = getattr(model.system, "phrase", model.system)  # a re-ranker holds one
-        lexicons = phrase.word_probs if isinstance(phrase, PhraseSystem) else self._shown(model)
+        phrase = phrase_system_in(model.system)
+        lexicons = phrase.word_probs if phrase else self._shown(model)
         return verdict_of(lexicons, self.texts, criterion, bool(model.card.encoders))
 
     def _shown(self, model: Model) -> list[sparse.csr_array]:

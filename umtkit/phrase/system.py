@@ -247,6 +247,12 @@ class PhraseSystem:
         write_moses(path, self.tables[src], *words)
 
 
+def phrase_system_in(system: object) -> PhraseSystem | None:
+    """Give the system itself, or the one that a re-ranker holds. Other kinds have none."""
+    found = getattr(system, "phrase", system)
+    return found if isinstance(found, PhraseSystem) else None
+
+
 def _lexicon_arrays(probs: sparse.csr_array) -> dict[str, np.ndarray]:
     places = probs.indices.astype(np.int32), probs.indptr.astype(np.int32)
     return dict(zip(_LEXICON, (probs.data, *places), strict=True))

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from umtkit.decoding.documents.formats import with_lines_replaced
-from umtkit.decoding.documents.inline import TAG, Tagged
+from umtkit.decoding.documents.inline import TAG, Tagged, defused
 from umtkit.decoding.doubts.doubter import Doubted
 from umtkit.serve.edits import marked_changes, with_edits, with_tags, without_tags, words_of
 from umtkit.text.preprocessing import Preprocessing
@@ -28,7 +28,7 @@ def _joined(sentences: Sequence[str]) -> str:
 
 
 def _spaced_unless_among(marks: Collection[str], tag: re.Match[str]) -> str:
-    return tag[0] if tag[0] in marks else f"< {tag[0][1:]}"
+    return tag[0] if tag[0] in marks else defused(TAG, tag[0])
 
 
 def _is_open(sentence: str) -> bool:

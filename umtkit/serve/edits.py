@@ -9,12 +9,12 @@ from rapidfuzz.distance import Levenshtein
 
 from umtkit.decoding.documents.inline import TAG
 from umtkit.decoding.doubts.doubter import Doubted
+from umtkit.decoding.doubts.words import SPELLED_WORD
 from umtkit.text.scripts import UNSPACED
 
-_LETTER = rf"[[\w\p{{Mark}}]--[{UNSPACED}]]"
-_WORD = rf"{_LETTER}+(?:['’]{_LETTER}+)*"
-_tokens = regex.compile(rf"\s*(?:{_WORD}|\X)", regex.V1).findall  # each with the space before it
-_words = regex.compile(rf"{_WORD}|(?P<unspaced>[{UNSPACED}\p{{Mark}}]+)", regex.V1).finditer
+# Each token has the space before it.
+_tokens = regex.compile(rf"\s*(?:{SPELLED_WORD}|\X)", regex.V1).findall
+_words = regex.compile(rf"{SPELLED_WORD}|(?P<unspaced>[{UNSPACED}\p{{Mark}}]+)", regex.V1).finditer
 
 
 def _places(old: Sequence[str], new: Sequence[str]) -> list[int]:
@@ -115,7 +115,7 @@ def with_tags(text: str, template: str, marks: Mapping[str, str], in_order: bool
             text = text.replace(marks[tag], "" if in_order else tag, 1)
             parts[number] = tag if in_order else ""
     old = _tokens("".join(parts[::2]))
-    tokens = regex.findall(rf"\s*(?:</?\d{{1,3}}/?>|{_WORD}|\X)", text.strip(), regex.V1)
+    tokens = regex.findall(rf"\s*(?:</?\d{{1,3}}/?>|{SPELLED_WORD}|\X)", text.strip(), regex.V1)
     places, ends = _places(_bare(old), _bare(tokens)), list(accumulate(map(len, old)))
     offsets = accumulate(map(len, parts[::2]))
     for number, offset in reversed(list(zip(range(1, len(parts), 2), offsets, strict=False))):

@@ -25,7 +25,7 @@ _REMEMBERED_SENTENCES = 5000  # of each direction: each correction asks for its 
 class Service:
     def __init__(self, folder: Path, beam: int | None = None, device: str = "auto") -> None:
         self.model, self.described = Model.load(folder, device), Described.read(folder)
-        self.languages, self._beam = list(self.model.languages), beam
+        self.languages = list(self.model.languages)
         ways = list(permutations(self.languages, 2))
         self._translators = {way: self.model.line_translator(*way, beam) for way in ways}
         self._doubters = {way: Doubter(self.model, *way, beam) for way in ways}

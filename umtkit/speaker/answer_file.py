@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from umtkit.errors import InputError, MethodFailed
-from umtkit.files import read_json, read_lines
+from umtkit.files import read_json
 from umtkit.runtime.digests import digest_of
 from umtkit.runtime.staging import staged_file
-from umtkit.speaker.table import Answer, add_answers, answer_lines
+from umtkit.speaker.table import Answer, add_answers, answer_lines, has_text
 
 
 class HarmfulAnswers(MethodFailed):
@@ -32,9 +32,7 @@ class AnswerFile:
 
     def read(self, languages: Sequence[str]) -> dict[Answer, int]:
         """Give each answer with the number of its line."""
-        if self.path.exists() and any(map(str.strip, read_lines(self.path, allow_empty=True))):
-            return answer_lines(self.path, languages, parted=False)
-        return {}
+        return answer_lines(self.path, languages, parted=False) if has_text(self.path) else {}
 
     @contextmanager
     def adding(self, answers: Iterable[Answer]) -> Iterator[None]:

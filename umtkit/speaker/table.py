@@ -154,9 +154,13 @@ def read_answers(path: Path, languages: Sequence[str], parted: bool = True) -> l
     return list(answer_lines(path, languages, parted))
 
 
+def has_text(path: Path) -> bool:
+    return path.exists() and any(map(str.strip, read_lines(path, allow_empty=True)))
+
+
 def add_answers(path: Path, answers: Iterable[Answer]) -> None:
     """Add rows in the table's own layout, and leave all else in it as it is."""
-    if not (path.exists() and any(map(str.strip, read_lines(path, allow_empty=True)))):
+    if not has_text(path):
         write_table(path, (QUESTION, LANGUAGE, ANSWER), answers)
         return
     lines = list(read_lines(path))

@@ -16,7 +16,7 @@ from umtkit.evaluation.contest import Figures
 from umtkit.evaluation.judge import Judge
 from umtkit.evaluation.selection import SELECTION
 from umtkit.files import plain_tokens
-from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.system import PhraseSystem, phrase_system_in
 from umtkit.phrase.terms import Term
 from umtkit.runtime.progress import NOTICE, log
 from umtkit.runtime.staging import check_replaceable, staged_folder
@@ -71,8 +71,8 @@ def _glossaries(answers: Iterable[Answer], model: Model) -> dict[str, dict[str, 
 
 
 def _learned_terms(model: Model) -> Sequence[Term]:
-    system = getattr(model.system, "phrase", model.system)  # a re-ranker holds one
-    return system.terms if isinstance(system, PhraseSystem) else getattr(system, "answers", ())
+    phrase = phrase_system_in(model.system)
+    return phrase.terms if phrase else getattr(model.system, "answers", ())
 
 
 class Lesson:
@@ -99,7 +99,7 @@ class Lesson:
             return model
         if self._is_encoder:
             return replace(model, system=self._encoder(terms))
-        phrase = cast(PhraseSystem, getattr(model.system, "phrase", model.system))
+        phrase = cast(PhraseSystem, phrase_system_in(model.system))
         for corpus, own in zip(self._texts.corpora, phrase.target_models, strict=True):
             if corpus.vocabulary.words != own.vocabulary.words:
                 cause = "has another text than its model learned from"

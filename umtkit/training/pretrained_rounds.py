@@ -22,7 +22,7 @@ from umtkit.errors import SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.models.masked_encoder import check_family
 from umtkit.models.prefix_lm import PrefixLM
-from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.system import phrase_system_in
 from umtkit.phrase.terms import Term
 from umtkit.runtime import ranks
 from umtkit.runtime.devices import pick_device
@@ -52,9 +52,8 @@ def _steps_for(teacher: Preprocessing, corpus: Corpus) -> Preprocessing:
 
 def lessons_of(texts: Texts, teacher: Model) -> Lessons:
     """A teacher for raw text may have other tokens than `texts`. It passes its terms on."""
-    phrase = getattr(teacher.system, "phrase", teacher.system)  # a re-ranker holds one
     terms: list[Term] = []
-    if isinstance(phrase, PhraseSystem):
+    if phrase := phrase_system_in(teacher.system):
         src, tgt = (own.vocabulary.words for own in phrase.target_models)
         terms = [*phrase.terms, *(Term([src[a]], [tgt[b]]) for a, b in phrase.dictionary.tolist())]
     if not (old := teacher.preprocessing):

@@ -22,7 +22,7 @@ from umtkit.decoding.doubts.words import words_in
 from umtkit.decoding.model import Model
 from umtkit.decoding.translator import Ranking
 from umtkit.errors import InputError
-from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.system import phrase_system_in
 from umtkit.text.glossary import NO_GLOSSARY, Glossary
 from umtkit.text.spans import Kept, signature
 
@@ -135,11 +135,9 @@ class Doubter:
         self._translate = model.around(self._replay, src, glossary)
         self._link, self._confirmed = linker(system, src), model.card.confirmed
         self._weights = weights_for(system.kind)
-        phrase = getattr(system, "phrase", system)  # a re-ranker holds one
-        self._kinship = phrase.cognates.share if isinstance(phrase, PhraseSystem) else 0.0
-        self._fluency = (
-            phrase.target_models[1 - src].word_model if isinstance(phrase, PhraseSystem) else None
-        )
+        phrase = phrase_system_in(system)
+        self._kinship = phrase.cognates.share if phrase else 0.0
+        self._fluency = phrase.target_models[1 - src].word_model if phrase else None
         self._ranks = [{w: n for n, w in enumerate(system.words(side))} for side in (src, 1 - src)]
 
     def __call__(self, lines: list[str], n_best: int = 1) -> list[Doubted]:

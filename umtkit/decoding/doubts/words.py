@@ -11,7 +11,8 @@ from umtkit.text.scripts import UNSPACED
 from umtkit.text.segmenters import unmarked
 
 _LETTER = rf"[[\w\p{{Mark}}]--[{UNSPACED}]]"
-_spelled_words = regex.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*", regex.V1).finditer
+SPELLED_WORD = rf"{_LETTER}+(?:['’]{_LETTER}+)*"
+_spelled_words = regex.compile(SPELLED_WORD, regex.V1).finditer
 
 
 class Span(NamedTuple):
