@@ -158,6 +158,23 @@ def test_two_ranks_take_the_steps_that_one_takes(world, phrase_model, tmp_path, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["one", "two"]
 
 
+THREADS_AT_EXIT = """
+import atexit, pathlib, sys
+from umtkit.cli.main import umt
+names = lambda: [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+atexit.register(lambda: print("threads:", names()))
+umt(sys.argv[1:])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_no_thread_of_the_ranks_outlives_python(world, phrase_model, tmp_path):
+    _, *arguments = command(world, phrase_model, tmp_path / "out", "lample", "rounds=1")
+    watched = on_two_ranks([sys.executable, "-c", THREADS_AT_EXIT, *arguments])
+    said = subprocess.run(watched, check=True, capture_output=True, text=True).stdout
+    assert said.count("threads:") == 2 and "gloo" not in said
+
+
 def test_two_ranks_with_an_adversary_stop_together_and_resume(world, phrase_model, tmp_path):
     whole, resumed = (
         on_two_ranks(command(world, phrase_model, tmp_path / name, "lample", "rounds=3"))

@@ -1,10 +1,12 @@
 """The processes that torchrun starts for a neural stage. Without it there is just one."""
 
 import atexit
+import gc
 import logging
 import os
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 from umtkit.runtime.progress import log
@@ -28,8 +30,12 @@ def join() -> None:
     if _count > 1 or "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
         return
     backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
+    # Gloo's threads abort the process if they outlive Python, and they end only when nothing
+    # holds the group. This module would hold it in its default arguments, if it were loaded later.
+    import_module("torch.distributed.nn")
     distributed.init_process_group(backend, timeout=PATIENCE)
     atexit.register(distributed.destroy_process_group)
+    atexit.register(gc.collect)  # this runs first, and frees the synchronized modules
     _rank, _count = distributed.get_rank(), distributed.get_world_size()
     if _rank:
         log.setLevel(logging.ERROR)
