@@ -3,7 +3,8 @@
 #   SRC_TEXT, TGT_TEXT   raw training text
 #   SRC_TEST, TGT_TEST   a parallel test set, if there is one
 #   SRC_REF, TGT_REF     its references, if they are other files
-#   SRC_PARALLEL, TGT_PARALLEL, DICTIONARY   raw sentence pairs and word pairs, if there are any
+#   PAIRS, SRC_PARALLEL, TGT_PARALLEL   raw sentence pairs, in one file or in two, if there are any
+#   DICTIONARY           word pairs, if there are any
 #   ENCODINGS            --encoding for each of those files that is not UTF-8
 #   TIDY                 yes, if the raw text may be hard-wrapped, or hold boilerplate or foreign lines
 # Each rule is one umt call, and ends with its target. docs/recipes.md lists the variables.

@@ -21,7 +21,7 @@ endif
 
 $(INDUCED): $(CORPORA) $(ENCODED) $(call dated,$(DICTIONARY)) \
     $(call settings,induce,$(abspath $(DICTIONARY)) $(ENCODINGS) $(INDUCE_OPTIONS) $(ENCODER)) | $(CHECKED)
-	$(UMT) induce $(TOKENS) $(WITH_KNOWN) $(WITH_ENCODED) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
+	$(UMT) induce $(TOKENS) $(LANGUAGES) $(WITH_KNOWN) $(WITH_ENCODED) --keep-going $(CORES) $(INDUCE_OPTIONS) -o $(@D)
 
 $(call settings_of_both,embed,$(EMBED_OPTIONS))
 $(VECTORS): $(WORK)/vectors/%.vec: $(TEXT)/train.% $(WORK)/settings/embed.%

@@ -27,7 +27,7 @@ NETWORKS := $(filter network reranked pretrained,$(call encoded,$(STAGES)))
 # A time budget may leave no room for a network. Nor does a small one that starts from nothing
 # pass a teacher whose verdict was not good, so it is then trained only if its options ask for it.
 NO_TIME := $(if $(and $(PLANNED),$(MINUTES)),$(if $(shell grep -sE '^.(backtranslate|pretrained)' $(PLAN)),,yes))
-NEEDS_GOOD := $(if $(ENCODER)$(PAIRS)$(NETWORK_OPTIONS),,$(NETWORKS))
+NEEDS_GOOD := $(if $(ENCODER)$(PAIRED)$(NETWORK_OPTIONS),,$(NETWORKS))
 NO_GAIN := $(if $(NEEDS_GOOD),$(shell grep -sE '"verdict": "(weak|failed)"' $(WORK)/verdicts/phrase.json))
 UNPLANNED := $(if $(NO_TIME)$(NO_GAIN),$(NETWORKS))
 STAGES := $(filter-out $(UNPLANNED),$(call encoded,$(STAGES)))
@@ -36,7 +36,7 @@ CANDIDATES := $(addprefix $(STAGE)/,$(filter-out $(UNPLANNED),$(call encoded,$(c
 # Verdicts. Each is a rule of its own, so that a failure stops every make and loses no work. It
 # rests on the monolingual text, so with parallel text it only warns.
 
-LENIENT := $(if $(KEEP_GOING)$(PAIRS),--keep-going)
+LENIENT := $(if $(KEEP_GOING)$(PAIRED),--keep-going)
 # Answers may rescue a failed stage, so with those only the model's own verdict decides.
 GOING_ON := $(if $(ANSWERS),--keep-going,$(LENIENT))
 VERDICT_SETTINGS := $(call settings,verdict,$(LENIENT))

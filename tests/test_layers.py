@@ -11,7 +11,8 @@ import umtkit
 ROOT = Path(umtkit.__file__).parent
 LAYERS = {
     "umtkit": [
-        *("version", "errors", "threads", "runtime", "files", "config", "workfolder", "text"),
+        *("version", "errors", "threads", "runtime", "binaries", "files", "languages", "config"),
+        *("workfolder", "text", "documents"),
         *("data", "embeddings", "statistical", "alignment", "phrase", "models", "decoding"),
         *(
             "evaluation",

@@ -19,10 +19,10 @@ class InputError(UmtError):
     def __init__(
         self, message: str, path: str | PathLike[str] | None = None, line: int | None = None
     ) -> None:
-        if path is not None:
-            name = "standard input" if str(path) == "-" else str(path)
-            message = f"{name}, line {line}: {message}" if line else f"{name}: {message}"
-        super().__init__(message)
+        self.cause, self.line = message, line
+        name = "" if path is None else "standard input" if str(path) == "-" else str(path)
+        place = ", ".join(filter(None, (name, f"line {line}" if line else "")))
+        super().__init__(f"{place}: {message}" if place else message)
 
 
 class SettingError(UmtError):

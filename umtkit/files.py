@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from xopen import xopen
 
+from umtkit.binaries import refuse_binary
 from umtkit.errors import InputError
 from umtkit.runtime.staging import STANDARD_STREAM, is_stream, staged_file
 from umtkit.threads import Item
@@ -21,6 +22,7 @@ LONGEST_LINE = 10_000_000  # characters: several novels
 _LINES_AT_ONCE = 256
 _BLOCK = 1 << 16  # bytes
 _REMEDY = "save the file as UTF-8 text, or name its encoding with --encoding FILE=NAME"
+_HAS_NUL = f"holds NUL bytes, as UTF-16 and binary files do; {_REMEDY}"
 _encodings: dict[Path, str] = {}
 
 
@@ -74,6 +76,36 @@ def encoded(encodings: Mapping[Path, str]) -> Iterator[None]:
         _encodings.update(before)
 
 
+def encoding_given(path: Path) -> str | None:
+    places = (path.absolute(), *path.absolute().parents)  # a folder's holds for all its files
+    return next(filter(None, map(_encodings.get, places)), None)
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    """Read the start of a file, plain or compressed."""
+    with opened(path) as stream:
+        blocks = iter(partial(stream.read, _BLOCK), b"")
+        content = bytearray()
+        while len(content) < most and (block := next(blocks, None)):
+            content += block
+        return bytes(content[:most])
+
+
+def decoded(content: bytes, encoding: str | None) -> str:
+    """Give the text of a whole file, with its line ends and any byte order mark."""
+    encoding = encoding or "UTF-8"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        cause = f"byte {content[error.start]:#04x} is not {encoding}; {_REMEDY}"
+        raise InputError(cause, line=content.count(b"\n", 0, error.start) + 1) from error
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"is not {encoding}; {_REMEDY}") from error
+    if "\0" in text:
+        raise InputError(_HAS_NUL)
+    return text
+
+
 def read_lines(path: Path, *, allow_empty: bool = False) -> Iterator[str]:
     """Stream the lines of a text file, plain or compressed, without their ends.
 
@@ -87,13 +119,14 @@ def mended_lines(
     stream: IO[bytes], path: Path, mend: Callable[[str], str], *, allow_empty: bool = False
 ) -> Iterator[str]:
     """`mend` gets each line that holds bad bytes, as surrogates. Any that it leaves are refused."""
-    places = (path.absolute(), *path.absolute().parents)  # a folder's holds for all its files
-    encoding = next(filter(None, map(_encodings.get, places)), "UTF-8")
+    encoding = encoding_given(path) or "UTF-8"
     # A bad byte is let through as a surrogate, so that its line can be named.
     text = TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
     number, blank = 0, True
     try:
         for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
+            if number == 1:
+                refuse_binary(line[:20].encode(errors="surrogateescape"), path)
             try:
                 line.encode()
             except UnicodeEncodeError:
@@ -124,7 +157,7 @@ def mended_lines(
 def _first_lines(line: str, path: Path) -> list[str]:
     """Only in a file with no LF at all does CR end a line, as Excel saves it for a Mac."""
     if "\0" in line:
-        raise InputError(f"holds NUL bytes, as UTF-16 and binary files do; {_REMEDY}", path, 1)
+        raise InputError(_HAS_NUL, path, 1)
     line = line.removeprefix("\ufeff")
     return [line] if line.endswith("\n") else line.removesuffix("\r").split("\r")
 
@@ -176,6 +209,11 @@ def write_lines(path: Path, lines: Iterable[str], *, promptly: bool = False) -> 
             stream.write("\n".join([*some, ""]).encode())
             if promptly:
                 stream.flush()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with _output_stream(path) as stream:
+        stream.write(content)
 
 
 def write_tokens(path: Path, sentences: Iterable[Iterable[str]]) -> None:

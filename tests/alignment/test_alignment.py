@@ -76,8 +76,6 @@ def test_bad_dictionaries(write):
         read_lexicon(write("d", "a b\nc\n"))
     with pytest.raises(InputError, match="no pair has two known words"):
         dictionary_pairs(write("d", "x y\n"), named("a").index, named("x").index)
-    with pytest.raises(InputError, match="in the other order"):
-        dictionary_pairs(write("d", "x a\ny b\nz z\n"), named(*"abz").index, named(*"xyz").index)
 
 
 def test_similarities_become_probabilities_and_probabilities_stay():

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from umtkit.alignment.files.dictionary import dictionary_pairs, read_glossary
 from umtkit.alignment.files.lexicon import read_lexicon, write_lexicon
 from umtkit.errors import InputError
 
@@ -133,3 +134,45 @@ def test_a_bad_first_score_makes_no_header(write):
 
 def test_words_that_could_be_titles(write):
     assert pairs_in(write("d", "score score\nweight poids\n"))[0] == ("score", "score")
+
+
+TERMS = {"bike": "bécane", "dog": "toutou"}
+KNOWN = ["the", "dog", "bike"], ["le", "chien"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "en,de,fr\nbike,Fahrrad,bécane\ndog,Hund,toutou",
+        "id;Français;Note;English (US)\n7;bécane;old;bike\n9;toutou;;dog\n11;;;cat",
+        "fra_Latn\tEN-gb\nbécane\tbike\ntoutou\tdog",
+        "Patois,Anglais\nbécane,bike\ntoutou,dog",
+        '"bike","Rad","EN","DE"\n"bike","bécane","EN","FR"\n"dog","toutou","EN","FR"',
+        "bécane,bike,fr,en\ntoutou,dog,fr,en",
+    ],
+)
+def test_a_glossarys_columns_go_by_their_languages(write, content, caplog):
+    assert read_glossary(write("terms.csv", content), ("en", "fr"), KNOWN[::-1]) == TERMS
+    assert "turned" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        ("en,de\nbike,Fahrrad", ("en", "fr")),
+        ("en,de,fr\nbike,Fahrrad,bécane", ()),
+        ("bike,Rad,EN,DE\ndog,Hund,EN,DE", ("en", "fr")),
+    ],
+)
+def test_another_languages_column_is_refused(write, content, labels):
+    with pytest.raises(InputError, match="its (columns|rows) are"):
+        read_glossary(write("terms.csv", content), labels)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_untitled_columns_are_turned_round_if_they_fit_so(write, caplog, step):
+    path = write("terms.csv", "\n".join(",".join(pair[::step]) for pair in TERMS.items()))
+    assert read_glossary(path, ("en", "fr"), KNOWN) == TERMS
+    found = dictionary_pairs(path, {"bike": 0, "dog": 1}, {"toutou": 0, "bécane": 1})
+    assert found.tolist() == [[0, 1], [1, 0]]
+    assert caplog.text.count("turned round") == (2 if step < 0 else 0)

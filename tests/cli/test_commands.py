@@ -32,6 +32,7 @@ CHAIN = f"""
 download {{url}} --sha256 {{sha256}} -o downloaded
 synthesize --lines 3000 --test-lines 40 -o data
 tidy data/test.xa -o tidy.xa
+pairs --src-parallel data/test.xa --tgt-parallel data/test.xb --src-lang xa --tgt-lang xb -o pairs
 clean data/test.xa --sample 9 -o sample.xa
 split data/test.xa --parallel-to data/test.xb --half first -o half.xa
 {BOTH_LANGUAGES.format("xa", "subword-nmt")}
@@ -133,6 +134,7 @@ TRANSLATORS = [
 READERS = [
     *TRANSLATORS,
     "tidy BAD",
+    "pairs BAD --src-lang xa --tgt-lang xb",
     "sift text --other BAD",
     "card BAD",
     "leaks text --test BAD",

@@ -70,7 +70,11 @@ def test_running_heads_within_wrapped_paragraphs_go(write):
 
 @pytest.mark.parametrize(
     ("text", "kind"),
-    [('{"id": 1, "text": "A"}\n', "JSON"), ('[\n{"a": 1}]', "JSON"), ("<!DOCTYPE html>", "HTML")],
+    [
+        ('{"id": 1, "text": "A"}\n', "JSON"),
+        ('[\n{"a": 1}]', "JSON"),
+        ("[Script Info]", "ASS subtitles"),
+    ],
 )
 def test_markup_is_refused(write, text, kind):
     with pytest.raises(InputError, match=f"is {kind}, not plain text"):
@@ -124,3 +128,36 @@ def test_only_lines_that_are_plainly_in_the_other_language_are_sifted_out(world,
 def test_lines_that_differ_in_a_number_stay_unless_they_are_a_running_title(write, pattern, kept):
     lines = [own for n in range(100) for own in (pattern.format(n), SENTENCES[n])]
     assert len(list(tidy(write("text", "\n".join(lines)), unwrap=False))) == 100 + kept
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a", "<!DOCTYPE html><script>x</script><p>A <b>dog</b>\nruns.<p>A cat."),
+        ("a.md", "# A *dog* runs.\n\n```\nx\n```\n- A [cat](x)."),
+        ("a.txt", "1\n00:00:01,000 --> 00:00:02,000\n- <i>A dog\nruns.</i>\n- A cat.\n"),
+        ("a.SFM", "\\id GEN\n\\c 1\n\\v 1 A dog\\x - \\xt Mat 1\\x*\n\\q1 runs.\n\\v 2 A cat."),
+        ("a.po", 'msgid "A dog runs."\nmsgstr "Un"\n\nmsgid "A cat."\nmsgstr ""'),
+        ("a.txt", "GEN 1:1\tA dog runs.\n\nGEN 1:2\tA cat."),
+        ("a.txt", "# a comment\n40001001\tA dog runs.\n40001002\t\n40001003\tA cat."),
+        ("a.txt", "1 Samuel 1:1 A dog runs.\nSong of Solomon 1:2-3 A cat."),
+        ("a.txt", "1|1|A dog runs.\n1|2|A cat."),
+        ("a.tsv", "17\teng\tA dog runs.\n18\teng\tA cat."),
+    ],
+)
+def test_a_documents_text_comes_without_its_markup_or_ids(write, name, content):
+    assert list(tidy(write(name, content), language="en")) == ["A dog runs.", "A cat."]
+
+
+def test_what_a_system_hides_in_a_folder_is_passed_over(write):
+    for name in ("Thumbs.db", "desktop.ini", "~$a.docx"):
+        write(name, b"\0\xff")
+    assert list(tidy(write("a.txt", "A dog.").parent)) == ["A dog."]
+
+
+def test_a_sentence_goes_on_across_a_page(write):
+    lines = textwrap.wrap(" ".join(SENTENCES), 70)
+    pages = (
+        f"{chr(10).join(lines[n : n + 40])}\n\n{n // 40 + 1}\n\n" for n in range(0, len(lines), 40)
+    )
+    assert sentences_of(tidy(write("text", "\f".join(pages)))) == SENTENCES

@@ -122,5 +122,5 @@ def test_the_longest_term_wins_in_any_case_and_script(line, found):
 
     glossary = {"dog": "chien", "hot dog": "saucisse", "US": "États-Unis", "猫": "chat"}
     matcher = Matcher(glossary, tokens_of)
-    texts = [token.text for token in matcher.set_apart(tokens_of(line))]
-    assert [translation for _, translation in matcher.find(texts)] == found
+    tokens = matcher.set_apart(tokens_of(line))
+    assert [translation for _, translation in matcher.find(tokens)] == found

@@ -273,3 +273,62 @@ def test_no_candidate_of_the_reranker_lacks_an_unknown_word_or_a_number():
     texts = [text for found in reranker.candidates(sentences) for text in found.texts]
     assert len(texts) > len(sentences)
     assert all(text.count("7") == 1 and "zorro" in text for text in texts)
+
+
+class Reversing:
+    """Writes a sentence's words backwards, so that whatever it is given moves."""
+
+    def translate(self, sentences):
+        return [
+            words[-2::-1] + words[-1:] if words[-1] == "." else words[::-1] for words in sentences
+        ]
+
+
+def reversed_by_a_model(line, counts=ENGLISH, glossary=None):
+    known = Preprocessing(Tokenizer("xx"), True, Truecaser(counts | {"fish": 9}))
+    return RawTranslator(Reversing(), known, known, glossary=glossary or {})([line])[0]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        *(f"{label}{{}}" for label in ("12 ", "3:16 ", "1. ", "(a) ", "  • ", "- [x] ", "¹", "12")),
+        "GEN 1:1 {}",
+        "7\t{}\t\t• {}",
+        "1 {} 2 {} ³{}",
+        "{}[4] {}²",
+        "<1>5</1>{}<2/> {}",
+    ],
+)
+def test_labels_and_tabs_stay_in_their_places(layout):
+    line, expected = (layout.format(*[own] * 3) for own in ("The black wood.", "Wood black the."))
+    assert reversed_by_a_model(line) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "counts", "expected"),
+    [
+        ("12 black wood", ENGLISH, "Wood black 12"),
+        ("12 Hund der", GERMAN, "Der Hund 12"),
+        ("The ﬁsh saw", ENGLISH, "Saw fish the"),
+    ],
+)
+def test_a_count_is_no_label_and_a_ligature_is_its_letters(line, counts, expected):
+    assert reversed_by_a_model(line, counts) == expected
+
+
+def test_a_footnote_mark_does_not_hide_its_word():
+    translator = RawTranslator(WRONG, steps(ENGLISH), steps(FRENCH))
+    assert translator(["The wood² saw 5 km²"]) == ["Le le² le 5 km²"]
+
+
+@pytest.mark.parametrize(
+    ("line", "term", "expected"),
+    [
+        ("saw .NET in", ".NET", "In x saw"),
+        ("saw. NET in", ".NET", "Saw. In NET"),
+        ("in <1>black</1> wood", "black wood", "<1>X</1> in"),
+    ],
+)
+def test_a_term_is_found_across_a_full_stop_or_a_tag(line, term, expected):
+    assert reversed_by_a_model(line, glossary={term: "x"}) == expected

@@ -150,6 +150,16 @@ def test_a_refusal_is_one_line_with_the_stages_own_status(tiny, content, more, s
     assert message in result.stderr
 
 
+def test_pairs_alone_are_enough(world, tmp_path):
+    xa, xb = ((world.folder / f"test.{side}").read_text().splitlines() for side in ("xa", "xb"))
+    table = tmp_path / "my pairs.tsv"
+    table.write_text("\n".join(map("\t".join, [("xb", "xa"), *zip(xb, xa, strict=True)])))
+    options = {"pairs": table, "system": "word", "keep_going": True, "threads": 1}
+    model = umtkit.run(None, None, "xa", "xb", tmp_path / "work", **options)
+    assert model.card.sentence_pairs == len(xa)
+    assert (tmp_path / "work/text/pairs.xa").read_text().splitlines() == xa
+
+
 def test_python_gets_the_same_errors(tiny):
     with pytest.raises(SettingError, match="unknown variable 'sytsem'"):
         umtkit.run(**tiny, sytsem="word")

@@ -1,12 +1,17 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from io import BytesIO
+from threading import Event
 from urllib.parse import urlsplit
 
 import pytest
 from libretranslatepy import LibreTranslateAPI
 
 from umtkit.files import read_lines
+from umtkit.serve.app import create_app
+from umtkit.serve.service import Following
+from umtkit.serve.turns import TakingTurns, Turns
 
 
 @pytest.fixture
@@ -57,6 +62,7 @@ def test_lists_html_alternatives_and_detection(served, post, lines):
         ({"q": "a", "format": "pdf"}, 400, "not supported"),
         ({"q": "a", "alternatives": -1}, 400, "from 0 to 20"),
         ("[]", 400, "JSON object"),
+        ("[" * 200_000, 400, "JSON object"),
         ({"q": "a" * 100_001}, 413, "use 'umt translate'"),
     ],
     ids=lambda value: str(value)[:20],
@@ -68,7 +74,8 @@ def test_a_bad_request_gets_its_cause(post, body, status, message):
 
 
 def test_an_oversized_request_is_refused_before_it_is_sent(post):
-    assert post("", Content_Length=str(10**9))[0] == 413
+    for status, answer in (post("", Content_Length=str(10**9)), post(" " * 3_000_000)):
+        assert status == 413 and "use 'umt translate'" in answer["error"]
 
 
 @pytest.mark.parametrize(
@@ -143,3 +150,76 @@ def test_markup_outlives_a_correction_and_none_is_added(
 ):
     body = {"q": source, "name": name, "corrections": [[shown, corrected, ""]]}
     assert post(body, "/doubts")[1]["document"].strip() == document
+
+
+def test_what_clients_send_loosely(served, post, lines):
+    made = served[0].translate(lines[0], "xa", "xb")
+    loose = {
+        "q": [lines[0], "", f"{lines[0]}\n"],
+        "source": "XA",
+        "target": "xb-CA",
+        "format": None,
+    }
+    assert post(loose) == (200, {"translatedText": [made, "", f"{made}\n"]})
+    _, answer = post({"q": made, "source": "auto"})
+    assert (answer["translatedText"], answer["detectedLanguage"]["language"]) == (made, "xb")
+    assert json.loads(post({"q": [made, made]}, "/detect")[1])[0]["language"] == "xb"
+
+
+@pytest.fixture(scope="module")
+def client(served):
+    return create_app(Following(served[2]), origins=["moz-extension://*"]).test_client()
+
+
+def test_what_clients_ask_of_the_server(client):
+    assert client.get("/health").json == {"status": "ok"}
+    settings = client.get("/frontend/settings").json
+    assert settings["language"]["target"]["code"] == "xb"
+    assert {".txt", ".docx"} < set(settings["supportedFilesFormat"])
+    for path, operations in client.get("/spec").json["paths"].items():
+        (method,) = operations
+        assert client.open(path, method=method).status_code == {"get": 200, "post": 400}[method]
+
+
+def test_a_file_is_translated_and_fetched(served, client, lines):
+    def sent(name, content):
+        form = {"file": (BytesIO(content), name), "source": "auto", "target": "xb"}
+        return client.post("/translate_file", data=form).json
+
+    fetched = client.get(sent("a.md", f"# {lines[0]}\r\n".encode())["translatedFileUrl"])
+    assert fetched.text == f"# {served[0].translate(lines[0], 'xa', 'xb')}\r\n"
+    assert fetched.headers["Content-Disposition"] == "attachment; filename=a.xb.md"
+    assert "is a PDF" in sent("a.pdf", b"%PDF-1.4")["error"]
+    assert client.get("/download_file/a.md").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("origin", "status"), [("moz-extension://a", 200), ("http://a.example", 403)]
+)
+def test_only_an_allowed_origin_may_call(client, origin, status):
+    headers = {"Origin": origin, "Sec-Fetch-Site": "cross-site"}
+    for answer in (
+        client.options("/translate", headers=headers),
+        client.get("/languages", headers=headers),
+    ):
+        assert answer.status_code == status
+        assert answer.headers.get("Access-Control-Allow-Origin") == (
+            origin if status == 200 else None
+        )
+
+
+def test_a_short_request_is_answered_while_a_long_one_goes_on():
+    class Waiting:
+        def translate(self, sentences):
+            begun.set()
+            answered.wait(0.05)
+            return sentences
+
+    begun, answered = Event(), Event()
+    shared, long = TakingTurns(Waiting(), Turns()), [["a"] * 400_000]
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(shared.translate, long)
+        begun.wait()
+        assert shared.translate([["b"]]) == [["b"]] and not slow.done()
+        answered.set()
+        assert slow.result() == long

@@ -1,7 +1,9 @@
 """The page, in Chromium or Chrome."""
 
 import shutil
+from io import BytesIO
 
+import docx
 import pytest
 
 from umtkit.files import read_lines
@@ -225,6 +227,16 @@ def test_each_dropped_document_comes_back_corrected_or_is_refused(page, served, 
     drop(page, {"latin.txt": b"\xe9"})
     expect(page.locator("#status")).to_contain_text("not UTF-8")
     assert not page.get_by_role("link", name="Download the translation").count()
+
+
+def test_a_word_document_comes_back_corrected(page, line):
+    document, packed = docx.Document(), BytesIO()
+    document.add_paragraph(line)
+    document.save(packed)
+    drop(page, {"a.docx": packed.getvalue()})
+    correct_sentence(page, 0, "Mine.")
+    saved = downloaded(page, "Download the translation").path()
+    assert [own.text for own in docx.Document(saved).paragraphs] == ["Mine."]
 
 
 def test_swap_takes_the_translation_back_and_the_wrong_language_is_noticed(page, served, lines):

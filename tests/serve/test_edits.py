@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umtkit.decoding.documents.inline import TAG
 from umtkit.decoding.doubts.doubter import Doubted, Word
+from umtkit.documents.segments import TAG
 from umtkit.serve.edits import marked_changes, with_edits, with_tags, without_tags, words_of
 
 SENTENCES = st.lists(st.sampled_from(["a", "bb", "c,", "d'e", "猫"]), min_size=1).map(" ".join)

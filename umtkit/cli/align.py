@@ -21,6 +21,7 @@ METHOD_NAMES = (
 @options.path_option("--tgt", required=True, help="Vectors of the second language.")
 @click.option("--method", type=click.Choice(METHOD_NAMES), default="auto", is_eager=True)
 @options.path_option("--dictionary", help="Word pairs that are known, or a scored lexicon.")
+@options.dictionary_languages
 @encoding_of("the dictionary or, with none, of the vectors", "dictionary", "src tgt")
 @click.option("--max-words", type=options.POSITIVE, default=200_000, help="Rows to read of each.")
 @options.retrieval
@@ -36,6 +37,8 @@ def command(
     tgt: Path,
     method: str,
     dictionary: Path | None,
+    src_lang: str | None,
+    tgt_lang: str | None,
     max_words: int,
     preset: str | None,
     overrides: tuple[str, ...],
@@ -63,7 +66,8 @@ def command(
     settings = options.settled(defaults, preset, None, overrides)
     check_replaceable(output, REPORT)
     vectors = read_vector_pair(src, tgt, max_words)
-    pairs = dictionary_pairs(dictionary, *(v.index for v in vectors)) if dictionary else None
+    indexes, labels = [own.index for own in vectors], options.both("-lang", src_lang, tgt_lang)
+    pairs = dictionary_pairs(dictionary, indexes[0], indexes[1], labels) if dictionary else None
     alignment = align_vectors(*vectors, method, settings, dictionary=pairs, **choices)
     origins = {ENCODERS: found} if (found := read_origins([src, tgt])) else {}
     replace(alignment, report=alignment.report | origins).write(output)

@@ -61,5 +61,5 @@ def command(
 
     small = options.is_small(size, starts["device"])
     settings = options.settled(NeuralSettings(), preset, plan, overrides, small)
-    encoded = options.vector_files(src_vectors, tgt_vectors)
+    encoded = options.both("-vectors", src_vectors, tgt_vectors)
     train_networks(texts, settings, output, encoded=encoded, **starts)

@@ -13,6 +13,7 @@ from umtkit.cli.settings import settings_of
 @options.token_files
 @options.parallel_files
 @options.dictionary
+@options.dictionary_languages
 @options.encoder_vectors
 @settings_of("alignment.counts:CountSettings")
 @options.keep_going
@@ -26,6 +27,8 @@ def command(
     dictionary: Path | None,
     src_subwords: Path | None,
     tgt_subwords: Path | None,
+    src_lang: str | None,
+    tgt_lang: str | None,
     src_vectors: Path | None,
     tgt_vectors: Path | None,
     overrides: tuple[str, ...],
@@ -48,12 +51,14 @@ def command(
     from umtkit.runtime.staging import check_replaceable
 
     settings = with_overrides(CountSettings(), overrides)
-    vectors = options.vector_files(src_vectors, tgt_vectors)
+    vectors = options.both("-vectors", src_vectors, tgt_vectors)
     check_replaceable(output, REPORT)
     parallel = options.read_parallel(src_parallel, tgt_parallel)
     first, second = map(Corpus.of, map(with_missing, map(read_tokens, (src, tgt)), parallel))
     words = [first.vocabulary, second.vocabulary]
-    listed = read_dictionary(dictionary, words, (src_subwords, tgt_subwords))
+    listed = read_dictionary(
+        dictionary, words, (src_subwords, tgt_subwords), options.both("-lang", src_lang, tgt_lang)
+    )
     alignment = induce_lexicon(
         first, second, settings, known_pairs(words, listed, parallel), vectors
     )

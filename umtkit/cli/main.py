@@ -25,8 +25,8 @@ SECTIONS = {
     "Main commands": ("run", "translate", "evaluate", "align", "report", "card"),
     "With a speaker": ("ask", "teach", "serve"),
     "Text": (
-        *("download", "synthesize", "tidy", "clean", "split", "tokenize", "sift"),
-        *("train-truecaser", "bpe", "hold-out", "leaks", "check"),
+        *("download", "synthesize", "tidy", "pairs", "clean", "split", "tokenize"),
+        *("sift", "train-truecaser", "bpe", "hold-out", "leaks", "check"),
     ),
     "Words": ("induce", "embed", "map-vectors", "verdict", "word-translate"),
     "Training": (

@@ -10,7 +10,7 @@ import click
 from umtkit.cli.encoding import encoding_of
 from umtkit.config import Some, with_overrides, with_plan, with_preset
 from umtkit.errors import SettingError
-from umtkit.threads import set_thread_count
+from umtkit.threads import Item, set_thread_count
 
 if TYPE_CHECKING:
     from umtkit.data.parallel import Parallel
@@ -94,6 +94,10 @@ languages = stacked(
     click.option("--src-lang", required=True, help="Label of the first language."),
     click.option("--tgt-lang", required=True, help="Label of the second language."),
 )
+dictionary_languages = stacked(
+    click.option("--src-lang", help="Label of the first language, for a dictionary's titles."),
+    click.option("--tgt-lang", help="Label of the second language."),
+)
 language_models = stacked(
     path_option("--src-lm", help="ARPA model of the first language."),
     path_option("--tgt-lm", help="ARPA model of the second language."),
@@ -127,18 +131,18 @@ def refuse_with_encoder(**given: object) -> None:
         raise SettingError(f"--pretrained is the whole network; leave out {', '.join(names)}")
 
 
-def vector_files(src: Path | None, tgt: Path | None) -> list[Path]:
+def both(suffix: str, src: Item | None, tgt: Item | None) -> list[Item]:
+    """Give the values of two options that go together, such as --src-lang and --tgt-lang."""
     if bool(src) != bool(tgt):
-        raise SettingError("--src-vectors and --tgt-vectors go together; give both or neither")
+        raise SettingError(f"--src{suffix} and --tgt{suffix} go together; give both or neither")
     return [src, tgt] if src and tgt else []
 
 
 def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
     from umtkit.data.parallel import NO_PAIRS, Parallel
 
-    if bool(src) != bool(tgt):
-        raise SettingError("--src-parallel and --tgt-parallel go together; give both or neither")
-    return Parallel.read((src, tgt)) if src and tgt else NO_PAIRS
+    sides = both("-parallel", src, tgt)
+    return Parallel.read((sides[0], sides[1])) if sides else NO_PAIRS
 
 
 def texts(command: Callable[..., None]) -> Callable[..., None]:
@@ -155,11 +159,11 @@ def texts(command: Callable[..., None]) -> Callable[..., None]:
     def with_texts(**options: Any) -> None:
         from umtkit.data.texts import Texts
 
-        def both(suffix: str) -> tuple[Any, Any]:
+        def taken(suffix: str) -> tuple[Any, Any]:
             return options.pop(f"src{suffix}", None), options.pop(f"tgt{suffix}", None)
 
-        seed, parallel = options.get("seed", 1), read_parallel(*both("_parallel"))
-        read = Texts.read(both("_lang"), both(""), both("_held_out"), seed, parallel)
+        seed, parallel = options.get("seed", 1), read_parallel(*taken("_parallel"))
+        read = Texts.read(taken("_lang"), taken(""), taken("_held_out"), seed, parallel)
         command(texts=read, **options)
 
     return with_texts

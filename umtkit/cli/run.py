@@ -8,7 +8,7 @@ import click
 
 from umtkit.cli import options
 from umtkit.cli.repeats import RefusingRepeats
-from umtkit.pipeline.variables import FILE, FOLDER, REQUIRED, TEXTS, VARIABLES, option_of
+from umtkit.pipeline.variables import FILE, FIRST, FOLDER, REQUIRED, TEXTS, VARIABLES, option_of
 
 
 def _option(key: str) -> options.Decorator:
@@ -27,23 +27,28 @@ class _TakingSeveral(RefusingRepeats):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelled: list[str] = []
         for word in args:
-            follows_a_text = spelled[-2:-1] in (["--src"], ["--tgt"]) and not word.startswith("-")
+            follows_a_text = spelled[-2:-1] in (
+                ["--src"],
+                ["--tgt"],
+                ["--pairs"],
+            ) and not word.startswith("-")
             spelled += [spelled[-2], word] if follows_a_text else [word]
         return super().parse_args(ctx, spelled)
 
 
 @click.command("run", cls=_TakingSeveral)
-@options.stacked(*map(_option, REQUIRED))
+@options.stacked(*map(_option, FIRST))
 @options.path_option(
     "-o", "--output", "work", required=True, folder=True, help="Folder to work in."
 )
 @click.option("-v", "--verbose", is_flag=True, help="Show each command, and all that it logs.")
-@options.stacked(*(_option(key) for key in VARIABLES if key not in REQUIRED))
+@options.stacked(*(_option(key) for key in VARIABLES if key not in FIRST))
 def command(work: Path, verbose: bool, **variables: Any) -> None:
     """Train a model on two raw texts, from start to end.
 
-    It leaves the model in DIR/model, and DIR/report.html. Run again, it goes on from where it
-    stopped, and redoes only what has changed. It needs GNU Make.
+    With sentence pairs, either text may be left out. It leaves the model in DIR/model, and
+    DIR/report.html. Run again, it goes on from where it stopped, and redoes only what has changed.
+    It needs GNU Make.
 
     Example: umt run --src english.txt --tgt swahili.txt --src-lang en --tgt-lang sw -o work
     """

@@ -37,12 +37,13 @@ def command(
     Example: umt tokenize --lang fr --lowercase train.fr -o fr.tok
     """
     from umtkit.data.leaks import without
+    from umtkit.documents.formats import FORMATS, TEXT, format_of
     from umtkit.files import read_lines, write_lines
     from umtkit.runtime.processes import map_lines
     from umtkit.runtime.progress import log, progress
     from umtkit.text.preprocessing import Preprocessing
     from umtkit.text.private import anonymized
-    from umtkit.text.sgml import markup_of, read_text
+    from umtkit.text.sgml import read_text
 
     if sentences + tokens + undo > 1:
         raise click.UsageError("give only one of --sentences, --tokens and --undo")
@@ -50,8 +51,9 @@ def command(
     convert = steps.raw_line if undo else steps.sentence_lines if sentences else steps.token_line
     lines = read_text(text)
     first = next(lines)
-    if kind := markup_of(first):
-        log.warning("umt: warning: %s looks like %s, and is tokenised as plain text", text, kind)
+    if (kind := format_of("", first)) != TEXT:
+        said = f"looks like {FORMATS[kind].title}, and is tokenised as plain text"
+        log.warning("umt: warning: %s %s; 'umt tidy' takes a document's text out", text, said)
     lines = progress(chain([first], lines), "lines")
     lines = without(lines, read_lines(leaked, allow_empty=True)) if leaked else lines
     lines = map(anonymized, lines) if anonymize else lines

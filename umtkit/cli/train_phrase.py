@@ -53,7 +53,7 @@ def command(
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)
-    vectors = options.vector_files(src_vectors, tgt_vectors)
+    vectors = options.both("-vectors", src_vectors, tgt_vectors)
     train_phrase(
         texts,
         lexicon,

@@ -8,16 +8,20 @@ from pathlib import Path
 import click
 
 from umtkit.cli import options
+from umtkit.documents.formats import TEXT, TRANSLATED, format_at, plain_lines
 from umtkit.errors import SettingError
 
 
-def _lines(text: Path, shard: tuple[int, int] | None) -> tuple[Iterable[str], int]:
+def _lines(text: Path, shard: tuple[int, int] | None, is_unsure: bool) -> tuple[Iterable[str], int]:
     """Those to translate, and the number of the first."""
     from umtkit.data.splits import shard_of
-    from umtkit.files import rereader
-    from umtkit.text.sgml import read_text
+    from umtkit.files import read_lines, rereader
+    from umtkit.text.sgml import text_in
 
-    read = partial(read_text, allow_empty=True)
+    def read(path: Path) -> Iterable[str]:
+        lines = read_lines(path, allow_empty=True)
+        return text_in(plain_lines(lines, path) if is_unsure else lines, path)
+
     if not shard:
         return read(text), 0
     again = rereader(read, text)
@@ -41,9 +45,9 @@ def _lines(text: Path, shard: tuple[int, int] | None) -> tuple[Iterable[str], in
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["auto", "text", "html", "markdown", "srt", "po"]),
+    type=click.Choice(["auto", TEXT, *TRANSLATED]),
     default="auto",
-    help="Of the input; auto goes by its suffix.",
+    help="Of the input; auto goes by its suffix, or by how it starts.",
 )
 @options.path_option("--glossary", help="Terms, each with the translation that it must get.")
 @click.option("--n-best", type=click.IntRange(1, 200), help="Scored translations of each line.")
@@ -88,18 +92,20 @@ def command(
     """
     from umtkit.alignment.files.dictionary import read_glossary
     from umtkit.decoding.checksums import are_alike
-    from umtkit.decoding.documents.formats import TEXT, format_of, translate_file
+    from umtkit.decoding.documents.formats import for_documents
     from umtkit.decoding.doubts.doubter import Doubter
     from umtkit.decoding.model import MANIFEST, Model
     from umtkit.decoding.pivot import route, translator_along
-    from umtkit.files import read_lines, write_lines
+    from umtkit.documents.document import Document
+    from umtkit.files import read_lines, write_bytes, write_lines
     from umtkit.runtime.progress import in_a_recipe, log
     from umtkit.runtime.streams import answered
 
     if translated and are_alike(folders[0] / MANIFEST, translated[0] / MANIFEST):
         write_lines(output, read_lines(translated[1], allow_empty=True))
         return
-    kind = format_of(text.name) if kind == "auto" else kind
+    is_unsure = kind == "auto" and not tokens
+    kind = format_at(text, (source, target)) if is_unsure else kind.replace("auto", TEXT)
     doubts = "--json" if as_json else "--n-best" if n_best else ""
     if sample and beam:
         raise SettingError("--sample has no beam; give one of --sample and --beam")
@@ -109,23 +115,25 @@ def command(
         raise SettingError(f"{doubts} is for one model's search; leave out --sample or the pivot")
     if kind != TEXT and (option := doubts or (shard and "--shard") or (tokens and "--tokens")):
         raise SettingError(f"{option} is for lines, not {kind}; leave it out, or add --format text")
-    terms = read_glossary(glossary) if glossary else {}
-    lines, first = _lines(text, shard)
+    document = Document.read(text, kind) if kind != TEXT else None
+    lines, first = _lines(text, shard, is_unsure)
     models = [Model.load(folder, device) for folder in folders]
     hops = route([models[0].for_tokens()] if tokens else models, source, target, via)
-    if doubts:
-        doubter = partial(Doubter(*hops[0], beam, terms), n_best=n_best or 1)
-        found = enumerate(answered(doubter, lines, text), first)
-        results: Iterable[str] = (line for n, own in found for line in own.lines(n, as_json))
-    else:
-        translate = translator_along(hops, beam, seed if sample else None, terms)
-        if kind == TEXT:
-            results = answered(translate, lines, text, repeatable=sample)
-        else:
-            results = translate_file(text, kind, translate, target)
+    words = [hops[0].model.words(source), hops[-1].model.words(target)]
+    terms = read_glossary(glossary, (source, target), words) if glossary else {}
     for folder, model in dict(zip(folders, models, strict=True)).items():
         if model.card.warning and not in_a_recipe():  # that ends with its own model's verdict
             log.warning("umt: warning: %s: %s", folder, model.card.warning)
-    write_lines(output, results, promptly=True)
+    if doubts:
+        doubter = partial(Doubter(*hops[0], beam, terms), n_best=n_best or 1)
+        found = enumerate(answered(doubter, lines, text), first)
+        results = (line for n, own in found for line in own.lines(n, as_json))
+        write_lines(output, results, promptly=True)
+    else:
+        translate = translator_along(hops, beam, seed if sample else None, terms)
+        if document:
+            write_bytes(output, document.translated(for_documents(translate), target))
+        else:
+            write_lines(output, answered(translate, lines, text, repeatable=sample), promptly=True)
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from umtkit.data.corpus import Corpus, Sentence, chosen, digest_of
-from umtkit.data.splits import held_out_numbers, rows_in_step
+from umtkit.data.ids import matched
+from umtkit.data.splits import held_out_numbers
 from umtkit.errors import InputError, SettingError
 from umtkit.files import plain_tokens, read_lines, rereader
 from umtkit.runtime.progress import log
@@ -42,7 +43,7 @@ class Parallel(NamedTuple):
 
         def side(number: int) -> Iterator[Sentence]:
             for paths, (src, tgt) in zip(files, readers, strict=True):
-                pairs = _usable(rows_in_step(paths, (src(), tgt())), paths[0], warn=not number)
+                pairs = _usable(matched(paths, (src(), tgt())), paths[0], warn=not number)
                 yield from (pair[number] for pair in pairs)
 
         return cls(Corpus.of(side(0)).view(), Corpus.of(side(1)).view())

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from umtkit.data.documents import files_in, read_document
+from umtkit.data.documents import files_in, is_plain, read_document, read_plain
 from umtkit.data.wrapping import Wrapping
+from umtkit.documents.formats import TMX, format_at
 from umtkit.errors import InputError
 from umtkit.files import rereader
 from umtkit.runtime.progress import NOTICE, log
@@ -81,28 +82,42 @@ class _Part:
         return _sentence_key(line) if is_rest else _key(line)
 
 
-def _parts(files: Sequence[Path], field: str | None, unwrap: bool) -> list[_Part]:
+def _parts(
+    files: Sequence[Path], field: str | None, unwrap: bool, language: str | None
+) -> list[_Part]:
     """A long file is judged by itself. Short ones show their margin only together."""
-    read = partial(read_document, field=field, allow_empty=len(files) > 1)
+    read = partial(read_plain, field=field, allow_empty=len(files) > 1)
     groups: list[list[Reader]] = [[]]
-    for reader in (rereader(read, path) for path in files):
-        if any(True for _ in islice(reader(), _SHORT_FILE, None)):
-            groups.append([reader])
+    documents: list[Reader] = []
+    for path in files:
+        kind = format_at(path, [language or ""])
+        if not is_plain(kind):
+            reader = partial(read_document, path, kind, language)
+            # Parsing is slow, and there are several passes. Only a memory may be too large to keep.
+            documents.append(reader if kind == TMX else list(reader()).__iter__)
+            continue
+        lines = rereader(read, path)
+        if any(True for _ in islice(lines(), _SHORT_FILE, None)):
+            groups.append([lines])
         else:
-            groups[0].append(reader)
-    return [_Part(readers, unwrap) for readers in groups if readers]
+            groups[0].append(lines)
+    return [*(_Part(readers, unwrap) for readers in groups if readers), _Part(documents, False)]
 
 
 def tidy(
-    texts: Path | Sequence[Path], unwrap: bool = True, field: str | None = None
+    texts: Path | Sequence[Path],
+    unwrap: bool = True,
+    field: str | None = None,
+    language: str | None = None,
 ) -> Iterator[str]:
     """The lines of files and folders, mended. One line of the log says how.
 
-    `field` has the text in any file of JSON lines.
+    `field` has the text in any file of JSON lines. `language` is the one to take from a file
+    that has several.
     """
     paths = [texts] if isinstance(texts, Path) else texts
     name = f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else paths[0]
-    parts = _parts(files_in(paths), field, unwrap)
+    parts = _parts(files_in(paths), field, unwrap, language)
     lines = _Repeats(key for part in parts for key in map(part.key, part.lines()))
 
     def paragraphs() -> Iterator[str]:

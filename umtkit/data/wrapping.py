@@ -22,12 +22,29 @@ _has_inner_end = regex.compile(rf"{_END}(?:(?<= )|(?<![.?!]))\p{{L}}").search
 _first_word = regex.compile(rf"[{UNSPACED}]|\S*").match
 _is_unspaced = regex.compile(rf"[{UNSPACED}\p{{East_Asian_Width=F}}、。]").match
 _broken_word = regex.compile(r"(?r)(\p{L}+)[\-\xad]$").match
+_is_page_number = regex.compile(r"\W{0,9}\d{1,4}\W{0,9}").fullmatch
 _words = regex.compile(r"\p{L}+(?:-\p{L}+)*").findall
 
 
 def _with_next_word(line: str, following: str) -> int:
     word = _first_word(following.lstrip())
     return len(line) + 1 + (word.end() if word else 0)
+
+
+def _across_pages(lines: Iterable[str]) -> Iterator[str]:
+    """Leave out pages' numbers, and the empty lines where a page ends within a sentence."""
+    before, is_apart, is_new_page = "", False, False
+    for line in lines:
+        is_number = bool(_is_page_number(line.strip())) and (is_apart or line[0] == "\f")
+        is_new_page |= is_number or line[:1] == "\f"
+        if is_number or not line.strip():
+            is_apart = True
+            continue
+        goes_on = is_new_page or starts_in_lower_case(line.lstrip())
+        if is_apart and not (goes_on and before and not _ends_sentence(before)):
+            yield ""
+        yield (before := line.lstrip("\f"))
+        is_apart = is_new_page = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +79,7 @@ class Wrapping:
         """A paragraph may come in several parts, each of whole sentences."""
         parts: list[str] = []
         before = ""
-        for line in lines:
+        for line in _across_pages(lines):
             if before and line and self._goes_on(before, line):
                 parts[-1] = self._before(parts[-1], line.lstrip())
             elif parts:

@@ -27,6 +27,7 @@ from umtkit.runtime.staging import staged_folder
 from umtkit.runtime.streams import in_chunks
 from umtkit.text.glossary import NO_GLOSSARY, Glossary
 from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.segmenters import unmarked
 from umtkit.text.spans import signature_for
 
 MANIFEST = "model.json"
@@ -136,6 +137,10 @@ class Model:
         if model.languages[0] != languages[0]:
             raise InputError(f"the model's first language is {self.languages[0]}; swap the texts")
         return model
+
+    def words(self, language: str) -> Iterator[str]:
+        """Give a language's words and their parts, the frequent ones first."""
+        yield from map(unmarked, self.system.words(self.languages.index(language)))
 
     def for_tokens(self) -> "Model":
         return replace(self, preprocessing=())

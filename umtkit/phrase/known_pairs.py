@@ -57,12 +57,15 @@ def _cut(words: Vocabulary, segmenter: Segmenter | None, entry: str) -> list[str
 
 
 def read_dictionary(
-    path: Path | None, words: Sequence[Vocabulary], subwords: Sequence[Path | None] = (None, None)
+    path: Path | None,
+    words: Sequence[Vocabulary],
+    subwords: Sequence[Path | None] = (None, None),
+    labels: Sequence[str] = (),
 ) -> Dictionary:
     """`subwords` are the models that cut the two texts. With no file, the dictionary is empty."""
     segmenters = (read_segmenter(own) if own else None for own in subwords)
-    cutters = (cache(partial(_cut, *own)) for own in zip(words, segmenters, strict=True))
-    entries, unused = usable_entries(path, *cutters) if path else ([], 0)
+    src, tgt = (cache(partial(_cut, *own)) for own in zip(words, segmenters, strict=True))
+    entries, unused = usable_entries(path, src, tgt, labels) if path else ([], 0)
     single = [(words[0].index[a[0]], words[1].index[b[0]]) for a, b in entries if len(a + b) == 2]
     pairs = np.unique(np.array(single, np.int64).reshape(-1, 2), axis=0)
     use = {"used": len(entries), "unused": unused} if path else {}

@@ -20,7 +20,7 @@ from umtkit.training.schedule import Schedule
 
 _TRUST_SECONDS = 30  # of work that the reference machine's pace is worth, against this one's
 _TITLES = {
-    "preparing the text": "tidy tokenize sift train-truecaser bpe hold-out leaks check plan",
+    "preparing the text": "tidy pairs tokenize sift train-truecaser bpe hold-out leaks check plan",
     "finding a first lexicon": "induce",
     "training word vectors": "embed",
     "reading the words with the encoder": "encode",

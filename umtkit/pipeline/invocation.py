@@ -19,6 +19,7 @@ from umtkit.errors import InputError, SettingError, UmtError
 from umtkit.pipeline.variables import (
     ENCODER,
     FILE,
+    FIRST,
     FOLDER,
     IN_CHECKOUT,
     OPTIONS,
@@ -61,7 +62,8 @@ class Invocation:
         for key in values.keys() - VARIABLES.keys():
             raise SettingError(f"unknown variable '{key}'; choose from {', '.join(VARIABLES)}")
         given = {k: v for k, v in values.items() if v is not False and v not in (None, "", (), [])}
-        for key in (key for key in REQUIRED if key not in given):
+        has_pairs = "pairs" in given or "src_parallel" in given
+        for key in (key for key in (REQUIRED if has_pairs else FIRST) if key not in given):
             raise SettingError(f"{option_of(key)} is missing; give it")
         if work.exists() and not work.is_dir():
             raise InputError("is a file; name a folder to work in", work)

@@ -30,8 +30,8 @@ _TICK_SECONDS = 0.5
 
 
 def run(
-    src: AnyPath | Sequence[AnyPath],
-    tgt: AnyPath | Sequence[AnyPath],
+    src: AnyPath | Sequence[AnyPath] | None,
+    tgt: AnyPath | Sequence[AnyPath] | None,
     src_lang: str,
     tgt_lang: str,
     output: AnyPath,
@@ -41,7 +41,7 @@ def run(
     """Train on two raw texts in the work folder `output`, and return the model.
 
     `variables` are the options of `umt run`, such as `system="phrase"` or `src_test="test.en"`.
-    Called again, it goes on from where it stopped.
+    With `pairs`, either text may be None. Called again, it goes on from where it stopped.
     """
     from umtkit.decoding.model import Model
 

@@ -27,8 +27,11 @@ _INPUTS = {
     "tgt": Variable("TGT_TEXT", TEXTS, "The same of the other language."),
     "src_test": Variable("SRC_TEST", FILE, "A test set's first side. No stage learns from it."),
     "tgt_test": Variable("TGT_TEST", FILE, "Its other side, line for line."),
-    "src_parallel": Variable("SRC_PARALLEL", FILE, "Sentence pairs to learn from: the first side."),
-    "tgt_parallel": Variable("TGT_PARALLEL", FILE, "Their other side, line for line."),
+    "pairs": Variable("PAIRS", TEXTS, "Sentence pairs to learn from: TMX, XLIFF, PO or a table."),
+    "src_parallel": Variable(
+        "SRC_PARALLEL", FILE, "One side of pairs: lines, ID<tab>text or USFM."
+    ),
+    "tgt_parallel": Variable("TGT_PARALLEL", FILE, "Their other side, matched by ids or by lines."),
     "dictionary": Variable("DICTIONARY", FILE, "Word pairs that are known."),
 }
 _COMMANDS = {
@@ -86,7 +89,8 @@ VARIABLES = {
         for key, command in _COMMANDS.items()
     },
 }
-REQUIRED = ("src", "tgt", "src_lang", "tgt_lang")
+FIRST = ("src", "tgt", "src_lang", "tgt_lang")
+REQUIRED = FIRST[2:]  # and so are the texts, unless there are pairs
 
 
 def option_of(key: str) -> str:

@@ -1,10 +1,14 @@
 """SHA-256 digests of files, and of the files in a folder."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from umtkit.threads import parallel_map
+
+# What systems and editors leave in a folder, and do not show there.
+_HIDDEN = re.compile(r"/(\.|~\$|__MACOSX/|(thumbs\.db|ehthumbs\.db|desktop\.ini|Icon\r)$)", re.I)
 
 
 def digest_of(path: Path) -> str:
@@ -25,4 +29,4 @@ def names_in(folder: Path) -> list[str]:
 
 def visible_files(folder: Path) -> list[Path]:
     """The same, less what is hidden or lies in a hidden folder."""
-    return [folder / name for name in names_in(folder) if "/." not in f"/{name}"]
+    return [folder / name for name in names_in(folder) if not _HIDDEN.search(f"/{name}")]

@@ -1,26 +1,50 @@
 """The routes, and what keeps other sites' pages and oversized requests out."""
 
 import ipaddress
+import json
 import logging
 import socket
-from collections.abc import Callable, Collection, Mapping
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, jsonify, request
 from waitress import create_server
+from waitress.channel import HTTPChannel
+from waitress.task import ErrorTask
 from werkzeug.exceptions import HTTPException
 
-from umtkit.decoding.documents.formats import TEXT, format_of
+from umtkit.documents.document import Document
+from umtkit.documents.formats import DOCX, TEXT, format_in, format_of
 from umtkit.errors import InputError, UmtError
+from umtkit.serve import libretranslate
 from umtkit.serve.editor import Correction
+from umtkit.serve.parameters import (
+    MOST_BYTES,
+    MOST_CHARACTERS,
+    MOST_FILE_BYTES,
+    encodable,
+    parameters,
+    string,
+    texts,
+)
 from umtkit.serve.service import Following, Service
 
-MOST_CHARACTERS = 100_000  # of a request's text
-MOST_BYTES = 24 * MOST_CHARACTERS  # a character may be escaped as twelve, and there are corrections
-MOST_ALTERNATIVES = 20
+_THREADS = 32  # most of them wait for their turns
+_TOO_LARGE = (
+    f"The text is over {MOST_CHARACTERS:,} characters, or the file over "
+    f"{MOST_FILE_BYTES // 10**6} MB; use 'umt translate' for it"
+)
+_FOR_OTHER_SITES = {
+    "Access-Control-Allow-Headers": "Authorization, Content-Type",
+    "Access-Control-Allow-Methods": "GET, POST",
+    "Access-Control-Allow-Private-Network": "true",
+    "Cross-Origin-Resource-Policy": "cross-origin",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -29,16 +53,24 @@ _HEADERS = {
 }
 
 
-def _refuse_other_sites(names: Collection[str]) -> None:
+def _allowed_origin(origins: Collection[str]) -> str | None:
+    origin = request.headers.get("Origin", "")
+    is_allowed = origin and any(fnmatch(origin, own.rstrip("/")) for own in origins)
+    return origin if is_allowed else None
+
+
+def _refuse_other_sites(names: Collection[str], origins: Collection[str]) -> None:
     """A browser names the page that sends a request. Another site's name for this address is
     DNS rebinding.
     """
     origin = request.headers.get("Origin")
     is_foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
-    if (origin and origin.partition("://")[2] != request.host) or (
-        is_foreign and request.path != "/"
-    ):
-        abort(403, "Pages of other sites may not use this server")
+    is_link = request.endpoint in ("page", "api.download_file")
+    is_other = (origin and origin.partition("://")[2] != request.host) or (
+        is_foreign and not is_link
+    )
+    if is_other and not _allowed_origin(origins):
+        abort(403, "Pages of other sites may not use this server; name one with --allow-origin")
     with suppress(ValueError):
         name = urlsplit(f"//{request.host}").hostname or ""
         if name in names or ipaddress.ip_address(name):
@@ -46,88 +78,28 @@ def _refuse_other_sites(names: Collection[str]) -> None:
     abort(403, "This server has another name; use its address, or give the name as --host")
 
 
-def _parameters() -> Mapping[str, Any]:
-    given = request.get_json() if request.is_json else request.values
-    if not isinstance(given, Mapping):
-        abort(400, "Invalid request: expected a JSON object")
-    return given
-
-
-def _string(name: str, default: str | None = None) -> str:
-    value = _parameters().get(name, default)
-    if not isinstance(value, str):
-        abort(400, f"Invalid request: missing {name} parameter")
-    return value
-
-
-def _texts(takes_several: bool = False) -> list[str]:
-    given = _parameters().get("q")
-    texts = given if takes_several and isinstance(given, list) else [_string("q")]
-    if not all(isinstance(text, str) for text in texts):
-        abort(400, "Invalid request: q must hold only texts")
-    if sum(len(text) + 1 for text in texts) > MOST_CHARACTERS + 1:
-        abort(413)
-    return list(map(_encodable, texts))
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()  # JSON has lone surrogates
-
-
 def _corrections() -> dict[str, Correction]:
-    given = _parameters().get("corrections", [])
+    given = parameters().get("corrections", [])
     rows: list[Any] = given if isinstance(given, list) else [None]
     if not all(isinstance(row, list) and list(map(type, row)) == [str] * 3 for row in rows):
         abort(400, "Invalid request: each correction must be a source, a text and its base")
     if any(len(text) > MOST_CHARACTERS for row in rows for text in row):
         abort(413)
-    cleaned = ([" ".join(_encodable(text).split()) for text in row] for row in rows)
+    cleaned = ([" ".join(encodable(text).split()) for text in row] for row in rows)
     return {source: Correction(text, base) for source, text, base in cleaned if text}
 
 
-def _libretranslate(app: Flask, current: Callable[[], Service]) -> None:
-    def detected(text: str, among: list[str]) -> dict[str, Any]:
-        language, share = current().detect(text, among)
-        return {"confidence": round(100 * share), "language": language}
-
-    def translated(service: Service, text: str) -> dict[str, Any]:
-        source, target, kind = _string("source"), _string("target"), _string("format", TEXT)
-        count, answer = str(_parameters().get("alternatives", 0)), dict[str, Any]()
-        if kind not in (TEXT, "html"):
-            abort(400, f"{kind} format is not supported")
-        if not (count.isdecimal() and len(count) < 4 and int(count) <= MOST_ALTERNATIVES):
-            abort(400, f"Invalid request: alternatives must be from 0 to {MOST_ALTERNATIVES}")
-        if source == "auto":
-            others = [language for language in service.languages if language != target]
-            answer["detectedLanguage"] = detected(text, others)
-            source = answer["detectedLanguage"]["language"]
-        answer["translatedText"] = service.document(text, kind, source, target)
-        if int(count):
-            is_a_line = kind == TEXT and "\n" not in text
-            lines = service.doubts([text] * is_a_line, source, target, int(count) + 1)
-            answer["alternatives"] = [other for line in lines for other, _ in line.n_best[1:]]
-        return answer
-
-    @app.post("/translate")
-    def translate() -> Response:
-        service = current()
-        answers = [translated(service, text) for text in _texts(takes_several=True)]
-        warning = {"warning": said} if (said := service.model.card.warning) else {}
-        if not isinstance(_parameters()["q"], list):
-            return jsonify(answers[0] | warning)
-        keys = answers[0] if answers else ["translatedText"]
-        return jsonify({key: [answer[key] for answer in answers] for key in keys} | warning)
-
-    @app.post("/detect")
-    def detect() -> Response:
-        return jsonify([detected(_texts()[0], current().languages)])
-
-    @app.route("/languages", methods=["GET", "POST"])
-    def languages() -> Response:
-        every = current().languages
-        return jsonify(
-            [{"code": own, "name": own, "targets": [t for t in every if t != own]} for own in every]
-        )
+def _document(labels: list[str]) -> Document:
+    """A file that is no text comes in Base64."""
+    path = Path(name) if (name := string("name", "")) else None
+    if path and "file" in parameters():
+        try:
+            content = b64decode(string("file"))
+        except ValueError:
+            abort(400, "Invalid request: file must be Base64")
+        return Document(content, format_in(content, path, labels), path)
+    (text,) = texts()
+    return Document(text, format_of(name, text, labels) if path else TEXT, path)
 
 
 def _page(app: Flask, current: Callable[[], Service]) -> None:
@@ -138,7 +110,11 @@ def _page(app: Flask, current: Callable[[], Service]) -> None:
     def about(service: Service) -> dict[str, Any]:
         described, warning = service.described, service.model.card.warning
         facts = {"card": described.lines(), "record": described.record(), "warning": warning}
-        return facts | {"limit": MOST_CHARACTERS, "languages": service.languages}
+        return facts | {
+            "limit": MOST_CHARACTERS,
+            "fileLimit": MOST_FILE_BYTES // 2,
+            "languages": service.languages,
+        }
 
     @app.get("/card")
     def model() -> Response:
@@ -147,45 +123,77 @@ def _page(app: Flask, current: Callable[[], Service]) -> None:
     @app.post("/doubts")
     def doubts() -> Response:
         """Translate a document, with the corrections, and say which model did that."""
-        (text,), kind, service = _texts(), format_of(_string("name", "")), current()
-        found = service.edited(text, kind, _string("source"), _string("target"), _corrections())
+        request.max_content_length, service = MOST_FILE_BYTES, current()
+        document = _document(service.languages)
+        made, found = service.edited(document, string("source"), string("target"), _corrections())
+        found |= (
+            {"file": b64encode(made).decode()}
+            if document.kind == DOCX
+            else {"document": made.decode()}
+        )
         return jsonify(found | {"model": about(service)})
 
 
-def create_app(current: Callable[[], Service], names: Collection[str] = ("localhost",)) -> Flask:
-    """`names` are those by which the server may be called, beside its addresses."""
+def create_app(
+    current: Callable[[], Service],
+    names: Collection[str] = ("localhost",),
+    origins: Collection[str] = (),
+) -> Flask:
+    """`names` are those by which the server may be called, beside its addresses. `origins` are
+    the other sites whose pages may call it.
+    """
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
-    app.before_request(lambda: _refuse_other_sites(names))
+    app.before_request(lambda: _refuse_other_sites(names, origins))
 
     @app.after_request
     def with_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if origin := _allowed_origin(origins):
+            response.headers.update(_FOR_OTHER_SITES | {"Access-Control-Allow-Origin": origin})
         return response
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> tuple[Response, int]:
-        too_long = f"The text is over {MOST_CHARACTERS:,} characters; use 'umt translate' for it"
         return jsonify(
-            error=too_long if error.code == 413 else error.description
+            error=_TOO_LARGE if error.code == 413 else error.description
         ), error.code or 500
 
     app.register_error_handler(UmtError, lambda error: (jsonify(error=str(error)), 400))
-    _libretranslate(app, current)
+    app.register_blueprint(libretranslate.blueprint(current))
     _page(app, current)
     return app
 
 
+class _JsonError(ErrorTask):
+    """Waitress refuses some requests itself, and clients expect JSON for those too."""
+
+    def execute(self) -> None:
+        error = self.request.error
+        body = json.dumps({"error": _TOO_LARGE if error.code == 413 else error.body}).encode()
+        answer = f"{error.code} {error.reason}", [("Content-Type", "application/json")], body
+        error.to_response = lambda _: answer
+        super().execute()
+
+
 def serve(
-    folder: Path, host: str, port: int, beam: int | None, device: str, ready: Callable[[str], None]
+    folder: Path,
+    host: str,
+    port: int,
+    beam: int | None,
+    device: str,
+    ready: Callable[[str], None],
+    origins: Collection[str] = (),
 ) -> None:
     """Until it is interrupted. `ready` gets the page's address."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # requests do take turns
     names = {"localhost", host.lower(), socket.gethostname().lower()}
-    app = create_app(Following(folder, beam, device), names)
+    app = create_app(Following(folder, beam, device), names, origins)
+    HTTPChannel.error_task_class = _JsonError
     try:
+        # It takes in more than the routes do: a client that is still sending would get no answer.
         server = create_server(
-            app, host=host, port=port, threads=8, max_request_body_size=MOST_BYTES
+            app, host=host, port=port, threads=_THREADS, max_request_body_size=5 * MOST_FILE_BYTES
         )
     except (OSError, ValueError) as error:
         cause = f"cannot listen on {host}, port {port} ({getattr(error, 'strerror', error)})"

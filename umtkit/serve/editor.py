@@ -4,14 +4,14 @@ The screen and the file to download come from the same call, so they cannot diff
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from umtkit.decoding.documents.formats import with_lines_replaced
-from umtkit.decoding.documents.inline import TAG, Tagged, defused
 from umtkit.decoding.doubts.doubter import Doubted
+from umtkit.documents.segments import TAG, Tagged
+from umtkit.documents.spans import defused
 from umtkit.serve.edits import marked_changes, with_edits, with_tags, without_tags, words_of
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import has_ideographs
@@ -39,17 +39,13 @@ def _is_open(sentence: str) -> bool:
 class Editor:
     def __init__(
         self,
-        doubts: Callable[[list[str]], list[Doubted]],
+        doubts: Callable[[list[str]], Iterable[Doubted]],
         steps: Preprocessing | None,
         corrections: Mapping[str, Correction],
     ) -> None:
         """`steps` are the source language's. `corrections` go by their source, as it is shown."""
         self._doubts, self._steps, self._corrections = doubts, steps, corrections
         self.sentences: list[dict[str, Any]] = []
-
-    def document(self, text: str, kind: str, language: str) -> str:
-        """Translate a document into `language`, and leave what to show of it in `sentences`."""
-        return with_lines_replaced(text, kind, self._lines, language)
 
     def _sentences(self, line: str) -> list[str]:
         """Markup that encloses the end of one sentence and the start of another joins them."""
@@ -63,7 +59,8 @@ class Editor:
             sentences.append(text)
         return sentences
 
-    def _lines(self, lines: list[str]) -> list[str]:
+    def translate(self, lines: list[str]) -> list[str]:
+        """Translate a document's lines, and leave what to show of them in `sentences`."""
         sources = list(map(self._sentences, lines))
         found = iter(self._doubts(list(chain(*sources))))
         rows = zip(lines, sources, strict=True)

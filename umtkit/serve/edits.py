@@ -7,9 +7,9 @@ from typing import Any
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from umtkit.decoding.documents.inline import TAG
 from umtkit.decoding.doubts.doubter import Doubted
 from umtkit.decoding.doubts.words import SPELLED_WORD
+from umtkit.documents.segments import TAG
 from umtkit.text.scripts import UNSPACED
 
 # Each token has the space before it.

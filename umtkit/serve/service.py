@@ -1,77 +1,100 @@
 """A model folder's directions, for many threads. It follows the folder as that changes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from itertools import islice, permutations
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from umtkit.decoding.card import RECORD
-from umtkit.decoding.documents.formats import translate_document
+from umtkit.decoding.documents.formats import for_documents
 from umtkit.decoding.doubts.doubter import Doubted, Doubter
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.errors import UmtError
+from umtkit.documents.document import Document
+from umtkit.documents.splicing import Translate
+from umtkit.errors import InputError, UmtError
 from umtkit.files import plain_tokens
 from umtkit.report.model_card import Described
 from umtkit.runtime.progress import log
 from umtkit.serve.editor import Correction, Editor
+from umtkit.serve.parameters import MOST_CHARACTERS
+from umtkit.serve.turns import TakingTurns, Turns
 
 _DETECTED_LETTERS = 2000
+_DOUBTED_A_TURN = 400  # characters
 _PAGE_ALTERNATIVES = 5
 _REMEMBERED_SENTENCES = 5000  # of each direction: each correction asks for its document again
+
+
+def _limited(translate: Translate, most: int) -> Translate:
+    """A packed file's size does not say how much text it has."""
+
+    def checked(lines: list[str]) -> list[str]:
+        if sum(map(len, lines)) > 2 * most:  # with room for the tags of its markup
+            raise InputError(f"The text is over {most:,} characters; use 'umt translate' for it")
+        return translate(lines)
+
+    return checked
 
 
 class Service:
     def __init__(self, folder: Path, beam: int | None = None, device: str = "auto") -> None:
         self.model, self.described = Model.load(folder, device), Described.read(folder)
-        self.languages = list(self.model.languages)
+        self.languages, self._turns = list(self.model.languages), Turns()
         ways = list(permutations(self.languages, 2))
-        self._translators = {way: self.model.line_translator(*way, beam) for way in ways}
+        self._translators = {way: self._taking_turns(way[0], way[1], beam) for way in ways}
         self._doubters = {way: Doubter(self.model, *way, beam) for way in ways}
         self._remembered: dict[tuple[str, ...], dict[str, Doubted]] = {way: {} for way in ways}
-        self._lock = Lock()
         for source, target in (self.languages[:2], self.languages[1::-1]):
             self.doubts(["a"], source, target, 1)  # loads the compiled code
 
-    @contextmanager
-    def _turn(self, source: str, target: str) -> Iterator[tuple[str, str]]:
-        """One request at a time: translators keep state, and each uses all the cores."""
-        self.model.between(source, target)
-        with self._lock:
-            yield source, target
+    def _taking_turns(self, source: str, target: str, beam: int | None) -> Translate:
+        model = self.model.between(source, target)
+        src = model.languages.index(source)
+        return model.around(
+            TakingTurns(model.system.translator(src, beam or model.beam), self._turns), src
+        )
 
-    def document(self, text: str, kind: str, source: str, target: str) -> str:
-        with self._turn(source, target) as way:
-            return translate_document(text, kind, self._translators[way], target)
+    def translator(self, source: str, target: str, most: int) -> Translate:
+        """A text that is in the target language already stays as it is."""
+        return _limited(for_documents(self._translators.get((source, target), list)), most)
+
+    def text(self, document: Document, source: str, target: str) -> str:
+        return document.translated_text(self.translator(source, target, MOST_CHARACTERS), target)
 
     def doubts(self, lines: list[str], source: str, target: str, n_best: int) -> list[Doubted]:
-        with self._turn(source, target) as way:
-            return self._doubters[way](lines, n_best)
+        doubter = partial(self._doubters[source, target], n_best=n_best)
+        return list(self._turns.map(doubter, lines, _DOUBTED_A_TURN))
+
+    def _remembering(self, way: tuple[str, str], sentences: list[str]) -> list[Doubted]:
+        known = self._remembered[way]
+        new = [own for own in dict.fromkeys(sentences) if own not in known]
+        known |= zip(new, self._doubters[way](new, _PAGE_ALTERNATIVES), strict=True)
+        found = [known[own] for own in sentences]
+        for own in list(islice(known, max(0, len(known) - _REMEMBERED_SENTENCES))):
+            del known[own]
+        return found
 
     def edited(
-        self, text: str, kind: str, source: str, target: str, corrections: Mapping[str, Correction]
-    ) -> dict[str, Any]:
-        """Give the corrected document, its sentences, and any warning about its language."""
+        self, document: Document, source: str, target: str, corrections: Mapping[str, Correction]
+    ) -> tuple[bytes, dict[str, Any]]:
+        """Give the corrected document, and its sentences with any warning."""
 
-        def doubts(sentences: list[str]) -> list[Doubted]:
-            known = self._remembered[source, target]
-            new = [own for own in dict.fromkeys(sentences) if own not in known]
-            known |= zip(new, self._doubters[source, target](new, _PAGE_ALTERNATIVES), strict=True)
-            found = [known[own] for own in sentences]
-            for own in list(islice(known, max(0, len(known) - _REMEMBERED_SENTENCES))):
-                del known[own]
-            return found
+        def doubts(sentences: list[str]) -> Iterator[Doubted]:
+            remembering = partial(self._remembering, (source, target))
+            return self._turns.map(remembering, sentences, _DOUBTED_A_TURN)
 
-        with self._turn(source, target):
-            model = self.model.between(source, target)
-            src = model.languages.index(source)
-            steps = model.preprocessing[src] if model.preprocessing else None
-            editor = Editor(doubts, steps, corrections)
-            document = editor.document(text, kind, target)
-            sources = [own["source"] for own in editor.sentences]
-            warning = model.language_check(src).warning_about(sources) if steps else ""
-        return {"document": document, "lines": editor.sentences, "warning": warning}
+        model = self.model.between(source, target)
+        src = model.languages.index(source)
+        steps = model.preprocessing[src] if model.preprocessing else None
+        editor = Editor(doubts, steps, corrections)
+        made = document.translated(_limited(editor.translate, MOST_CHARACTERS), target)
+        sources = [own["source"] for own in editor.sentences]
+        warning = model.language_check(src).warning_about(sources) if steps else ""
+        said = "; ".join(filter(None, (warning, *document.warnings)))
+        return made, {"lines": editor.sentences, "warning": said}
 
     def detect(self, text: str, among: Sequence[str]) -> tuple[str, float]:
         """The language that knows the largest share of the words, and that share."""

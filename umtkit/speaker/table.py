@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -20,6 +20,8 @@ QUESTION, LANGUAGE, ANSWER = "question", "from", "answer"
 EXACT = "exact"  # a column of the page's table: with anything in it, the answer is taken as it is
 LONGEST_TERM = 3  # words. The answer to a longer question is not parted at punctuation
 _FORMULA = "[=+@＝＋－＠-]"
+# A spreadsheet may part cells at another sign than the table does, and so start one within ours.
+_CELL_START = '(?:^|(?<=[;,\t|])|(?<=[;,\t|]"))'
 _BETWEEN_ANSWERS = ";；/,，、،"
 _SEPARATORS = "\t,;|"
 _SEARCHED_BYTES = 1 << 14
@@ -50,8 +52,11 @@ def _write(path: Path, before: list[str], rows: Iterable[Sequence[str]], mark: s
     text = io.StringIO()
     text.write("" if path == STANDARD_STREAM else "\ufeff")  # without it, Excel does not read UTF-8
     text.writelines(f"{line}\n" for line in before)
-    guarded = ([re.sub(f"^(?={_FORMULA})", "'", cell) for cell in row] for row in rows)
-    csv.writer(text, delimiter=mark, lineterminator="\n").writerows(guarded)
+    for row in rows:
+        guarded = [re.sub(f"{_CELL_START}(?={_FORMULA})", "'", cell) for cell in row]
+        is_risky = any(re.search(f".'{_FORMULA}", cell) for cell in guarded)
+        quoting: Any = csv.QUOTE_ALL if is_risky else csv.QUOTE_MINIMAL
+        csv.writer(text, delimiter=mark, lineterminator="\n", quoting=quoting).writerow(guarded)
     write_lines(path, [text.getvalue().removesuffix("\n")])
 
 
@@ -72,7 +77,7 @@ def _rows(lines: list[str], first: int, mark: str, path: Path) -> Iterator[tuple
     try:
         for row in reader:
             cells = (unicodedata.normalize("NFC", cell).strip() for cell in row)
-            yield number, [re.sub(f"^'(?={_FORMULA})", "", cell) for cell in cells]
+            yield number, [re.sub(f"{_CELL_START}'(?={_FORMULA})", "", cell) for cell in cells]
             number = first + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"a cell is broken ({error}); correct its quotes", path, number) from error

@@ -21,7 +21,7 @@ from umtkit.text.tokenizer import cut_chunk
 _REMEMBERED = 1 << 18
 _needs_its_line = regex.compile(rf"[<\[{{`{IDEOGRAPHIC}]").search  # markup may hold spaces
 _depends_on_others = regex.compile(r"""["']|\p{Currency_Symbol}|""").fullmatch
-_is_word = regex.compile(r"[[\p{Latin}\p{Cyrillic}]&&[\p{Ll}\p{Lu}]]+", regex.V1).fullmatch
+_is_word = regex.compile(r"[[\p{Latin}\p{Cyrillic}]&&[\p{Ll}\p{Lu}]--[ﬀ-ﬆ]]+", regex.V1).fullmatch
 
 
 class _Chunk(NamedTuple):

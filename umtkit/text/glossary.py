@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
+from typing import Any
 
 import regex
 
 from umtkit.text.notes import Token
 from umtkit.text.scripts import UNSPACED_RUN
-from umtkit.text.spans import is_verbatim
+from umtkit.text.spans import is_tag, is_verbatim
 
 Glossary = Mapping[str, str]  # raw terms, and their translations
 NO_GLOSSARY: Glossary = MappingProxyType({})
+_TERMS = ""  # the key under which a node of the trie has the terms that end there
 
 
 class Matcher:
@@ -19,18 +21,14 @@ class Matcher:
     def __init__(self, glossary: Glossary, tokens_of: Callable[[str], list[Token]]) -> None:
         runs = {run for term in glossary for run in UNSPACED_RUN.findall(term)}
         self._around_runs = regex.compile(r"(\L<runs>)", runs=runs).split if runs else None
-        self._as_written = {
-            key: translation
-            for term, translation in glossary.items()
-            if (key := tuple(token.text for token in self.set_apart(tokens_of(term))))
-        }
-        has_acronyms = any(term != term.upper() for term in glossary)
-        self._folded = {
-            _folded(key): translation
-            for key, translation in reversed(self._as_written.items())
-            if not (has_acronyms and "".join(key).isupper())
-        }
-        self._longest = max(map(len, self._as_written), default=0)
+        self._has_acronyms = any(term != term.upper() for term in glossary)
+        self._trie: dict[str, Any] = {}
+        for term, translation in glossary.items():
+            if tokens := self.set_apart(tokens_of(term)):
+                node = self._trie
+                for place in range(len(tokens)):
+                    node = node.setdefault(_key(tokens, place, place == 0), {})
+                node.setdefault(_TERMS, {})[_spelling(tokens)] = translation
 
     def set_apart(self, tokens: Iterable[Token]) -> list[Token]:
         """In a script with no spaces, a term lies within a token."""
@@ -43,18 +41,39 @@ class Matcher:
         else:
             yield from (Token(part, number > 0 or token.glued) for number, part in enumerate(parts))
 
-    def find(self, texts: Sequence[str]) -> list[tuple[slice, str]]:
+    def find(self, tokens: Sequence[Token]) -> list[tuple[slice, str]]:
         """From left to right, each time the longest term and its translation."""
         found, start = [], 0
-        while self._longest and start < len(texts):
-            for end in range(min(len(texts), start + self._longest), start, -1):
-                key = tuple(texts[start:end])
-                if translation := self._as_written.get(key) or self._folded.get(_folded(key)):
-                    found.append((slice(start, end), translation))
-                    break
-            start = end
+        while self._trie and start < len(tokens):
+            longest = max(self._starting_at(tokens, start), default=None)
+            if longest:
+                found.append((slice(start, longest[0]), longest[1]))
+            start = longest[0] if longest else start + 1
         return found
 
+    def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[tuple[int, str]]:
+        """Give each term's end and translation. A tag may stand within a term."""
+        node = self._trie
+        for place in range(start, len(tokens)):
+            if (key := _key(tokens, place, place == start)) in node:
+                node = node[key]
+                if terms := node.get(_TERMS):
+                    words = (
+                        t for own, t in terms.items() if not (self._has_acronyms and own.isupper())
+                    )
+                    if translation := terms.get(
+                        _spelling(tokens[start : place + 1]), next(words, "")
+                    ):
+                        yield place + 1, translation
+            elif place == start or not is_tag(tokens[place].text):
+                return
 
-def _folded(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(map(str.casefold, texts))
+
+def _key(tokens: Sequence[Token], place: int, is_first: bool) -> str:
+    """The full stop of .NET is not that which ends a sentence."""
+    follows_stop = not is_first and tokens[place].glued and tokens[place - 1].text == "."
+    return ("." if follows_stop else " ") + tokens[place].text.casefold()
+
+
+def _spelling(tokens: Iterable[Token]) -> str:
+    return " ".join(token.text for token in tokens if not is_tag(token.text))

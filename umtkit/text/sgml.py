@@ -1,7 +1,6 @@
 """Raw text that is not plain: WMT's test sets, which look like XML but are not well formed."""
 
 import html
-import json
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -14,28 +13,20 @@ _FIRST_TAG = re.compile(r"\s*<(\?xml|srcset|refset|tstset|mteval)\b", re.IGNOREC
 _OPENING = re.compile(r"<seg\b([^<>]*)>", re.IGNORECASE)
 _CLOSING = re.compile(r"</seg\s*>", re.IGNORECASE)
 _SIDE = re.compile(r"<(src|ref|hyp|srcset|refset|tstset)\b", re.IGNORECASE)
-_is_html = re.compile(r"\s*<(?:!doctype\s+html|html)\b", re.IGNORECASE).match
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def read_text(path: Path, allow_empty: bool = False) -> Iterator[str]:
     """The lines of a raw text, or the segments of a test set, known by its name or first tag."""
-    lines = read_lines(path, allow_empty=allow_empty)
+    return text_in(read_lines(path, allow_empty=allow_empty), path)
+
+
+def text_in(lines: Iterator[str], path: Path) -> Iterator[str]:
     if (first := next(lines, None)) is None:
         return
     named = {".sgm", ".sgml"} & {suffix.lower() for suffix in path.suffixes}
     lines = chain([first], lines)
     yield from _segments("\n".join(lines), path) if named or _FIRST_TAG.match(first) else lines
-
-
-def markup_of(line: str) -> str | None:
-    """The name of the format that a text's first line shows, unless it is plain."""
-    if _is_html(line):
-        return "HTML"
-    try:
-        return "JSON" if isinstance(json.loads(line.rstrip().rstrip(",")), dict) else None
-    except (ValueError, RecursionError):
-        return "JSON" if line.strip() in ("[", "{", "[{") or line.startswith('[{"') else None
 
 
 def _segments(content: str, path: Path) -> Iterator[str]:

@@ -3,23 +3,39 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import regex
 
 from umtkit.text.casing import Truecaser
 from umtkit.text.glossary import NO_GLOSSARY, Glossary, Matcher
+from umtkit.text.labels import SUPERSCRIPTS
 from umtkit.text.names import Names
 from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import UNSPACED_RUN
 from umtkit.text.sentences import sentence_spans
-from umtkit.text.spans import MARKUP, QUOTE, UNIT, Kept, Name, enclosing, is_number, is_verbatim
+from umtkit.text.spans import (
+    MARKUP,
+    QUOTE,
+    UNIT,
+    Kept,
+    Name,
+    enclosing,
+    is_number,
+    is_tag,
+    is_verbatim,
+)
 
 _is_unit = regex.compile(rf"(?:{UNIT})\.?").fullmatch
 _is_year = regex.compile(r"(?:1[5-9]|20)\d\d").fullmatch
 _is_emoji = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]").match
 _around_apostrophes = regex.compile("(')").split
+_with_footnote = regex.compile(
+    rf"({SUPERSCRIPTS})?([\p{{L}}\p{{M}}'-]{{3,}}+)({SUPERSCRIPTS})?"
+).fullmatch
+_is_footnote = regex.compile(SUPERSCRIPTS).fullmatch
 _closes = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}]").match
 
 
@@ -93,8 +109,11 @@ class SourceReader:
         nested = {place for place in quotes if tokens[place].text == "'"}
         if len(nested) == len(quotes):
             nested.clear()
-        sentences = []
-        for span in sentence_spans(texts):
+        terms = self._terms.find(tokens)
+        within_terms = {n for span, _ in terms for n in range(span.start, span.stop - 1)}
+        unbroken = [t if t.isalnum() or n not in within_terms else "X" for n, t in enumerate(texts)]
+        sentences, waiting = [], terms[::-1]
+        for span in sentence_spans(unbroken if terms else texts):
             places = range(span.start, span.stop)
             starts = {n for n in places if self._starts_within(tokens, quotes, n)}
             own_starts = {n - span.start for n in starts}
@@ -105,31 +124,43 @@ class SourceReader:
                 is_exact = place in nested or self._is_code(tokens, place)
                 kept = Kept if is_exact else Name if word in names else None
                 pieces.append(self._piece(tokens, place, word, kept, quotes.get(place), starts))
-            sentences.append(self._with_terms(pieces, [token.text for token in tokens[span]]))
+            own = []
+            while waiting and waiting[-1][0].start < span.stop:
+                own.append(waiting.pop())
+            sentences.append(list(self._with_terms(pieces, own)) if own else pieces)
         return sentences
 
-    def _with_terms(self, pieces: list[Piece], texts: list[str]) -> list[Piece]:
-        """A term's translation takes its place, as words that must be copied together."""
-        for span, translation in reversed(self._terms.find(texts)):
-            first, last = pieces[span.start], pieces[span.stop - 1]
-            tokens = self._writer.tokenizer.cut(translation)
-            words = (token.text for token in tokens)
-            lowered = map(self._writer.lower, words) if self._writer.lowercase else words
-            pieces[span] = [
-                # Numbered apart from the source's, whose spaces say nothing about these.
-                Piece(
-                    Kept(word),
-                    token.written or token.text,
-                    n - (first.number + 1) * (len(translation) + 2),
-                    token.glued if n else None,
-                    None,
-                    None,
-                    last.capital_follows and n == len(tokens) - 1,
-                    is_term=True,
-                )
-                for n, (word, token) in enumerate(zip(lowered, tokens, strict=True))
-            ]
-        return pieces
+    def _with_terms(self, pieces: list[Piece], terms: list[tuple[slice, str]]) -> Iterator[Piece]:
+        """A term's translation takes its place. Tags within the term go to its ends."""
+        done, offset = 0, pieces[0].number
+        for span, translation in terms:
+            term = pieces[span.start - offset : span.stop - offset]
+            tags = [piece for piece in term[1:-1] if is_tag(piece.text)]
+            opening = list(takewhile(lambda piece: piece.text[1] != "/", tags))
+            yield from (*pieces[done : span.start - offset], *opening)
+            yield from (*self._translation(term[0], term[-1], translation), *tags[len(opening) :])
+            done = span.stop - offset
+        yield from pieces[done:]
+
+    def _translation(self, first: Piece, last: Piece, translation: str) -> list[Piece]:
+        """Give a term's translation as words that must be copied together."""
+        tokens = self._writer.tokenizer.cut(translation)
+        words = (token.text for token in tokens)
+        lowered = map(self._writer.lower, words) if self._writer.lowercase else words
+        return [
+            # Numbered apart from the source's, whose spaces say nothing about these.
+            Piece(
+                Kept(word),
+                token.written or token.text,
+                n - (first.number + 1) * (len(translation) + 2),
+                token.glued if n else None,
+                None,
+                None,
+                last.capital_follows and n == len(tokens) - 1,
+                is_term=True,
+            )
+            for n, (word, token) in enumerate(zip(lowered, tokens, strict=True))
+        ]
 
     @cached_property
     def _cuts_at_apostrophes(self) -> bool:
@@ -141,6 +172,9 @@ class SourceReader:
         text, usual = token.text, self._truecaser.usual
         if token.written and MARKUP.fullmatch(token.written):  # with its spaces
             return [Token(Kept(token.written), token.glued)]
+        if not text.isascii() and self._sign(text) and (noted := _with_footnote(text)):
+            own = enumerate(filter(None, noted.groups()))
+            return [Token(part, number > 0 or token.glued) for number, part in own]
         if text.isalnum() or usual(text) or self._sign(text):
             return [token]
         parts = [text] if text else []
@@ -196,7 +230,7 @@ class SourceReader:
         elif enclosing(self._sign(word)) and (verbatim or text == "*"):  # a tag, or emphasis
             left = glued if before.isalnum() or _closes(before) else None
             right = after.glued if after.text[:1].isalnum() else None
-        elif verbatim or self._is_symbol(text):
+        elif verbatim or self._is_symbol(text) or _is_footnote(text):
             left = glued if _is_spaced_word(before) else None
             right = after.glued if _is_spaced_word(after.text) else None
         is_mark = QUOTE in (word, self._sign(before)) or unicodedata.category(text[0])[0] == "P"

@@ -1,6 +1,6 @@
 """Cutting text in any script into tokens as Moses does, in a way that can be undone.
 
-Only NFC, runs of spaces, and the shapes of quotation marks and dashes are normalised.
+Only NFC, ligatures, runs of spaces, and the shapes of quotation marks and dashes are normalised.
 """
 
 import re
@@ -32,6 +32,7 @@ _INVISIBLE = regex.compile(
 _APOSTROPHE = regex.compile(r"(?<=[\p{L}\p{M}])[’‘´`](?=\p{L})")
 _QUOTES = dict.fromkeys("“”„‟«»", '"') | dict.fromkeys("‘’‚‛", "'")
 _HYPHENS = str.maketrans("‐‑", "--")
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _RESPELLED = {"…": "...", "–": "-", "—": "-"}
 
 _CHAR = rf"[[\p{{Alphabetic}}\p{{M}}\p{{Nd}}\p{{No}}\u200c\u200d_\-]--[{UNSPACED}]]"
@@ -89,6 +90,8 @@ def _seen(chunk: str) -> tuple[str, Sequence[int]]:
 @lru_cache(1 << 18)
 def _cut(chunk: str, language: str, own_quotes: bool) -> tuple[Token, ...]:
     """The tokens of a stretch with no spaces. A word still has the full stop that follows it."""
+    if (spelled := chunk.translate(_LIGATURES)) != chunk:
+        return _cut(spelled, language, own_quotes)
     if word := _word_and_pause(chunk):
         return (Token(word[1], False), Token(word[2], True))[: 1 + bool(word[2])]
     seen, places = _seen(chunk)

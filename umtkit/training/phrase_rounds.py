@@ -102,7 +102,9 @@ class PhraseLearner:
             raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
         if lexicons:
             check_fit(lexicons, [vocabulary.words for vocabulary in words])
-        known, terms, self.dictionary_use = read_dictionary(dictionary, words, subwords)
+        known, terms, self.dictionary_use = read_dictionary(
+            dictionary, words, subwords, texts.languages
+        )
 
         def learn_language(side: int) -> TargetModels:
             corpus = texts.corpora[side]

@@ -4,22 +4,31 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
-from itertools import chain, dropwhile
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, dropwhile
 from pathlib import Path
+from typing import NamedTuple
 
-from umtkit.alignment.files.headers import are_titles, columns_of
+from umtkit.alignment.files.headers import are_titles, columns_of, language_columns
 from umtkit.errors import InputError
+from umtkit.languages import code_of, is_known
 from umtkit.runtime.progress import log
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    separator: str
+    names_languages: bool = False  # and so its columns are surely in their order
+
 
 _SAMPLE = 200  # lines that show the layout
 _MOST_TITLE_ROWS = 5
 _EXCEL_HINT = re.compile('"?sep=([,;|\t])"?', re.IGNORECASE)
 _SPACED_WITH_DECIMAL_COMMA = re.compile(r"\S+ +\S+ +-?\d+,\d+ *")
 _FORMULA = re.compile("[=+@＝＋－＠-]")
-_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+_GUARD = re.compile(f"^'(?='*{_FORMULA.pattern})")
 _NEEDS_QUOTES = re.compile('["\r\ufeff]|^ +$')
 _COMMENT = re.compile(r' *"?(#|//|%|;(?= ))')
 
@@ -29,9 +38,9 @@ def as_cell(word: str) -> str:
 
     An apostrophe guards what would be a formula. The quotes tell it from a word's own.
     """
-    guard = "'" if _FORMULA.match(word) else ""
-    if not guard and not _NEEDS_QUOTES.search(word):
+    if not (_FORMULA.match(word) or _NEEDS_QUOTES.search(word)):
         return word
+    guard = "'" if _FORMULA.match(word.lstrip("'")) else ""
     return '"' + guard + word.replace('"', '""') + '"'
 
 
@@ -44,8 +53,11 @@ def number_in(cell: str) -> float | None:
     return number / (100 if cell.endswith("%") else 1) if math.isfinite(number) else None
 
 
-def rows_of(text: list[str], path: Path) -> list[Row]:
-    """Rows of two cells or more, without comments, titles, empty columns or row numbers."""
+def table_of(text: list[str], path: Path, labels: Sequence[str] = ()) -> Table:
+    """Give rows of two cells or more, without comments, titles, empty columns or row numbers.
+
+    If the file names its languages, those of `labels` come first, in that order.
+    """
     lines = {
         number: unicodedata.normalize("NFC", line)
         for number, line in enumerate(text, 1)
@@ -55,17 +67,50 @@ def rows_of(text: list[str], path: Path) -> list[Row]:
     mark = hint[1] if hint else _separator(list(lines.values()))
     rows = [row for row in list(_parted(lines, mark, path))[bool(hint) :] if any(row[1])]
     if mark == "\t" and all(len(c) == 3 and all(c) and _is_scored(c) for _, c in rows):
-        return rows  # as umtkit writes them, so that no word may be taken for anything else
+        return Table(rows, mark)  # as umtkit writes them, so no word is anything else
     titles = len(rows) - len(list(dropwhile(lambda row: _is_title(row[1]), rows)))
     rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
-    if rows and _is_header(rows):
+    if _has_languages_by_row(rows):
+        return Table(_filled(_rows_between(rows, labels, path), mark, path), mark, bool(labels))
+    is_header, languages = bool(rows) and _is_header(rows), []
+    try:
+        languages = language_columns(rows[0][1], labels, is_header) if rows else []
+    except InputError as error:
+        raise InputError(error.cause, path, rows[0][0]) from error
+    if is_header or languages:
         (number, header), *rows = rows
         log.info("%s: line %d is taken as a header", path, number)
-        order = columns_of(header)
-        if order != [n for n, title in enumerate(header) if title]:
-            order += range(max(order) + 1, max((len(cells) for _, cells in rows), default=0))
+        order = columns_of(header, languages)
+        if order != [n for n, title in enumerate(header) if title] or languages:
+            more = range(max(order) + 1, max((len(cells) for _, cells in rows), default=0))
+            order += () if languages else more
             rows = [(n, ["".join(cells[c : c + 1]) for c in order]) for n, cells in rows]
-    return _filled(rows, mark, path)
+    return Table(_filled(rows, mark, path), mark, bool(languages))
+
+
+def _has_languages_by_row(rows: list[Row]) -> bool:
+    """Say whether each term and its translation are followed by their two languages' codes."""
+    codes = [cells[2:4] for _, cells in rows[len(rows) > 1 : _SAMPLE]]
+    return (
+        bool(codes)
+        and all(
+            len(set(own)) == 2 and all(len(code) < 8 and is_known(code) for code in own)
+            for own in codes
+        )
+        and len({code for own in codes for code in own}) <= max(3, len(codes) // 2)
+    )
+
+
+def _rows_between(rows: list[Row], labels: Sequence[str], path: Path) -> list[Row]:
+    ways = [tuple(map(code_of, cells[2:4])) for _, cells in rows]
+    wanted = tuple(map(code_of, labels)) if labels and all(map(is_known, labels)) else ways[-1]
+    for way, step in ((wanted, 1), (wanted[::-1], -1)):
+        numbered = compress(rows, (own == way for own in ways))
+        kept = [(number, cells[:2][::step]) for number, cells in numbered]
+        if kept and (labels or len(set(ways[1:])) < 2):
+            return kept
+    remedy = f"give one from {labels[0]} to {labels[1]}" if labels else "keep the rows of one pair"
+    raise InputError(f"its rows are of other pairs of languages; {remedy}", path)
 
 
 def _separator(lines: list[str]) -> str:

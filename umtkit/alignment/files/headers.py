@@ -1,6 +1,10 @@
 """Whether a word list's first row names its columns. Capitals alone prove nothing: Paris,Parigi."""
 
 import re
+from collections.abc import Sequence
+
+from umtkit.errors import InputError
+from umtkit.languages import code_of, is_known, named_by
 
 _SOURCE = (
     "source|src|word|term|headword|lemma|original|front|"
@@ -37,12 +41,14 @@ _NAMES = (
 _LANGUAGES = {name: names for names in _NAMES for name in names.split()}
 
 
-def columns_of(header: list[str]) -> list[int]:
+def columns_of(header: list[str], languages: Sequence[int] = ()) -> list[int]:
     """The header's columns in this order: source, target, score, and any after the words."""
     titles = {n: cell.lower() for n, cell in enumerate(header) if cell}
     found = {n: title for n, cell in titles.items() if (title := _TITLE.fullmatch(cell))}
     sources, targets = ([n for n in found if found[n][side]] for side in ("source", "target"))
     scores = [n for n in titles if titles[n] in _SCORES]
+    if languages:
+        return [*languages, *scores]
     words = [n for n in titles if n not in scores][:2]
     if sources and targets:
         words = [sources[0], targets[0]]
@@ -73,3 +79,30 @@ def are_titles(first: list[str], others: list[list[str]]) -> bool:
     # No list has every language: English,Sorbian.
     named = any(title in _LANGUAGES for title in titles)
     return named and _capitalised(first) and not any(map(_capitalised, others))
+
+
+def language_columns(first: list[str], labels: Sequence[str], is_header: bool) -> list[int]:
+    """Give the columns of the two languages, if the first row names them.
+
+    Many words are also a language's code or name, so it takes two of them to make a header.
+    """
+    named = {n: code for n, cell in enumerate(first) if (code := named_by(cell, labels))}
+    codes = list(map(code_of, labels))
+    if len(set(codes)) < len(codes):  # two varieties of one language
+        named |= {n: cell.lower() for n, cell in enumerate(first) if n in named}
+        codes = list(map(str.lower, labels))
+    found = [next((n for n in named if named[n] == code), None) for code in codes]
+    known = [n for n in found if n is not None]
+    if len(known) == 2:
+        return known
+    if not (named and (is_header or len(set(named.values())) > 2)):
+        return []
+    is_foreign = labels and all(map(is_known, labels)) and len(set(named.values())) > 1
+    if is_foreign or len(named) > 2:
+        titles = ", ".join(first[n] for n in named)
+        wanted = f"title two of them {' and '.join(labels)}" if labels else "keep only two of them"
+        raise InputError(f"its columns are {titles}; {wanted}")
+    if not known:
+        return []
+    other = next(n for n in columns_of(first) if n not in known)
+    return [other if n is None else n for n in found]

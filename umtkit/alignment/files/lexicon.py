@@ -9,7 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from umtkit.alignment.files.dictionary_files import as_cell, number_in, rows_of, word_in
+from umtkit.alignment.files.dictionary_files import Row, as_cell, number_in, table_of, word_in
 from umtkit.errors import InputError
 from umtkit.files import read_lines, write_lines
 
@@ -67,10 +67,19 @@ def _as_written(lines: list[str]) -> Lexicon | None:
 
 def read_lexicon(path: Path) -> Lexicon:
     """Candidates are ranked by score. Without scores they keep their order, and score 0."""
+    return read_between(path, ())[0]
+
+
+def read_between(path: Path, labels: Sequence[str]) -> tuple[Lexicon, bool]:
+    """Read a lexicon from one language to another, and say whether the file names them."""
     lines = list(read_lines(path))
-    if lexicon_as_written := _as_written(lines):
-        return lexicon_as_written
-    rows = rows_of(lines, path)
+    if lexicon := _as_written(lines):
+        return lexicon, False
+    table = table_of(lines, path, labels)
+    return lexicon_of(table.rows, path), table.names_languages
+
+
+def lexicon_of(rows: list[Row], path: Path) -> Lexicon:
     scores = [number_in(cells[2]) if len(cells) > 2 else None for _, cells in rows]
     # If few rows have a number there, the third field is a remark, as in MUSE's dictionaries.
     scored = 2 * scores.count(None) < len(rows)

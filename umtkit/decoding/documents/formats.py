@@ -1,65 +1,52 @@
-"""The formats of documents, and which one a file has."""
+"""Translating a document with a model."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path, PurePath
-from pkgutil import resolve_name
+import re
+from itertools import count
 
-from umtkit.decoding.documents.inline import Translate
-from umtkit.errors import InputError
-from umtkit.files import read_lines
+from umtkit.documents.document import Document
+from umtkit.documents.segments import TAG, Tagged
+from umtkit.documents.splicing import Translate
 from umtkit.runtime.streams import in_chunks
 
-TEXT = "text"
-LARGEST = 20_000_000  # characters
-_TRANSLATORS = {
-    "html": "web_page:translate_html",
-    "markdown": "markdown:translate_markdown",
-    "srt": "subtitles:translate_subtitles",
-    "po": "catalogue:translate_catalogue",
-}
-_SUFFIXES = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
-    **dict.fromkeys((".md", ".markdown"), "markdown"),
-    **dict.fromkeys((".po", ".pot"), "po"),
-    ".srt": "srt",
-}
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_NUMBER = re.compile(r"(?<![\w</])\d+")
 
 
-def format_of(name: str) -> str:
-    """By the suffix of a file's name."""
-    suffixes = [own for own in PurePath(name.lower()).suffixes if own not in _COMPRESSED]
-    return _SUFFIXES.get("".join(suffixes[-1:]), TEXT)
+def _with_numbers(line: str) -> tuple[str, dict[str, str]]:
+    """Put a number in place of each count before a word, and give the tag of each such number.
+
+    A model knows where a number goes, but takes a tag for an adjective.
+    """
+    if not (isinstance(line, Tagged) and line.counts):
+        return str(line), {}
+    pieces, taken, tags = TAG.split(line), set(_NUMBER.findall(line)), {}
+    for place, tag in list(enumerate(pieces))[1::2]:
+        is_apart = not pieces[place - 1][-1:].strip() and re.match(r" \w", pieces[place + 1])
+        if is_apart and tag in line.counts:
+            pieces[place] = next(own for own in map(str, count(2)) if own not in taken)
+            taken.add(pieces[place])
+            tags[pieces[place]] = tag
+    return "".join(pieces), tags
+
+
+def for_documents(translate: Translate) -> Translate:
+    """Make a model's translator one of segments. It gets each once, however often it comes."""
+
+    def with_tags(line: str, tags: dict[str, str]) -> str:
+        return _NUMBER.sub(lambda found: tags.get(found[0], found[0]), line) if tags else line
+
+    def translated(segments: list[str]) -> list[str]:
+        lines = list(map(_with_numbers, segments))
+        distinct = list(dict.fromkeys(line for line, _ in lines))
+        made = dict(zip(distinct, in_chunks(translate, distinct), strict=True))
+        return [with_tags(made[line], tags) for line, tags in lines]
+
+    return translated
 
 
 def translate_document(document: str, kind: str, translate: Translate, language: str) -> str:
-    """`translate` is for lines, as from `Model.line_translator`. `language` is the target."""
+    """Translate a document of a format such as `html` or `po` into `language`.
 
-    def each_once(texts: list[str]) -> list[str]:
-        lines = [" ".join(text.split()) for text in texts]
-        distinct = list(dict.fromkeys(lines))
-        made = dict(zip(distinct, in_chunks(translate, distinct), strict=True))
-        return [made[line] for line in lines]
-
-    return with_lines_replaced(document, kind, each_once, language)
-
-
-def with_lines_replaced(document: str, kind: str, replace: Translate, language: str) -> str:
-    """`replace` gets all the lines of text in their order, with their spaces and their repeats."""
-    if len(document) > LARGEST:
-        raise InputError(f"has more than {LARGEST:,} characters; give it in parts")
-    document = document.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if kind == TEXT:
-        return "\n".join(replace(document.split("\n")))
-    by_format: Callable[..., str] = resolve_name(f"{__package__}.{_TRANSLATORS[kind]}")
-    return by_format(document, replace, language)
-
-
-def translate_file(path: Path, kind: str, translate: Translate, language: str) -> Iterator[str]:
-    """The lines of the translated document."""
-    document = "".join(f"{line}\n" for line in read_lines(path, allow_empty=True))
-    try:
-        made = translate_document(document, kind, translate, language) if document.strip() else ""
-    except InputError as error:
-        raise InputError(str(error), path) from error
-    yield from made.removesuffix("\n").split("\n") if made else ()
+    `translate` is for lines, as from `Model.line_translator`. For a file's bytes, as of a DOCX,
+    use `Document.translated`.
+    """
+    return Document(document, kind).translated_text(for_documents(translate), language)

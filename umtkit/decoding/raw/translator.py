@@ -7,8 +7,9 @@ from itertools import chain, compress, groupby, islice, repeat
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.raw.conserving import Conserving, Signature
 from umtkit.decoding.translator import Translator
-from umtkit.text.casing import capitalized, sentence_starts
+from umtkit.text.casing import Truecaser, capitalized, sentence_starts
 from umtkit.text.glossary import NO_GLOSSARY, Glossary
+from umtkit.text.labels import Labels
 from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import has_ideographs
@@ -63,8 +64,16 @@ class RawTranslator:
         self._translator = Conserving(words, sign, places_tags, keeps_spans)
         self._source = SourceReader(reader, writer, sign, glossary)
         self._writer, self._sign = writer, sign
+        self._labels = Labels(reader.truecaser or Truecaser({}))
 
     def __call__(self, lines: list[str]) -> list[str]:
+        pieces = list(map(self._labels.apart, lines))
+        made = iter(self._paragraphs([text for own in pieces for text in own[::2]]))
+        for own in pieces:
+            own[::2] = islice(made, len(own[::2]))
+        return list(map("".join, pieces))
+
+    def _paragraphs(self, lines: list[str]) -> list[str]:
         """A sentence at a time: a network leaves out parts of a paragraph."""
         paragraphs = list(map(self._source.sentences, lines))
         sentences = list(chain.from_iterable(paragraphs))

@@ -49,7 +49,7 @@ export const answersIn = (source, { text, isWhole, words }) => [
 ];
 
 // A spreadsheet would run a cell that starts like a formula.
-const cell = (text) => `"${text.replace(/^(?=[=+@＝＋－＠-])/, "'").replaceAll('"', '""')}"`;
+const cell = (text) => `"${text.replace(/(?<=^|[;,\t|]"?)(?=[=+@＝＋－＠-])/g, "'").replaceAll('"', '""')}"`;
 
 export function tableOf(languages) {
   const rows = allOf(languages).flatMap(({ way, source, versions }) =>

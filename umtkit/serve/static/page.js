@@ -7,7 +7,7 @@ import { $, element, once, sentenceItem } from "./sentence.js";
 const NO_SERVER = "The server does not answer; check that umt serve still runs.";
 let model = await (await fetch("card")).json();
 let way = model.languages.slice(0, 2); // of the documents that are shown
-let documents = []; // each has a name, and its text or an error; a typed text has no name
+let documents = []; // each has a name, and its text, its bytes in Base64 or an error; a typed text has no name
 let latestRequest = 0;
 
 function say(message, isError = false) {
@@ -108,9 +108,10 @@ function showDocument({ name, section, answer }) {
   Object.assign(part(".warning"), { hidden: !problem, textContent: answer.error ?? `Take care: ${problem}.` });
   showLines(part(".lines"), lines);
   part(".taking").hidden = lines.length === 0;
-  part(".copy").onclick = () => copy(answer.document);
+  part(".copy").onclick = () => copy(answer.document ?? lines.map((line) => line.translation).join("\n"));
   part(".download").download = name ? name.replace(/(\.[^.]*)?$/, `.${way[1]}$1`) : `${way[1]}.txt`;
-  offer(part(".download"), answer.document ?? "", "application/octet-stream");
+  const content = answer.document ?? Uint8Array.from(atob(answer.file ?? ""), (byte) => byte.charCodeAt(0));
+  offer(part(".download"), content, "application/octet-stream");
 }
 
 function correctionsFor(lines = []) {
@@ -120,16 +121,16 @@ function correctionsFor(lines = []) {
 }
 
 // Only the server knows a document's sentences, so the first answer shows which corrections count.
-async function answerFor({ name, text, error, answer }) {
+async function answerFor({ name, text, file, error, answer }) {
   if (error) return { error };
-  if (text.length > model.limit) return { error: `That is over ${model.limit} characters; use umt translate for it.` };
+  if (text?.length > model.limit) return { error: `That is over ${model.limit} characters; use umt translate for it.` };
   const corrections = correctionsFor(answer?.lines);
-  const body = JSON.stringify({ q: text, name, source: way[0], target: way[1], corrections });
+  const body = JSON.stringify({ q: text, file, name, source: way[0], target: way[1], corrections });
   const found = await fetch("doubts", { method: "POST", headers: { "Content-Type": "application/json" }, body })
     .then((response) => response.json())
     .catch(() => ({ error: NO_SERVER }));
   const isWhole = found.error || JSON.stringify(correctionsFor(found.lines)) === JSON.stringify(corrections);
-  return isWhole ? found : answerFor({ name, text, answer: found });
+  return isWhole ? found : answerFor({ name, text, file, answer: found });
 }
 
 async function refresh(message) {
@@ -150,11 +151,11 @@ async function refresh(message) {
 async function translate(given) {
   way = [$("source").value, $("target").value];
   const section = () => $("document").content.firstElementChild.cloneNode(true);
-  documents = given.map(({ name, text, error }) => ({ name, text, error, section: section() }));
+  documents = given.map(({ name, text, file, error }) => ({ name, text, file, error, section: section() }));
   for (const own of documents) showDocument({ ...own, answer: {} });
   $("documents").replaceChildren(...documents.map((own) => own.section));
   try {
-    const kept = documents.map(({ name, text, error }) => ({ name, text, error }));
+    const kept = documents.map(({ name, text, file, error }) => ({ name, text, file, error }));
     sessionStorage.setItem("shown", JSON.stringify({ way, documents: kept }));
   } catch {
     sessionStorage.removeItem("shown"); // after a reload they must be opened again
@@ -165,11 +166,12 @@ async function translate(given) {
 
 async function opened(file) {
   const { name } = file;
-  if (file.size > 4 * model.limit) return { name, error: "It is too large; use umt translate." };
+  if (file.size > model.fileLimit) return { name, error: "It is too large; use umt translate." };
+  const bytes = new Uint8Array(await file.arrayBuffer());
   try {
-    return { name, text: new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer()) };
+    return { name, text: new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes) };
   } catch {
-    return { name, error: "It is not UTF-8 text; save it as that." };
+    return { name, file: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) };
   }
 }
 

@@ -1,0 +1,102 @@
+"""Lines that start with an id, such as a verse's, and matching two texts by those."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from umtkit.data.splits import rows_in_step
+from umtkit.errors import InputError
+from umtkit.runtime.progress import NOTICE, log
+
+_LINES_TO_JUDGE_BY = 200
+_USUAL = 0.9  # of the lines have an id, if a text has them
+_LONGEST_BRIDGE = 30  # verses that are translated as one
+_ID = re.compile(
+    r"(\d++\|\d++)\||(?=[^\t]{0,50}\d)((?:[\w.:/#-]{1,50} ){0,3}[\w.:/#-]{1,50})"
+    r"(?:\t[a-z]{2,3}(?=\t))?\t|(\d++)$"
+    r"|((?:[1-4] ?)?(?:[^\W\d]{2,20}\.? ){0,3}\d++:\d++(?:[-–]\d++)?)(?: |$)"
+)
+_BRIDGE = re.compile(r"(.*[:.])(\d{1,3})[a-z]?[-–,](\d{1,3})[a-z]?")
+
+
+class Lines(NamedTuple):
+    have_ids: bool
+    rows: Iterator[tuple[str, str]]  # each line's id, which may be empty, and its text
+
+    @classmethod
+    def of(cls, lines: Iterable[str]) -> "Lines":
+        rest = iter(lines)
+        head = list(islice(rest, _LINES_TO_JUDGE_BY))
+        rows = [_parted(line) for line in head if line.strip() and line[0] != "#"]
+        named = [text for name, text in rows if name]
+        if len(named) < _USUAL * len(rows) or not any(named):
+            return cls(False, (("", line) for line in chain(head, rest)))
+        return cls(True, (_parted(line) for line in chain(head, rest) if line[:1] != "#"))
+
+    def texts(self) -> Iterator[str]:
+        return (text for _, text in self.rows)
+
+
+def _parted(line: str) -> tuple[str, str]:
+    found = _ID.match(line)
+    return (found[found.lastindex or 0], line[found.end() :].strip()) if found else ("", line)
+
+
+def _keys(name: str) -> tuple[str, ...]:
+    """Give the verses that an id stands for, however it is cased, padded and punctuated."""
+    bridge = _BRIDGE.fullmatch(name)
+    numbers = range(int(bridge[2]), int(bridge[3]) + 1) if bridge else range(0)
+    names = (
+        [f"{bridge[1]}{n}" for n in numbers]
+        if bridge and 0 < len(numbers) <= _LONGEST_BRIDGE
+        else [name]
+    )
+    words = (re.findall(r"\d+|[^\W\d_]+", own.casefold()) for own in names)
+    return tuple(" ".join(word.lstrip("0") for word in own) for own in words)
+
+
+def _passages(rows: Iterable[tuple[str, str]]) -> list[tuple[tuple[str, ...], str]]:
+    """Join the lines that follow each other and have one id."""
+    runs = groupby(((_keys(name), text) for name, text in rows if name), lambda row: row[0])
+    return [(keys, " ".join(text for _, text in own).strip()) for keys, own in runs]
+
+
+def matched(paths: Sequence[Path], texts: Sequence[Iterable[str]]) -> Iterator[tuple[str, ...]]:
+    """Give the pairs of two texts: by their ids if both have them, and else line for line."""
+    sides = list(map(Lines.of, texts))
+    if not all(side.have_ids for side in sides):
+        return rows_in_step(paths, [side.texts() for side in sides])
+    passages = [_passages(side.rows) for side in sides]
+    ids = [[keys for keys, _ in own] for own in passages]
+    if ids[0] == ids[1]:
+        return zip(*([text for _, text in own] for own in passages), strict=True)
+    for path, own in zip(paths, ids, strict=True):
+        if len(set(own)) < _USUAL * len(own):
+            raise InputError("its ids come again and again; give each line its own", path)
+    if not (pairs := list(_shared(passages))):
+        cause = f"has no id that {paths[1]} has: it starts with {ids[0][0][0]!r}, and that with"
+        raise InputError(f"{cause} {ids[1][0][0]!r}; write the ids alike", paths[0])
+    counts = (f"{count:,}" for count in (len(pairs), *map(len, passages)))
+    log.log(NOTICE, "%s and %s: %s pairs match by their ids, of %s and %s", *paths, *counts)
+    return iter(pairs)
+
+
+def _shared(passages: Sequence[list[tuple[tuple[str, ...], str]]]) -> Iterator[tuple[str, ...]]:
+    """Where one side has several verses as one, the other's are joined too."""
+    first_of: dict[str, str] = {}
+    for keys in sorted((keys for keys, _ in chain(*passages) if keys[1:]), key=_order):
+        first_of |= dict.fromkeys(keys, first_of.get(keys[0], keys[0]))
+    sides: list[dict[str, dict[tuple[str, ...], str]]] = [{}, {}]
+    for side, own in zip(sides, passages, strict=True):
+        for keys, text in filter(lambda passage: passage[1], own):
+            side.setdefault(first_of.get(keys[0], keys[0]), {}).setdefault(keys, text)
+    for key, own_verses in sides[0].items():
+        both = own_verses, sides[1].get(key, {})
+        if set(chain(*both[0])) == set(chain(*both[1])):
+            yield tuple(" ".join(verses.values()) for verses in both)
+
+
+def _order(keys: Sequence[str]) -> tuple[int, str]:
+    return len(keys[0]), keys[0]

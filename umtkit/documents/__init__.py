@@ -1,0 +1,1 @@
+"""Finding the text in documents, and replacing only that."""

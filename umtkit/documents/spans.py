@@ -1,0 +1,140 @@
+"""What a parser finds in a document: running text with its markup, and what is to be added."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import groupby
+from typing import NamedTuple
+
+
+class Role(Enum):
+    """What a piece of markup is to the sentence around it."""
+
+    TEXT = auto()  # characters in the format's own spelling, such as &amp;
+    OPEN = auto()
+    CLOSE = auto()
+    WORD = auto()  # stands for a word, as a placeholder or code does
+    EDGE = auto()  # is no word, and so stays at a sentence's start or end, as a footnote does
+    SILENT = auto()  # is not shown to a model, and goes with the next mark
+    WALL = auto()  # ends a segment
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Mark:
+    """A piece of markup. Only the source's own marks come back as markup."""
+
+    source: str  # as it is written in the document
+    role: Role = Role.WORD
+    kind: str = ""  # that a pair has in common
+    text: str = ""  # what a reader sees of it
+    is_ordered: bool = False  # it must not pass another such, as %s must not pass %d
+    is_count: bool = False  # it is the placeholder of a number
+
+
+Part = str | Mark
+# It gets a translated segment and its source, and gives None if the markup would be misread.
+Writer = Callable[[list[Part], list[Part]], str | None]
+
+
+class Flow(NamedTuple):
+    """Running text. The sources of its parts, joined, are what stands at `start`."""
+
+    start: int
+    parts: list[Part]
+    write: Writer
+    verse: str = ""  # its id, in a Bible
+
+
+class Addition(NamedTuple):
+    """What a translated document has in place of its source's `start:end`, beside its text."""
+
+    start: int
+    end: int
+    pieces: Sequence[str | Flow]
+
+
+class Notice(NamedTuple):
+    """What the user must be told of a place, such as that it stays untranslated."""
+
+    start: int
+    message: str
+
+
+Found = Flow | Addition | Notice
+
+
+def inserted(place: int, text: str) -> Addition:
+    return Addition(place, place, [text])
+
+
+def line_at(text: str, place: int) -> int:
+    return text.count("\n", 0, place) + 1
+
+
+def newline_of(text: str) -> str:
+    """Give the line end that a document has, for the lines that are added to it."""
+    return found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+
+
+def cut(text: str, pattern: re.Pattern[str], mark: Callable[[re.Match[str]], Part]) -> list[Part]:
+    """Make a mark of each match of the pattern."""
+    parts: list[Part] = []
+    end = 0
+    for found in pattern.finditer(text):
+        parts += [text[end : found.start()], mark(found)]
+        end = found.end()
+    return list(filter(None, [*parts, text[end:]]))
+
+
+def by_group(found: re.Match[str]) -> Mark:
+    """Make a mark whose role is the name of the group that matched."""
+    return Mark(found[0], Role[str(found.lastgroup).upper()])
+
+
+def has_role(part: Part, *roles: Role) -> bool:
+    return isinstance(part, Mark) and part.role in roles
+
+
+def source_of(parts: Iterable[Part]) -> str:
+    return "".join(part if isinstance(part, str) else part.source for part in parts)
+
+
+def text_of(part: Part) -> str:
+    """Give the characters of running text that a part has."""
+    return part if isinstance(part, str) else part.text if part.role is Role.TEXT else ""
+
+
+def plain(parts: Iterable[Part]) -> str:
+    """Give the running text alone, as one line."""
+    texts = (" " if has_role(part, Role.WALL) else text_of(part) for part in parts)
+    return " ".join("".join(texts).split())
+
+
+def has_words(parts: Iterable[Part]) -> bool:
+    return any(any(map(str.isalpha, text_of(part))) for part in parts)
+
+
+def merged(parts: Iterable[Part]) -> list[Part]:
+    """Join the texts that follow each other."""
+    runs = groupby(filter(None, parts), lambda part: isinstance(part, str))
+    return [p for is_text, run in runs for p in ([source_of(run)] if is_text else run)]
+
+
+def between_walls(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """Cut a flow into its segments and the walls between them."""
+    return (list(run) for _, run in groupby(parts, lambda part: has_role(part, Role.WALL)))
+
+
+def written(parts: Iterable[Part], escape: Callable[[str], str]) -> str:
+    return "".join(escape(p) if isinstance(p, str) else p.source for p in merged(parts))
+
+
+def escaping(escape: Callable[[str], str]) -> Writer:
+    """Make the writer of a format in which any text can be escaped."""
+    return lambda parts, _: written(parts, escape)
+
+
+def defused(pattern: re.Pattern[str], text: str) -> str:
+    """Break up with a space what would be read as markup, in a format with no escapes."""
+    return pattern.sub(lambda found: f"{found[0][0]} {defused(pattern, found[0][1:])}", text)

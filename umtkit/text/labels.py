@@ -1,0 +1,58 @@
+"""What stays in its place in a line: tabs, bullets, verse numbers and footnote marks."""
+
+from functools import cached_property
+
+import regex
+
+from umtkit.text.casing import Truecaser
+
+SUPERSCRIPTS = "[⁰¹²³⁴-⁹]++"
+_CAPITALISED_NOUNS = 0.2  # of the words of a text have a capital, if its language has these
+
+_NUMBER = r"\d{1,3}+(?:[.:]\d{1,3}+)*+(?:[-–]\d{1,3}+)?[a-z]?"
+_NOTE = rf"(?:{SUPERSCRIPTS}|\[\^?\d{{1,3}}\]|<\d+>(?:{_NUMBER}|\[\d+\])</\d+>)"
+_BULLET = r"[•◦▪▫‣⁃∙·●○■□◆►▶➢➤☐☑✓✔\uf0b7§¶]|(?:[-–—*+>]{1,3}|#{1,6}|\[[ xX]\])(?= )"
+_CELL_START = r"(?<=^\s{0,100}|\t {0,100})"
+_SENTENCE_END = r"(?<=\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']{0,3}"
+_SURE = (
+    rf"{_BULLET}|(?!<){_NOTE}|\(?(?:{_NUMBER}|[a-zA-Z]|[ivxIVX]{{2,5}})\)|[a-z]\.(?= \p{{Lu}})"
+    r"|[1-3]?[A-Z]{2,3} \d{1,3}:\d{1,3}(?:-\d{1,3})?(?= )"
+)
+# A bare number is a label only before a word that has its capital from starting a sentence.
+_UNSURE = rf"(?:{_NOTE}|{_NUMBER}[.:]?) *+(?=[\p{{Pi}}\"'¿¡]*+(?:<\d+>)*+(?P<word>\p{{Lu}}\w*+))"
+_STAYING = regex.compile(
+    rf"(?:^|(?<!\s))(?:\s*?\t\s*+|^\s++)|{_CELL_START}(?:(?:{_SURE}) *+)++(?:{_UNSURE})?"
+    rf"|(?:{_CELL_START}|{_SENTENCE_END})(?: ++|(?=\D))){_UNSURE}"
+    rf"|{_SENTENCE_END})(?: *+(?!<){_NOTE}|{_NOTE}|<\d+/>(?= \p{{Lu}}|$))++ *+"
+)
+
+
+class Labels:
+    def __init__(self, truecaser: Truecaser) -> None:
+        self._truecaser = truecaser
+
+    @cached_property
+    def _capitalises_nouns(self) -> bool:
+        counts = self._truecaser.counts
+        capitals = sum(count for form, count in counts.items() if form[0].isupper())
+        return capitals > _CAPITALISED_NOUNS * sum(counts.values())
+
+    def _starts_sentence(self, word: str, is_glued: bool, is_first: bool) -> bool:
+        usual = self._truecaser.usual(word)
+        if usual and usual[0].islower():
+            return not is_glued or word.istitle()
+        return is_first and word.istitle() and not (is_glued or self._capitalises_nouns)
+
+    def apart(self, line: str) -> list[str]:
+        """Cut a line into its texts and, between each two, what stays as it is."""
+        pieces, done = [], 0
+        for found in _STAYING.finditer(line):
+            word, (start, end) = found["word"], found.span()
+            is_first = not line[max(0, start - 1) : start].strip()
+            is_bare = word and found[0].rstrip(" .:")[-1:].isalnum() and found[0].isascii()
+            if is_bare and not self._starts_sentence(word, found[0][-1].isalnum(), is_first):
+                end = start + len(regex.sub(rf"{_NUMBER}[.:]? *$", "", found[0]))
+            if line[start:end].strip(" ") or (start == 0 < end):
+                pieces += [line[done:start], line[start:end]]
+                done = end
+        return [*pieces, line[done:]]
