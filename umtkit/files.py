@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from io import BufferedReader, RawIOBase, TextIOWrapper
+from io import BufferedReader, BytesIO, RawIOBase, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -84,11 +84,10 @@ def encoding_given(path: Path) -> str | None:
 def read_bytes(path: Path, most: int) -> bytes:
     """Read the start of a file, plain or compressed."""
     with opened(path) as stream:
-        blocks = iter(partial(stream.read, _BLOCK), b"")
-        content = bytearray()
-        while len(content) < most and (block := next(blocks, None)):
-            content += block
-        return bytes(content[:most])
+        content = BytesIO()
+        while (wanted := most - content.tell()) and (block := stream.read(min(wanted, _BLOCK))):
+            content.write(block)
+        return content.getvalue()
 
 
 def decoded(content: bytes, encoding: str | None) -> str:

@@ -1,6 +1,7 @@
 """Lexicons as other programs read them, and dictionaries as people write them."""
 
 import csv
+import re
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,20 @@ from umtkit.alignment.files.lexicon import read_lexicon, write_lexicon
 from umtkit.errors import InputError
 
 WORDS = st.text("\"'=+-@#/%;,|:a1", min_size=1, max_size=4) | st.sampled_from(
-    ["source", "target", "en", "fr", "sep=", " ", "\xa0", "# a", "\ufeff", "a\rb", "=SUM(A1)"]
+    [
+        "source",
+        "target",
+        "en",
+        "fr",
+        "sep=",
+        " ",
+        "\xa0",
+        "# a",
+        "\ufeff",
+        "a\rb",
+        "=SUM(A1)",
+        "'=\"",
+    ]
 )
 PAIRS = [("dog", "chien"), ("cat", "chat"), ("horse", "cheval")]
 MARKS = [" ", "\t", ",", ";", "|"]
@@ -33,7 +47,10 @@ def test_csv_reads_a_lexicon_whole_with_no_formula_and_umtkit_exactly(tmp_path_f
     assert read_lexicon(path) == lexicon
     with path.open(newline="", encoding="utf-8") as stream:
         rows = list(csv.reader(stream, delimiter="\t", strict=True))
-    guarded = [["'" * (word[0] in "=+-@") + word for word in pair] for pair in pairs.items()]
+    guarded = [
+        ["'" * bool(re.match("[=+@-]|'+[=+@-].*[\"]", word)) + word for word in pair]
+        for pair in pairs.items()
+    ]
     assert rows == [[*pair, "-0.5"] for pair in guarded]
 
 

@@ -50,6 +50,17 @@ def test_the_texts_show_which_way_round_a_table_is(write):
     assert done.stdout == PAIRS and "turned round" in done.stderr
 
 
+@pytest.mark.parametrize(
+    "row", ["{}\t{}\tx", " {} \t {} ", '"{}"\t"{}"', '{},"{}"', "{};{}", "{} {}"]
+)
+def test_ids_as_people_save_them(write, row):
+    verses = [("GEN 1:3", "A cat."), ("GEN 1:1", "A dog, running."), ("GEN 1:2", "Alone.")]
+    english = write("en", "\r\n".join(row.format(*own) for own in [("id", "text"), *verses]))
+    french = write("fr", "GEN 1:1\tUn chien court.\nGEN 1:3\tUn chat.")
+    done = pairs("--src-parallel", english, "--tgt-parallel", french)
+    assert sorted(done.stdout.splitlines()) == sorted(PAIRS.splitlines())
+
+
 def test_two_bibles_are_matched_by_their_verses(write, tmp_path):
     (tmp_path / "fr").mkdir()
     write(
@@ -67,6 +78,8 @@ def test_two_bibles_are_matched_by_their_verses(write, tmp_path):
         ({"a.txt": "A dog, running.\nA cat, too."}, "has no columns"),
         ({"a.tsv": "GEN 1:1\tA dog.\nGEN 1:2\tA cat."}, "--src-parallel"),
         ({"a.xlf": XLIFF.replace('"fr"', '"de"')}, "no finished text in en and fr, but has de, en"),
+        ({"a.csv": "English,French"}, "no row with two texts"),
+        ({"a.tsv": "A\tB\nA long\nline.\tC\nD\tE"}, "line 2: has no tab"),
         ({"a.tmx": "<tmx><body>"}, "not well-formed"),
         ({"a.xlsx": b"PK\3\4\0"}, "is a spreadsheet"),
         ({"a": "Genesis 1:1\tA dog.", "b": "GEN 1:1\tUn chien."}, "has no id that"),

@@ -106,3 +106,10 @@ def test_a_table_with_an_answer_is_not_written_over(write, encoding):
     with pytest.raises(InputError, match="holds a speaker's answers"):
         check_no_answers(write("t", "question,from,answer\r\ntea,en,thé\r\n".encode(encoding)))
     check_no_answers(write("t", "question,from,answer\ntea,en,\n"))
+
+
+@pytest.mark.parametrize("mark", ",;\t")
+def test_no_formula_starts_whatever_a_spreadsheet_parts_cells_at(tmp_path, mark):
+    write_table(path := tmp_path / "a.csv", ["question"], [['a;=1+1,@b;"-c']])
+    cells = path.read_text().replace('"', "").split(mark)
+    assert not any(cell.startswith(tuple("=@-")) for cell in cells)

@@ -11,12 +11,15 @@ from umtkit.errors import InputError
 from umtkit.runtime.progress import NOTICE, log
 
 _LINES_TO_JUDGE_BY = 200
+_MOST_TITLES = 2  # lines above those with ids
 _USUAL = 0.9  # of the lines have an id, if a text has them
 _LONGEST_BRIDGE = 30  # verses that are translated as one
+_VERSE = r"(?:[1-4]\s?)?(?:[^\W\d]{2,20}\.?\s){0,3}\d++:\d++(?:[-–]\d++)?"
+_NAME = r"(?=[^\t]{0,50}\d)(?:[\w.:/#-]{1,50} ){0,3}[\w.:/#-]{1,50}"
+# A language's code may follow a number, as in Tatoeba's files.
 _ID = re.compile(
-    r"(\d++\|\d++)\||(?=[^\t]{0,50}\d)((?:[\w.:/#-]{1,50} ){0,3}[\w.:/#-]{1,50})"
-    r"(?:\t[a-z]{2,3}(?=\t))?\t|(\d++)$"
-    r"|((?:[1-4] ?)?(?:[^\W\d]{2,20}\.? ){0,3}\d++:\d++(?:[-–]\d++)?)(?: |$)"
+    rf' *"?(?:(\d++\|\d++)\||({_NAME})"? *(?:\t[a-z]{{2,3}}(?=\t))?\t|({_VERSE})"?(?:[\s;,|]|$)'
+    r"|(\d++)$)"
 )
 _BRIDGE = re.compile(r"(.*[:.])(\d{1,3})[a-z]?[-–,](\d{1,3})[a-z]?")
 
@@ -31,7 +34,8 @@ class Lines(NamedTuple):
         head = list(islice(rest, _LINES_TO_JUDGE_BY))
         rows = [_parted(line) for line in head if line.strip() and line[0] != "#"]
         named = [text for name, text in rows if name]
-        if len(named) < _USUAL * len(rows) or not any(named):
+        titles = sum(not name for name, _ in rows[:_MOST_TITLES]) * (len(named) > _MOST_TITLES)
+        if len(named) < _USUAL * (len(rows) - titles) or not any(named):
             return cls(False, (("", line) for line in chain(head, rest)))
         return cls(True, (_parted(line) for line in chain(head, rest) if line[:1] != "#"))
 
@@ -40,8 +44,14 @@ class Lines(NamedTuple):
 
 
 def _parted(line: str) -> tuple[str, str]:
-    found = _ID.match(line)
-    return (found[found.lastindex or 0], line[found.end() :].strip()) if found else ("", line)
+    """Of several cells after an id, the longest is the text."""
+    if not (found := _ID.match(line)):
+        return "", line
+    text = max(line[found.end() :].split("\t"), key=len).strip()
+    is_quoted = '"' in found[0] or found[0][-1] in ";,"  # as a spreadsheet saves a cell
+    if is_quoted and len(text) > 1 and text[0] == text[-1] == '"':
+        text = text[1:-1].replace('""', '"')
+    return found[found.lastindex or 0], text
 
 
 def _keys(name: str) -> tuple[str, ...]:
@@ -66,6 +76,9 @@ def _passages(rows: Iterable[tuple[str, str]]) -> list[tuple[tuple[str, ...], st
 def matched(paths: Sequence[Path], texts: Sequence[Iterable[str]]) -> Iterator[tuple[str, ...]]:
     """Give the pairs of two texts: by their ids if both have them, and else line for line."""
     sides = list(map(Lines.of, texts))
+    if sides[0].have_ids != sides[1].have_ids:
+        said = "only one of them has ids, so they are matched line for line"
+        log.warning("umt: warning: %s and %s: %s", *paths, said)
     if not all(side.have_ids for side in sides):
         return rows_in_step(paths, [side.texts() for side in sides])
     passages = [_passages(side.rows) for side in sides]

@@ -115,7 +115,7 @@ class _Paragraph:
             xml = self._xml[before.element.close : slot.element.inner]
             parts += [*marks(xml, before.look, slot.after, slot.look), *slot.parts]
         yield Flow(slots[0].element.inner, parts + marks("", slots[-1].look, None, usual), _write)
-        for element in (slot.element for slot in slots if slots[1:] and "word" in self._space):
+        for element in (slot.element for slot in slots if len(slots) > 1 and "word" in self._space):
             if not element.attributes:  # Word would drop the spaces at its ends
                 yield inserted(element.inner - 1, ' xml:space="preserve"')
 

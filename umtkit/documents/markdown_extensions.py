@@ -65,7 +65,12 @@ _WORDS = (
     rf"\b(?:https?://|www\.)(?:{_IN_URL}|\({_IN_URL}*+\))+(?<![.,;:!?'*_~])",
     r"\{(?! *+[#.:]|[^{}\r\n]*=)[^{}\r\n]*+\}",
 )
-_EDGES = (r"\[\^[^\[\]\s]++\]", r"\{[^{}\r\n]*+\}", r"(?<![\w:]):[a-z][a-z\d_+-]{1,60}:(?!\w)")
+_EDGES = (
+    r"\x1b\[[\d;]*+m",
+    r"\[\^[^\[\]\s]++\]",
+    r"\{[^{}\r\n]*+\}",
+    r"(?<![\w:]):[a-z][a-z\d_+-]{1,60}:(?!\w)",
+)
 _EXTENSIONS = re.compile(
     rf"(?P<skipped>{_COMMONMARK[0]})|{_INDENT}(?:(?P<item>{'|'.join(_ITEMS)})"
     rf"|(?P<line>{'|'.join(_LINES)}))|(?P<wall>{'|'.join(_WALLS)})|(?P<word>{'|'.join(_WORDS)})"

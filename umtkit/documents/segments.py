@@ -26,7 +26,8 @@ _FORMULA = regex.compile(
 _FIRST_LETTER = regex.compile(r"\p{L}\p{M}*")
 _SPACES = re.compile(r"(\s+)")
 _UNUSUAL_SPACES = re.compile(r"(\s{2,}|[^\S ])")
-_BREAKS = re.compile(r"(?:[^\S\xa0\u202f]|[\0-\x1f\x7f-\x9f\ufffe\uffff])+")
+_BREAKS = re.compile(r"[^\S\xa0\u202f]+")
+_CONTROL = re.compile(r"[\0-\x1f\x7f-\x9f\ufffe\uffff]")  # XML cannot hold these
 _LOOSE_PAIR = re.compile(r"((?:<\d{1,3}>)+) | ((?:</\d{1,3}>)+)")
 
 
@@ -188,6 +189,7 @@ class Segment:
 
     def _checked(self, translation: str) -> str | None:
         """Give the translation with all the tags, or None if one is lost or out of place."""
+        translation = _CONTROL.sub(lambda own: own[0] if own[0] in self._text else " ", translation)
         translation = _BREAKS.sub(" ", translation).strip()
         if self._drop_cap:
             translation = _FIRST_LETTER.sub(r"\g<0>".join(self._drop_cap), translation, 1)

@@ -87,7 +87,7 @@ def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
     """Give the lines of each block. An empty line ends one, and so does a second line of times."""
     block: list[re.Match[str]] = []
     for line in _LINE.finditer(text):
-        has_room = not block[1:] and not any("-->" in own[1] for own in block)
+        has_room = len(block) < 2 and not any("-->" in own[1] for own in block)
         if block and (not line[1] or ("-->" in line[1] and not has_room)):
             yield block
             block = []

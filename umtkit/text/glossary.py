@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-import regex
-
 from umtkit.text.notes import Token
 from umtkit.text.scripts import UNSPACED_RUN
 from umtkit.text.spans import is_tag, is_verbatim
@@ -20,7 +18,9 @@ class Matcher:
 
     def __init__(self, glossary: Glossary, tokens_of: Callable[[str], list[Token]]) -> None:
         runs = {run for term in glossary for run in UNSPACED_RUN.findall(term)}
-        self._around_runs = regex.compile(r"(\L<runs>)", runs=runs).split if runs else None
+        self._runs: dict[str, list[str]] = {}  # by their first letters, the longest first
+        for run in sorted(runs, key=len, reverse=True):
+            self._runs.setdefault(run[0], []).append(run)
         self._has_acronyms = any(term != term.upper() for term in glossary)
         self._trie: dict[str, Any] = {}
         for term, translation in glossary.items():
@@ -35,11 +35,20 @@ class Matcher:
         return [part for token in tokens for part in self._parts(token)]
 
     def _parts(self, token: Token) -> Iterator[Token]:
-        parts = list(filter(None, self._around_runs(token.text))) if self._around_runs else []
+        parts = list(filter(None, self._around_runs(token.text))) if self._runs else []
         if len(parts) < 2 or is_verbatim(token.text):
             yield token
         else:
             yield from (Token(part, number > 0 or token.glued) for number, part in enumerate(parts))
+
+    def _around_runs(self, text: str) -> Iterator[str]:
+        done = 0
+        for place, letter in enumerate(text):
+            runs = self._runs.get(letter, ()) if place >= done else ()
+            if run := next((own for own in runs if text.startswith(own, place)), ""):
+                yield from (text[done:place], run)
+                done = place + len(run)
+        yield text[done:]
 
     def find(self, tokens: Sequence[Token]) -> list[tuple[slice, str]]:
         """From left to right, each time the longest term and its translation."""

@@ -34,10 +34,14 @@ def _in_table(path: Path, labels: Sequence[str], texts: Sequence[Path]) -> list[
     is_parted = table.separator == "\t" or table.names_languages or ".csv" in path.name.lower()
     if table.separator == " " or not is_parted:
         raise InputError(f"has no columns; {_TWO_COLUMNS}", path)
+    if not table.rows:
+        raise InputError(f"has no row with two texts; {_TWO_COLUMNS}", path)
     rows = [cells for _, cells in table.rows]
     has_ids = not table.names_languages and Lines.of(map("\t".join, rows)).have_ids
     pairs = []
     for number, cells in table.rows:
+        if table.separator == "\t" and "\t" not in lines[number - 1]:
+            raise InputError("has no tab; give each pair on one line", path, number)
         # Tatoeba's rows have a number before each sentence.
         own = (
             (cells[1::2] if cells[2:] and cells[2].isdecimal() else cells[1:]) if has_ids else cells
@@ -77,10 +81,10 @@ def _side(path: Path, label: str) -> Iterator[str]:
         if kind == "usfm":
             verses = verses_in(list(Document.read(file, kind).flows()))
             yield from (f"{name.strip()}\t{text}" for name, text in verses)
-        elif kind == TEXT:
+        elif kind in (TEXT, "csv"):
             yield from read_text(file)
         else:
-            remedy = "give it as --pairs" if kind in (*MEMORIES, "csv") else "give lines, or USFM"
+            remedy = "give it as --pairs" if kind in MEMORIES else "give lines, or USFM"
             raise InputError(f"is {FORMATS[kind].title}, not one side of pairs; {remedy}", file)
 
 
