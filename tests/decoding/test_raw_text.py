@@ -293,7 +293,8 @@ def reversed_by_a_model(line, counts=ENGLISH, glossary=None):
     "layout",
     [
         *(f"{label}{{}}" for label in ("12 ", "3:16 ", "1. ", "(a) ", "  • ", "- [x] ", "¹", "12")),
-        "GEN 1:1 {}",
+        *(f"{label} {{}}" for label in ("GEN 1:1", "1 John 3:16", "①", "→", "1001")),
+        "<1>5 </1>{}",
         "7\t{}\t\t• {}",
         "1 {} 2 {} ³{}",
         "{}[4] {}²",
@@ -315,6 +316,11 @@ def test_labels_and_tabs_stay_in_their_places(layout):
 )
 def test_a_count_is_no_label_and_a_ligature_is_its_letters(line, counts, expected):
     assert reversed_by_a_model(line, counts) == expected
+
+
+def test_no_capital_follows_a_placeholder_that_starts_a_sentence():
+    translator = RawTranslator(WRONG, steps(ENGLISH), steps(FRENCH))
+    assert translator(["{name} saw the wood"]) == ["{name} le le le"]
 
 
 def test_a_footnote_mark_does_not_hide_its_word():

@@ -101,8 +101,8 @@ def seen(kind, source):
         ("markdown", "a dog[^1] and\na cat[^2]", ["a dog<1/> and a cat"]),
         (
             "srt",
-            CUE + ">> a man\n>> a\nwoman\nJOHN: hi\n♪ a ♪\n- b",
-            ["a man", "a woman", "hi", "a", "b"],
+            CUE + ">> a man\n>> a\nwoman\nJOHN: hi\nMary: Oh\n♪ a ♪\n- b",
+            ["a man", "a woman", "hi", "Oh", "a", "b"],
         ),
         ("usfm", "\\v 1 a\\f + \\ft b\\f* c \\v 2 d", ["b", "a<1/> c", "d"]),
         ("po", 'msgid "Whi&te %d dogs\\tmy_name"\nmsgstr ""', ["White 2 dogs", "my_name"]),
@@ -236,7 +236,7 @@ def message(text, translate, flags="a"):
     "expected",
     [
         "PHOTOS (*.jpg;*.png) AT %H:%M",
-        "USE --color=red OR -v FOR :count DOGS",
+        "ON dd/mm/yyyy USE --color=red OR -v FOR :count DOGS",
         "A [RED DOG](https://example.org/dog) AND `a cat` <b class=x>%(name)s</b> $home 5%%",
         "{count, plural, one {# BLACK DOG} other {# BLACK DOGS}}",
         "WHI&TE DOG",

@@ -31,11 +31,13 @@ _TAG = r"<(?P<closes>/?)(?P<tag>[^\W_][\w:-]*+)[^<>]*+>"
 _PLACEHOLDERS = (
     rf"%L?\d++|\{{\{{[^{{}}]*+\}}\}}|[$%#]?\{{(?:[^{{}}]|\{{\w*+\}})*+\}}|\$\w++|&#?\w++;|{_TAG}"
 )
+_DATE_PART = r"(?:dd?|DD|M{2,4}|yy(?:yy)?|YY(?:YY)?|HH|hh|mm|ss)"
 _CODE = (
     r"(?::[\w:.-]{1,40}:)?(?P<ticks>`{1,3})[^`]++(?P=ticks)_*+",
     r"\*\.[\w*]++(?:[;, ]{1,2}\*\.[\w*]++)*+",
     r"(?<![\w-])(?:--[A-Za-z][\w-]*+|-[A-Za-z]\b)(?:\[?=[^\s,;]*[^\s,;.])?",
     r"(?<![\w:]):[A-Za-z_]\w*+",
+    rf"\b{_DATE_PART}(?:[/.:, -]{{1,2}}{_DATE_PART}){{1,6}}\b",
 )
 # A shortcut's sign stands before a letter. Within a word, an underscore may be an identifier's.
 _SHORTCUT = re.compile(

@@ -36,14 +36,16 @@ _TAG = r"</?(?P<name>[A-Za-z]\w*+)[^<>\r\n]*+>"
 _OVERRIDE = r"\{(?:\\|[A-Za-z]:)[^{}\r\n]*+\}"
 _STYLES = r"(?:<[^<>\r\n]{1,200}>|\{[^{}\r\n]{1,200}\}|[ \t]){0,9}"
 _SIGN = r"(?:[-‐–—]{1,3}(?![\d>])|(?:>|&gt;){2,3})"
-_NAME = r"\p{Lu}[\p{Lu}\d .'’#-]{1,30}(?: ?\([^()\r\n]{1,30}\))?:(?!\d)"
+_NAME = (
+    r"(?:\p{Lu}[\p{Lu}\d .'’#-]{1,30}|\p{Lu}\p{Ll}{1,20}(?=: \p{Lu}))"
+    r"(?: ?\([^()\r\n]{1,30}\))?:(?!\d)"
+)
 _NOTE = r"[♪♫♬♩¶]"
 _AT_START = rf"(?<={_LINE_START}{_STYLES}(?:{_SIGN}{_STYLES})?)"
 _WALLS = (
-    rf"{_END}(?={_STYLES}(?:{_END}|{_SIGN}|{_NAME}|\p{{Lu}}\p{{L}}{{1,20}}: |[(\[#]))",
+    rf"{_END}(?={_STYLES}(?:{_END}|{_SIGN}|{_NAME}|[(\[#]))",
     rf"(?<=[)\]#]{_STYLES}){_END}",
     rf"{_AT_START}(?:{_SIGN}|{_NAME})",
-    rf"(?<={_AT_START}\p{{Lu}}\p{{L}}{{1,20}}):(?= )",
     rf"{_NOTE}++|\t|<v[ .][^<>]*+>|</v>|</?rt>|<br ?/?>",
 )
 _SYNTAX = regex.compile(

@@ -9,14 +9,18 @@ from umtkit.text.casing import Truecaser
 SUPERSCRIPTS = "[⁰¹²³⁴-⁹]++"
 _CAPITALISED_NOUNS = 0.2  # of the words of a text have a capital, if its language has these
 
-_NUMBER = r"\d{1,3}+(?:[.:]\d{1,3}+)*+(?:[-–]\d{1,3}+)?[a-z]?"
-_NOTE = rf"(?:{SUPERSCRIPTS}|\[\^?\d{{1,3}}\]|<\d+>(?:{_NUMBER}|\[\d+\])</\d+>)"
-_BULLET = r"[•◦▪▫‣⁃∙·●○■□◆►▶➢➤☐☑✓✔\uf0b7§¶]|(?:[-–—*+>]{1,3}|#{1,6}|\[[ xX]\])(?= )"
+_NUMBER = r"\d{1,6}+(?:[.:]\d{1,3}+)*+(?:[-–]\d{1,3}+)?[a-z]?"
+_TAGGED = rf"(?:<\d+>){{1,3}}(?:{_NUMBER}|\[\w{{1,3}}\]) ?(?:</\d+>){{1,3}}"
+_NOTE = rf"(?:{SUPERSCRIPTS}|\[\^?\d{{1,3}}\]|{_TAGGED})"
+_BULLET = (
+    r"[•‣⁃∙·①-⓿■-◿☐☑❶-➿\uf0b7§¶]"
+    r"|(?:[-–—*+>]{1,3}|#{1,6}|\[[ xX]\]|[←-⇿✓✔✗✘★☆])(?= )"
+)
 _CELL_START = r"(?<=^\s{0,100}|\t {0,100})"
 _SENTENCE_END = r"(?<=\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']{0,3}"
 _SURE = (
     rf"{_BULLET}|(?!<){_NOTE}|\(?(?:{_NUMBER}|[a-zA-Z]|[ivxIVX]{{2,5}})\)|[a-z]\.(?= \p{{Lu}})"
-    r"|[1-3]?[A-Z]{2,3} \d{1,3}:\d{1,3}(?:-\d{1,3})?(?= )"
+    r"|(?:[1-3] ?)?\p{Lu}\p{L}{1,15}\.? \d{1,3}:\d{1,3}(?:-\d{1,3})?(?= \p{Lu}\p{Ll}| [AIO] )"
 )
 # A bare number is a label only before a word that has its capital from starting a sentence.
 _UNSURE = rf"(?:{_NOTE}|{_NUMBER}[.:]?) *+(?=[\p{{Pi}}\"'¿¡]*+(?:<\d+>)*+(?P<word>\p{{Lu}}\w*+))"

@@ -14,7 +14,7 @@ from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import has_ideographs
 from umtkit.text.source import Piece, SourceReader
-from umtkit.text.spans import Kept, enclosing, is_number, signature
+from umtkit.text.spans import Kept, enclosing, is_number, is_tag, is_verbatim, signature
 
 
 class _WholeWords:
@@ -105,6 +105,9 @@ class RawTranslator:
         words = list(chain.from_iterable(outputs))
         pieces = list(chain.from_iterable(map(self._matched, sources, outputs)))
         cased = self._writer.cased(words, (piece.text for source in sources for piece in source))
+        if pieces and pieces[0] and _is_subject(sources[0]):
+            first = next((n for n, word in enumerate(words) if word[0].isalnum()), 0)
+            cased[first] = self._writer.recased([words[first]], [p.text for p in sources[0]])[0]
         tokens: list[Token] = []
         has_terms = any(piece.is_term for piece in pieces if piece)
         firsts = sentence_starts(words) if has_terms else repeat(False)
@@ -125,6 +128,17 @@ class RawTranslator:
                 glued = glued or None  # the source's spaces say nothing about these
             tokens.append(Token(word, glued, exact))
         return self._writer.tokenizer.text_of(tokens)
+
+
+def _is_subject(source: list[Piece]) -> bool:
+    """Say whether a sentence starts with a placeholder, after which it has no capital."""
+    word = next((piece.text for piece in source if piece.text[0].isalnum()), "")
+    return (
+        bool(source)
+        and is_verbatim(source[0].text)
+        and not is_tag(source[0].text)
+        and word.islower()
+    )
 
 
 def _may_change(piece: Piece) -> bool:
