@@ -1,4 +1,7 @@
-"""Models that release 0.1.0 made from 150 synthetic sentence pairs, and its translations."""
+"""Models that each release made from 150 synthetic sentences, and its translations.
+
+Those of format 1 are from commit 38c6236, and those of format 3 from commit 40576d9.
+"""
 
 import shutil
 from pathlib import Path
@@ -11,21 +14,24 @@ from umtkit.training.phrase_rounds import PhraseSettings
 from umtkit.training.run_folder import after_rounds, describe_run, run_folder
 
 FIXTURES = Path(__file__).parent / "format-1"
-KINDS = ["word", "word-lm", "phrase", "neural", "reranked"]
+MODELS = sorted(path.parent for path in FIXTURES.parent.glob("format-*/*/model.json"))
+each_model = pytest.mark.parametrize(
+    "stored", MODELS, ids=lambda own: f"{own.parent.name}/{own.name}"
+)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_it_translates_as_it_did(kind):
-    model = Model.load(FIXTURES / kind, "cpu")
+@each_model
+def test_it_translates_as_it_did(stored):
+    model, translations = Model.load(stored, "cpu"), stored.with_name("translations")
     for source, target in (("xa", "xb"), ("xb", "xa")):
-        lines = read_lines(FIXTURES / f"translations/test.{source}")
-        expected = list(read_lines(FIXTURES / f"translations/{kind}.{target}"))
+        lines = read_lines(translations / f"test.{source}")
+        expected = list(read_lines(translations / f"{stored.name}.{target}"))
         assert list(model.translate(lines, source, target)) == expected
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_its_folder_is_known_as_an_earlier_output(kind, tmp_path):
-    folder = shutil.copytree(FIXTURES / kind, tmp_path / "model")
+@each_model
+def test_its_folder_is_known_as_an_earlier_output(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "model")
     (folder / "notes.txt").write_text("mine")
     Model.load(FIXTURES / "word").save(folder)
     assert (folder / "notes.txt").read_text() == "mine"
