@@ -2,8 +2,8 @@
 
     python benchmarks/documents.py [FOLDER]
 
-It checks each document in FOLDER, and then times inputs of 0.2 and 2 million characters. Their
-translator writes capitals, so that every segment is replaced. Each runs in a process of its own.
+It times inputs of 0.2 and 2 million characters, each in a process of its own. Their translator
+writes capitals, so that every segment is replaced. Then it checks each document in FOLDER.
 """
 
 import argparse
@@ -81,8 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, nargs="?")
     logging.getLogger("umtkit").setLevel(logging.ERROR)
-    if folder := parser.parse_args().folder:
-        check(folder)
+    folder = parser.parse_args().folder
     print("| input | seconds | at ten times the size | MB | at ten times the size |")
     for name in INPUTS:
         costs = []
@@ -91,6 +90,8 @@ def main() -> None:
                 costs.append(process.submit(cost, name, size).result())
         (seconds, grown), (more_seconds, more_grown) = costs
         print(f"| {name} | {seconds:.2f} | {more_seconds:.2f} | {grown:.0f} | {more_grown:.0f} |")
+    if folder:  # last, as the processes above would inherit its memory
+        check(folder)
 
 
 if __name__ == "__main__":

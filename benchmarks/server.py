@@ -3,6 +3,7 @@
     python benchmarks/server.py MODEL TEXT [--clients 8] [--seconds 60]
 
 TEXT is in the model's first language. Each request has a number of its own, which must come back.
+Last, one client goes on while another sends the longest text that is allowed.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from statistics import median
 from urllib.parse import urlsplit
 
 from umtkit.files import read_json, read_lines
+from umtkit.serve.parameters import MOST_CHARACTERS
 
 ANSWERS = {"/translate": "translatedText", "/doubts": "document"}
 READINGS = 6
@@ -38,6 +40,25 @@ def client(address: str, given: argparse.Namespace, own: int) -> list[tuple[floa
         answer = json.load(connection.getresponse()).get(ANSWERS[path], "")
         found.append((time.monotonic() - started, re.findall(r"id\d+x", answer) == [mark]))
     return found
+
+
+def beside_a_long_request(address: str, given: argparse.Namespace) -> tuple[float, float]:
+    """Give the seconds of a long request, and those of the slowest short one meanwhile."""
+    source, target = read_json(given.model / "model.json")["languages"]
+    lines = list(read_lines(given.text))
+
+    def timed(text: str) -> float:
+        started, connection = time.monotonic(), HTTPConnection(address)
+        body = json.dumps({"q": text, "source": source, "target": target})
+        connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
+        json.load(connection.getresponse())["translatedText"]
+        return time.monotonic() - started
+
+    with ThreadPoolExecutor(1) as pool:
+        long, slowest = pool.submit(timed, " ".join(lines)[:MOST_CHARACTERS]), 0.0
+        while not long.done():
+            slowest = max(slowest, timed(lines[0]))
+    return long.result(), slowest
 
 
 def megabytes(process: int) -> int:
@@ -63,11 +84,13 @@ def main() -> None:
                 time.sleep(given.seconds / READINGS)
                 memory.append(megabytes(server.pid))
         seconds, right = zip(*(own for done in clients for own in done.result()), strict=True)
+        long, slowest = beside_a_long_request(address, given)
     finally:
         server.terminate()
     print(f"{len(right):,} requests, of which {right.count(False)} failed or got another's text")
     print(f"seconds: {median(seconds):.2f} in the median, and {max(seconds):.2f} at most")
     print(f"MB, at even times: {memory}")
+    print(f"seconds: {long:.2f} for the longest text, and {slowest:.2f} at most for others then")
 
 
 if __name__ == "__main__":

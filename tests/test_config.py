@@ -115,5 +115,7 @@ def test_the_list_of_settings_shows_what_would_be_used(size):
 
 def test_help_has_the_main_commands_first_and_cuts_nothing_short():
     text = CliRunner().invoke(umt, ["--help"]).stdout
-    assert "Main commands:\n  run " in text
+    stages = "tokenize bpe embed align word-translate train-dae backtranslate evaluate".split()
+    listed_first = re.findall(r"(?m)^  ([a-z-]+)  ", text.partition("Main commands")[2])[:10]
+    assert listed_first == ["run", "translate", *stages]
     assert "..." not in text.partition("Main commands")[2]

@@ -165,6 +165,7 @@ KNOWN = ["the", "dog", "bike"], ["le", "chien"]
         "fra_Latn\tEN-gb\nbécane\tbike\ntoutou\tdog",
         "Patois,Anglais\nbécane,bike\ntoutou,dog",
         '"bike","Rad","EN","DE"\n"bike","bécane","EN","FR"\n"dog","toutou","EN","FR"',
+        "dog,Hund,en,de\ndog,perro,en,es\ndog,cane,en,it\nbike,bécane,en,fr\ndog,toutou,en,fr",
         "bécane,bike,fr,en\ntoutou,dog,fr,en",
     ],
 )

@@ -140,6 +140,7 @@ def saying(text):
         ("markdown", "[a dog]\n\n[a dog]: x", "b", "[b][a dog]\n\n[a dog]: x"),
         ("markdown", "# a dog\n[x](#a-dog)", "b", '# <a id="a-dog"></a>b\n[b](#a-dog)'),
         ("markdown", "> aa bb\n> cc dd", "aaa bbb - d e", "> aaa bbb\n> \\- d e"),
+        ("markdown", "<p>a_b</p>", "[x](y_z)", "<p>&#91;x&#93;(y_z)</p>"),
         ("markdown", "a * b_c", "x * y_z", "x * y_z"),
         ("markdown", "a * b", "*x* {{ y }}", "\\*x\\* \\{\\{ y \\}\\}"),
         ("srt", CUE + "aa bb cc\ndd ee ff", "w x y z", CUE + "w x\ny z"),

@@ -131,7 +131,7 @@ def test_a_failed_verdict_is_an_error_or_goes_on_the_card(tiny):
     [
         ('{"text": "a"}\n', [], 1, "my text: is JSON, not plain text; give JSON lines"),
         ('{"text": "a"}\n', ["--field", "body"], 1, "my text, line 1: has no field 'body'"),
-        ("<!doctype html>\n", [], 1, "my text: is HTML, not plain text"),
+        ("%PDF-1.7\n", [], 1, "my text: is a PDF, not text"),
         ("caf\udce9\n", [], 1, "name its encoding with --src-encoding"),
         ("a", ["--src-test", "my text"], 2, "--src-test and --tgt-test go together"),
         ("a", ["--system", "other"], 2, "--system is one of artetxe, best, lample, phrase, word"),

@@ -22,18 +22,19 @@ from umtkit.version import __version__
 
 # Each is the function `command` of the module of its name.
 SECTIONS = {
-    "Main commands": ("run", "translate", "evaluate", "align", "report", "card"),
+    "Main commands": ("run", "translate"),
+    "The eight stages, in their order": (
+        *("tokenize", "bpe", "embed", "align"),
+        *("word-translate", "train-dae", "backtranslate", "evaluate"),
+    ),
     "With a speaker": ("ask", "teach", "serve"),
     "Text": (
-        *("download", "synthesize", "tidy", "pairs", "clean", "split", "tokenize"),
-        *("sift", "train-truecaser", "bpe", "hold-out", "leaks", "check"),
+        *("download", "synthesize", "tidy", "pairs", "clean", "split", "sift"),
+        *("train-truecaser", "hold-out", "leaks", "check"),
     ),
-    "Words": ("induce", "embed", "map-vectors", "verdict", "word-translate"),
-    "Training": (
-        *("train-lm", "plan", "train-phrase", "train-dae", "backtranslate", "train"),
-        *("train-dual", "train-reranker"),
-    ),
-    "Models and scores": ("bundle", "select", "export", "scores", "samples"),
+    "Words": ("induce", "map-vectors", "verdict"),
+    "Training": ("train-lm", "plan", "train-phrase", "train", "train-dual", "train-reranker"),
+    "Models and scores": ("card", "report", "bundle", "select", "export", "scores", "samples"),
     "For recipes and shells": ("own", "stale", "completion"),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)

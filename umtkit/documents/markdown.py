@@ -128,14 +128,16 @@ class _Markdown:
                 headings[key] += 1
 
     def _html(self, starts: Sequence[int]) -> Iterator[Found]:
-        """Within a quotation, each line is read by itself."""
+        """Within a quotation, each line is read by itself. Some tools read Markdown in HTML."""
         source = self._source
         is_quoted = ">" in source[starts[0] : source.find("<", starts[0])]
         for start, end in pairwise(starts) if is_quoted else [(starts[0], starts[-1])]:
             indent = re.compile(r"[ \t>]*+" if start > starts[0] else "[^<]*+").match(
                 source, start, end
             )
-            yield from in_fragment(source, self._language, indent.end() if indent else start, end)
+            yield from in_fragment(
+                source, self._language, indent.end() if indent else start, end, "".join(_SPECIAL)
+            )
 
     def _lines(
         self, content: str, starts: Sequence[int], line: int, done: int, is_cell: bool

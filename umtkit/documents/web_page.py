@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from html import escape, unescape
 from html.parser import HTMLParser
 from itertools import accumulate, pairwise
@@ -21,6 +22,7 @@ from umtkit.documents.spans import (
     has_words,
     inserted,
     source_of,
+    written,
 )
 from umtkit.documents.xml_tree import as_utf8, attributes_at, name_at
 
@@ -91,8 +93,13 @@ _SYNTAX = re.compile(
 _BRACES = str.maketrans({"{": "&#123;", "}": "&#125;"})
 _NEXT_LINK = re.compile(r"(?:[ \t]*+[\r\n]\s*+)?<a[\s>]", re.IGNORECASE)
 _OPTION_TEXT = re.compile(r"[^<{]*+(?=<|$)")
-_write_text = escaping(lambda text: escape(text, quote=False).translate(_BRACES))
 _write_value = escaping(lambda text: escape(text).translate(_BRACES))
+
+
+def _write_text(new: list[Part], old: list[Part], signs: str) -> str:
+    raw = "".join(part for part in old if isinstance(part, str))
+    entities = _BRACES | {ord(sign): f"&#{ord(sign)};" for sign in signs if sign not in raw}
+    return written(new, lambda text: escape(text, quote=False).translate(entities))
 
 
 def entity(source: str) -> Mark:
@@ -255,8 +262,8 @@ class _Tokenizer(HTMLParser):
     handle_comment = handle_decl = handle_pi = _add  # type: ignore[assignment]
 
 
-def in_fragment(text: str, language: str, start: int, end: int) -> Iterator[Found]:
-    """Find the text in a stretch of a document that is HTML."""
+def in_fragment(text: str, language: str, start: int, end: int, signs: str = "") -> Iterator[Found]:
+    """Find the text in a stretch that is HTML. A translation may add no `signs` but as entities."""
     elements = Elements(text, language)
     starts = [(start + place, is_tag) for place, is_tag in _Tokenizer(text[start:end]).starts]
     for (first, is_tag), (last, _) in pairwise(starts):
@@ -264,7 +271,7 @@ def in_fragment(text: str, language: str, start: int, end: int) -> Iterator[Foun
             elements.tag(first, last)
         else:
             elements.add(*cut(text[first:last], _SYNTAX, _syntax))
-    yield Flow(starts[0][0], elements.parts(), _write_text)
+    yield Flow(starts[0][0], elements.parts(), partial(_write_text, signs=signs))
     yield from elements.found
     if has_words([text[starts[-1][0] : end]]):
         yield Notice(starts[-1][0], "a tag or a comment has no end, so the rest is left as it was")

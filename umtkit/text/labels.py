@@ -17,21 +17,23 @@ _BULLET = (
     r"|(?:[-–—*+>]{1,3}|#{1,6}|\[[ xX]\]|[←-⇿✓✔✗✘★☆])(?= )"
 )
 _CELL_START = r"(?<=^\s{0,100}|\t {0,100})"
-_SENTENCE_END = r"(?<=\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']{0,3}"
+_AFTER_SENTENCE = r"(?<=\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']{0,3})"
 _SURE = (
     rf"{_BULLET}|(?!<){_NOTE}|\(?(?:{_NUMBER}|[a-zA-Z]|[ivxIVX]{{2,5}})\)|[a-z]\.(?= \p{{Lu}})"
     r"|(?:[1-3] ?)?\p{Lu}\p{L}{1,15}\.? \d{1,3}:\d{1,3}(?:-\d{1,3})?(?= \p{Lu}\p{Ll}| [AIO] )"
 )
 # A bare number is a label only before a word that has its capital from starting a sentence.
 _UNSURE = rf"(?:{_NOTE}|{_NUMBER}[.:]?) *+(?=[\p{{Pi}}\"'¿¡]*+(?:<\d+>)*+(?P<word>\p{{Lu}}\w*+))"
-_STAYING = regex.compile(
-    rf"(?:^|(?<!\s))(?:\s*?\t\s*+|^\s++)|{_CELL_START}(?:(?:{_SURE}) *+)++(?:{_UNSURE})?"
-    rf"|(?:{_CELL_START}|{_SENTENCE_END})(?: ++|(?=\D))){_UNSURE}"
-    rf"|{_SENTENCE_END})(?: *+(?!<){_NOTE}|{_NOTE}|<\d+/>(?= \p{{Lu}}|$))++ *+"
-)
+_TABS_AND_INDENTS = r"(?<!\s)\s*?\t\s*+|^\s++"
+_LEADING = rf"{_CELL_START}(?:(?:{_SURE}) *+)++(?:{_UNSURE})?"
+_VERSE_NUMBER = rf"(?:{_CELL_START}|{_AFTER_SENTENCE}(?: ++|(?=\D))){_UNSURE}"
+_FOOTNOTES = rf"{_AFTER_SENTENCE}(?: *+(?!<){_NOTE}|{_NOTE}|<\d+/>(?= \p{{Lu}}|$))++ *+"
+_STAYING = regex.compile("|".join([_TABS_AND_INDENTS, _LEADING, _VERSE_NUMBER, _FOOTNOTES]))
 
 
 class Labels:
+    """Finds them in lines of the language whose truecaser it has."""
+
     def __init__(self, truecaser: Truecaser) -> None:
         self._truecaser = truecaser
 

@@ -72,18 +72,15 @@ def table_of(text: list[str], path: Path, labels: Sequence[str] = ()) -> Table:
     rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
     if _has_languages_by_row(rows):
         return Table(_filled(_rows_between(rows, labels, path), mark, path), mark, bool(labels))
-    is_header, languages = bool(rows) and _is_header(rows), []
-    try:
-        languages = language_columns(rows[0][1], labels, is_header) if rows else []
-    except InputError as error:
-        raise InputError(error.cause, path, rows[0][0]) from error
+    is_header = bool(rows) and _is_header(rows)
+    languages = language_columns(rows[0][1], labels, is_header, path) if rows else []
     if is_header or languages:
         (number, header), *rows = rows
         log.info("%s: line %d is taken as a header", path, number)
         order = columns_of(header, languages)
-        if order != [n for n, title in enumerate(header) if title] or languages:
-            more = range(max(order) + 1, max((len(cells) for _, cells in rows), default=0))
-            order += () if languages else more
+        if languages or order != [n for n, title in enumerate(header) if title]:
+            widest = 0 if languages else max((len(cells) for _, cells in rows), default=0)
+            order += range(max(order) + 1, widest)
             rows = [(n, ["".join(cells[c : c + 1]) for c in order]) for n, cells in rows]
     return Table(_filled(rows, mark, path), mark, bool(languages))
 
@@ -91,14 +88,8 @@ def table_of(text: list[str], path: Path, labels: Sequence[str] = ()) -> Table:
 def _has_languages_by_row(rows: list[Row]) -> bool:
     """Say whether each term and its translation are followed by their two languages' codes."""
     codes = [cells[2:4] for _, cells in rows[len(rows) > 1 : _SAMPLE]]
-    return (
-        bool(codes)
-        and all(
-            len(set(own)) == 2 and all(len(code) < 8 and is_known(code) for code in own)
-            for own in codes
-        )
-        and len({code for own in codes for code in own}) <= max(3, len(codes) // 2)
-    )
+    are_codes = (len(set(own)) == 2 and all(map(is_known, own)) for own in codes)
+    return bool(codes) and all(are_codes)
 
 
 def _rows_between(rows: list[Row], labels: Sequence[str], path: Path) -> list[Row]:

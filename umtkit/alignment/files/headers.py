@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from umtkit.errors import InputError
 from umtkit.languages import code_of, is_known, named_by
@@ -81,7 +82,9 @@ def are_titles(first: list[str], others: list[list[str]]) -> bool:
     return named and _capitalised(first) and not any(map(_capitalised, others))
 
 
-def language_columns(first: list[str], labels: Sequence[str], is_header: bool) -> list[int]:
+def language_columns(
+    first: list[str], labels: Sequence[str], is_header: bool, path: Path
+) -> list[int]:
     """Give the columns of the two languages, if the first row names them.
 
     Many words are also a language's code or name, so it takes two of them to make a header.
@@ -101,7 +104,7 @@ def language_columns(first: list[str], labels: Sequence[str], is_header: bool) -
     if is_foreign or len(named) > 2:
         titles = ", ".join(first[n] for n in named)
         wanted = f"title two of them {' and '.join(labels)}" if labels else "keep only two of them"
-        raise InputError(f"its columns are {titles}; {wanted}")
+        raise InputError(f"its columns are {titles}; {wanted}", path)
     if not known:
         return []
     other = next(n for n in columns_of(first) if n not in known)
