@@ -12,7 +12,7 @@ ROOT = Path(umtkit.__file__).parent
 LAYERS = {
     "umtkit": [
         *("version", "errors", "threads", "runtime", "binaries", "files", "languages", "config"),
-        *("workfolder", "text", "documents"),
+        *("ledger", "text", "documents"),
         *("data", "embeddings", "statistical", "alignment", "phrase", "models", "decoding"),
         *(
             "evaluation",

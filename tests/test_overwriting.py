@@ -190,7 +190,6 @@ def test_a_later_run_removes_what_a_killed_job_left_but_not_a_live_jobs(tmp_path
             assert len(list(tmp_path.glob(".partial-*"))) == 1
         finally:
             job.kill()
-    (tmp_path / f".partial-{job.pid}-of-an-earlier-release").touch()
     write_lines(tmp_path / "b", ["b"])
     assert os.listdir(tmp_path) == ["b"]
 

@@ -115,7 +115,8 @@ def test_a_papers_recipe_takes_pairs_and_a_dictionary(world, tmp_path, system, s
     done = make("custom", "-j2", *variables)
     assert commands(done).count("backtranslate") == 1
     assert list(json.loads((tmp_path / "scores.json").read_text())) == [*stages, "final"]
-    assert done.stdout.count(f"\n{stages[-1]} ") == 3 + 2  # the samples, and a score each way
+    assert done.stdout.count(f"\n{stages[-1]} ") == 2  # a score each way
+    assert (tmp_path / "samples.txt").read_text().count(f"\n{stages[-1]} ") == 3
     assert "parallel loss xa-xb" in done.stderr
     model = json.loads((tmp_path / "model/model.json").read_text())
     assert (model["kind"], model["beam"]) == ("neural", beam)
@@ -193,7 +194,7 @@ def test_wmt_downloads_in_a_target_of_its_own_and_then_runs_offline(world, serve
     server.files["wmt14/training-parallel-nc-v9.tgz"] = archive(pairs)
     variables = [f"WORK={tmp_path}", f"URL={server.url}", "YEARS=2012 2013", "SYSTEM=word"]
     variables += ["MONO_LINES=2000", "PARALLEL_LINES=50", "SUBWORDS=none", "THREADS=1"]
-    assert commands(make("wmt14-fr-en", "-j2", *variables, "download")) == ["download"] * 6
+    assert commands(make("wmt14-fr-en", "-j2", *variables, "download")) == ["download"] * 12
     server.files.clear()
     assert "download" not in commands(make("wmt14-fr-en", "-j2", *variables))
     assert len(list(read_lines(tmp_path / "text/raw.fr"))) == 2000
@@ -216,7 +217,7 @@ def test_europarl_cuts_the_release_into_parts_that_share_no_sentence(server, tmp
     names = ["text/raw.fr", "text/raw.en", "text/parallel-raw.en", "cut/dev.fr", "cut/test.en"]
     paths = [tmp_path / name for name in [*names, "cut/test.fr"]]
     variables = [f"WORK={tmp_path}", f"URL={server.url}", "MONO_LINES=25", "PARALLEL_LINES=5"]
-    assert commands(make("europarl", "-j2", *variables, *paths)).count("download") == 1
+    assert commands(make("europarl", "-j2", *variables, *paths)).count("download") == 3
     *parts, other_side = ([line[3:] for line in read_lines(path)] for path in paths)
     assert list(map(len, parts)) == [25, 25, 5, 10, 10]
     assert len(set().union(*parts)) == 75
@@ -259,14 +260,13 @@ def test_the_zero_shot_recipe_fills_its_table_and_keeps_the_ceilings_pairs_apart
 @pytest.mark.parametrize(
     ("variable", "message"),
     [
-        ("SRC_TEXT=my file", "space or a shell character"),
-        ("SRC_TEXT=a;b", "space or a shell character"),
+        ("SRC_TEXT=a;b", "a;b: does not exist"),
         ("WORK=a$b", "space or a shell character"),
-        ("SRC_TEXT=absent", "absent does not exist"),
-        ("SYSTEM=other", "SYSTEM=other is unknown"),
+        ("SRC_TEXT=absent", "absent: does not exist"),
+        ("SYSTEM=other", "SYSTEM is one of artetxe, best"),
         ("TGT_TEST=", "go together"),
         ("SRC_PARALLEL=test.xa", "SRC_PARALLEL and TGT_PARALLEL go together"),
-        ("SIZE=big", "SIZE=big is unknown"),
+        ("SIZE=big", "SIZE is one of"),
         ("TGT_LANG=xa", "two different labels"),
     ],
 )
@@ -276,14 +276,25 @@ def test_wrong_variables_are_refused_before_any_work(custom, variable, message):
     assert message in done.stderr
 
 
-def test_a_folder_with_an_awkward_name_is_refused_only_if_make_must_pass_it_on(tmp_path):
-    checkout = tmp_path / "it's (a) #1"
+def test_the_inputs_and_the_checkout_may_have_any_names(tmp_path):
+    checkout = tmp_path / "it's (a) #1 $HOME"
     recipe = shutil.copytree(RECIPES, checkout / "recipes") / "custom"
-    (checkout / "text").touch()
-    variables = "-n", "SRC_LANG=a", "TGT_LANG=b", "TGT_TEXT=../../text"
-    assert "report" in commands(make(recipe, *variables, "SRC_TEXT=../../text"))
-    refused = make(recipe, *variables, "SRC_TEXT=text", PWD=str(checkout))
-    assert "the folder that you are in holds a space" in refused.stderr
+    (checkout / "text").write_text("One line.")
+    variables = "SRC_LANG=a", "TGT_LANG=b", "SRC_TEXT=text", f"TGT_TEXT={checkout}/text"
+    goals = "work/a-b/text/tidy.a", "work/a-b/text/tidy.b"
+    done = make(recipe, *variables, *goals, PWD=str(checkout))
+    assert commands(done) == ["tidy", "tidy"]
+    assert (recipe / "work/a-b/text/tidy.b").read_text() == "One line.\n"
+
+
+def test_a_dry_run_is_a_shell_script_that_trains_the_model(world, tmp_path):
+    variables = ["SRC_LANG=xa", "TGT_LANG=xb", f"WORK={tmp_path}", "SYSTEM=word", "SUBWORDS=none"]
+    variables += [f"SRC_TEXT={world.folder}/train.xa", f"TGT_TEXT={world.folder}/train.xb"]
+    script = make("custom", "-n", *variables, "THREADS=1", tmp_path / "model").stdout
+    assert not any(tmp_path.iterdir())
+    assert all(line.split()[0].endswith("/umt") for line in script.splitlines())
+    subprocess.run(["sh", "-e"], input=script, text=True, check=True, capture_output=True)
+    assert json.loads((tmp_path / "model/model.json").read_text())["kind"] == "word"
 
 
 def test_a_recipe_goes_past_a_failed_first_lexicon_and_stops_at_the_phrase_system(world, tmp_path):
@@ -310,4 +321,6 @@ def test_a_recipe_goes_past_a_failed_first_lexicon_and_stops_at_the_phrase_syste
 
     going_on = [*variables, "SYSTEM=best", "KEEP_GOING=yes"]
     assert "backtranslate" not in commands(make("custom", *going_on))
+    tests = [f"{side}_TEST={world.folder}/test.{x}" for side, x in (("SRC", "xa"), ("TGT", "xb"))]
+    assert not {"backtranslate", "select"} & set(commands(make("custom", "-n", *going_on, *tests)))
     assert "backtranslate" in commands(make("custom", "-n", *going_on, "NETWORK_OPTIONS=--seed 2"))

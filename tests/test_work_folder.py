@@ -84,7 +84,7 @@ def replace_by_older(path):
     "name",
     [
         *("text/train.xa", "report.html", "model/model.json", "model/deep/notes"),
-        *("induced.partial/notes", "settings/seed", "journal.jsonl", "scores.json"),
+        *("induced.partial/notes", "journal.jsonl", "scores.json"),
     ],
 )
 def test_a_users_file_with_a_name_of_ours_stops_the_recipe_before_any_work(fresh, name):
@@ -159,7 +159,7 @@ def test_a_file_that_an_option_names_counts_as_an_input(finished):
     ("name", "stem", "languages", "target"),
     [
         ("multi30k", "train.{}", "en fr", "raw.en"),
-        ("zero-shot", "train.{}", "en fr de", "raw.fr"),
+        ("zero-shot", "train.{}", "en fr de", "raw-1.fr"),
         ("europarl", "mono.{}", "fr", "raw.fr"),
         ("wmt14-de-en", "news.2013.{}.shuffled", "de", "raw.de"),
     ],
@@ -192,19 +192,25 @@ def test_an_outside_tools_file_is_used_and_never_replaced(finished):
     assert swapped.read_text() == theirs
 
 
-def test_a_folder_with_only_a_journal_is_known_as_ours(finished):
-    """As release 0.1 left it."""
-    shutil.rmtree(finished.work / ".umt")
-    assert finished.made() == []
-    replace_by_older(finished.data / "train.xa")
-    assert finished.made(finished.work / "text/tokens.xa") == [
-        "text/tidy.xa",
-        "text/unsifted.xa",
-        "text/cased.xa",
-        "text/cased.xb",
-        "text/leaked.txt",
-        "text/tokens.xa",
-    ]
+def test_a_copy_of_the_folder_and_of_its_inputs_has_nothing_to_do(finished, tmp_path):
+    copy = Recipe(shutil.copytree(finished.folder, tmp_path / "copy", copy_function=shutil.copy))
+    (copy.data / "dictionary.tsv").rename(copy.data / "my.words.tsv")
+    shutil.rmtree(finished.data)
+    assert copy.made("DICTIONARY=my.words.tsv", "THREADS=2", "DEVICE=cpu") == []
+
+
+def test_a_stage_whose_output_is_the_same_again_reruns_nothing_after_it(finished):
+    (finished.work / "text/tokens.xa").unlink()
+    assert finished.made() == ["text/tokens.xa"]
+    path = finished.data / "train.xb"
+    path.write_text(path.read_text(), newline="\r\n")
+    assert finished.made() == ["text/tidy.xb"]
+
+
+def test_an_unknown_goal_runs_nothing(fresh):
+    assert "No rule to make target 'clean'" in fresh.run("clean").stderr
+    assert "no stage of this system writes" in fresh.run(fresh.work / "lm/xa.arpa").stderr
+    assert not (fresh.work / "text").exists()
 
 
 def test_the_scores_of_an_earlier_model_are_shown_nowhere(finished):
@@ -232,16 +238,19 @@ def test_a_report_leaves_out_the_stages_of_a_system_that_was_given_up(finished):
     stage = finished.work / "stages/word-lm/model.json"
     finished.made("SYSTEM=phrase", stage)
     assert list(Work(finished.work).stages) == ["word", "word-lm"]
-    (finished.work / "settings/select").write_text("[word word-lm phrase]\n")
+    shutil.rmtree(finished.work / "model")
     finished.made(finished.work / "model/model.json")
     assert list(Work(finished.work).stages) == ["word"]
 
 
 @contextmanager
 def waiting_run(recipe):
-    """A run whose first command waits for its text, which is a pipe."""
+    """A run whose first command waits for a pipe."""
     os.mkfifo(recipe.data / "pipe")
-    call = [*recipe.command, "SRC_TEXT=pipe", recipe.work / "text/cased.xa"]
+    slow = recipe.data / "slow-umt"
+    slow.write_text(f'#!/bin/sh\n[ "$1" = run ] || read line < {recipe.data}/pipe\n{UMT} "$@"')
+    slow.chmod(0o755)
+    call = [*recipe.command, f"UMT={slow}", "-j1", recipe.work / "text/cased.xa"]
     quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
     with subprocess.Popen(call, env=ENVIRONMENT, start_new_session=True, **quiet) as process:
         try:

@@ -8,12 +8,12 @@ from umtkit.version import __version__
 
 if TYPE_CHECKING:
     from umtkit.decoding.model import Model
-    from umtkit.pipeline.running import run
+    from umtkit.pipeline.runner import run
 
 __all__ = ["Model", "UmtError", "__version__", "run"]
 
 # Loaded on first use, so that the command starts without NumPy.
-_HOMES = {"Model": "umtkit.decoding.model", "run": "umtkit.pipeline.running"}
+_HOMES = {"Model": "umtkit.decoding.model", "run": "umtkit.pipeline.runner"}
 
 
 def __getattr__(name: str) -> Any:

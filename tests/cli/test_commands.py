@@ -81,7 +81,7 @@ def test_every_command_chained_through_the_installed_program(tmp_path, write):
     digest = "ca978112ca1bbdcafac231b39a23dc4da786eff8147c4e72b9807785afee48bb"
     script = CHAIN.format(url=write("letter", "a").as_uri(), sha256=digest)
     calls = [shlex.split(line) for line in script.split("\n") if line]
-    tested_apart = {"run", "own", "stale", "ask", "teach", "serve"}  # they need make, or never end
+    tested_apart = {"run", "ask", "teach", "serve"}  # they need a work folder, or never end
     assert {call[0] for call in calls} == set(COMMANDS) - tested_apart
     for call in calls:
         done = subprocess.run([UMT, *call], cwd=tmp_path, capture_output=True, text=True)

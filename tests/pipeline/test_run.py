@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -19,7 +18,7 @@ import umtkit
 from umtkit.cli.main import umt
 from umtkit.data.synthetic import write_synthetic
 from umtkit.errors import InputError, MethodFailed, SettingError
-from umtkit.pipeline.variables import VARIABLES
+from umtkit.ledger import owned
 
 ROOT = Path(__file__).parents[2]
 UMT = Path(sys.executable).with_name("umt")
@@ -87,8 +86,8 @@ def test_a_second_run_redoes_only_what_has_changed(finished):
     again = call(*command, "--verbose", cwd=home)
     assert (again.stdout, " -o " in again.stderr) == (first.stdout, False)
     changed = call(*command, "--verbose", "--beam", "1", cwd=home).stderr
-    assert "umtkit translate" in changed
-    assert "umtkit train-phrase" not in changed
+    assert "umt translate" in changed
+    assert "umt train-phrase" not in changed
 
 
 def test_a_file_that_comes_to_a_folder_or_changes_there_is_read(tmp_path):
@@ -137,7 +136,7 @@ def test_a_failed_verdict_is_an_error_or_goes_on_the_card(tiny):
         ("a", ["--system", "other"], 2, "--system is one of artetxe, best, lample, phrase, word"),
         ("a", ["--minutes", "2", "--system", "word"], 2, "--minutes needs --system phrase"),
         ("a", ["--seed", "1;ls"], 2, "--seed takes a number"),
-        ("a", ["--lm-options", "$(shell ls)"], 2, "no file or setting"),
+        ("a", ["--lm-options", "'open"], 2, "cannot be parted into words"),
         ("a", ["--dictionary", "absent"], 1, "absent: does not exist"),
         ("a", ["--src", "."], 1, "lies within the input folder"),
     ],
@@ -167,11 +166,14 @@ def test_python_gets_the_same_errors(tiny):
         umtkit.run(**tiny | {"tgt": ["data/train.xb", Path("absent")]})
 
 
-def test_without_make_one_line_says_how_to_get_it(tiny, monkeypatch):
-    monkeypatch.setenv("PATH", "data")
-    with pytest.raises(umtkit.UmtError, match="GNU Make is needed.*apt install make"):
-        umtkit.run(**tiny)
-    assert not Path("work").exists()
+def test_it_needs_no_make_and_make_finds_its_work_done(tiny, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setenv("PATH", "data")
+        umtkit.run(**tiny, keep_going=True)
+    command = ["make", "--question", "-f", ROOT / "recipes/custom/Makefile", f"UMT={UMT}"]
+    command += ["SRC_TEXT=data/train.xa", "TGT_TEXT=data/train.xb", "SRC_LANG=xa", "TGT_LANG=xb"]
+    command += ["WORK=work", "SYSTEM=word", "KEEP_GOING=yes"]
+    assert (call(*command).returncode, call(*command, "SEED=2").returncode) == (0, 1)
 
 
 def test_sigterm_stops_every_stage_and_frees_the_folder(tiny):
@@ -181,39 +183,15 @@ def test_sigterm_stops_every_stage_and_frees_the_folder(tiny):
         running.send_signal(signal.SIGTERM)
         assert running.wait(30) == 128 + signal.SIGTERM
     assert not Path("work/induced").exists()
-    assert call(UMT, "own", "work", "--", "true").returncode == 0
-
-
-def test_every_variable_of_the_recipe_has_its_option():
-    recipes = ROOT / "recipes"
-    files = [recipes / "custom/Makefile", *set(recipes.glob("*.mk")) - {recipes / "wmt14.mk"}]
-    text = "".join(path.read_text() for path in files)
-    used = set(re.findall(r"\$\(([A-Z_]+)[:)]", text))
-    computed = set(re.findall(r"(?m)^ *(?:export )?([A-Z_]+) :?= \S", text))
-    with_defaults = set(re.findall(r"(?m)^([A-Z_]+) =(?: \w+)?$", text))
-    internal = {
-        "MAKE",
-        "MAKECMDGOALS",
-        "MAKEFILE_LIST",
-        "MFLAGS",
-        "UMT_OWNER",
-        "PLANNED",
-        "SEARCHED",
-    }
-    of_other_recipes = {"SRC_REF", "TGT_REF", "SCORE_OPTIONS"}
-    given = (used - computed - internal - of_other_recipes) | with_defaults
-    assert given - {variable.name for variable in VARIABLES.values()} == set()
-    assert {"SYSTEM", "PHRASE_OPTIONS", "DICTIONARY"} <= given
+    with owned(Path("work")), pytest.raises(InputError, match="in use by another run"):
+        umtkit.run(**tiny)
 
 
 def test_a_wheel_of_a_git_url_trains_outside_the_checkout(world, tmp_path):
     """Its libraries are this environment's, so that it needs no network."""
     clone, home = tmp_path / "clone", tmp_path / AWKWARD
-    for name in ("umtkit", "recipes"):
-        shutil.copytree(
-            ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__", "work")
-        )
-    for name in ("setup.py", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+    shutil.copytree(ROOT / "umtkit", clone / "umtkit", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, clone)
     author = "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=no"
     for words in (["init"], ["add", "."], [*author, "commit", "-m", "all"]):
@@ -233,8 +211,6 @@ def test_a_wheel_of_a_git_url_trains_outside_the_checkout(world, tmp_path):
     command = python, "-m", "umtkit", "run", *texts, "--system", "word", "--threads", "1"
     done = call(*command, "-o", "work", cwd=tmp_path, env=environment)
     assert done.returncode == 0, done.stderr
-    links = tmp_path.glob("work/.umt/links/*/*")
-    assert [link.resolve() for link in links] == [packages / "umtkit/recipes"]
     word, translation = (world.folder / "dictionary.tsv").read_text().split()[:2]
     model = umtkit.Model.load(tmp_path / "work/model")
     assert model.translate(word, "xa", "xb").lower() == translation

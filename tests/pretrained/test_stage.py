@@ -296,13 +296,6 @@ def test_it_is_fine_tuned_on_pairs_alone(world, encoder, phrase_model, quick, tm
     assert world.bleu(Model.load(tmp_path / "out").system, beam=1) > 30
 
 
-def test_a_stages_translations_are_taken_over_only_by_the_same_model(trained, teacher, write):
-    words = ["translate", write("in", "7\n"), "--from", "xa", "--to", "xb", "--model", trained]
-    known = write("known", "as before\n")
-    assert call(*words, "--translated", trained, known)[1] == "as before\n"
-    assert call(*words, "--translated", teacher, known)[1] == "7\n"
-
-
 def test_what_only_a_new_network_takes_is_refused(world, encoder, tmp_path):
     words = [
         "backtranslate",

@@ -55,7 +55,7 @@ def test_a_leak_is_left_out_or_else_marked_wherever_a_score_stands(leaky, caplog
         texts = [(work / name).read_text() for name in ("model/card.txt", "report.html")]
         return umtkit.Model.load(work / "model"), scores, texts
 
-    assert run().stderr.count("verdict: weak") == 1
+    assert run().stdout.count("Verdict: weak") == 1
     model, scores, texts = shown()
     card, final = model.card, scores["final"]["xa-xb"]
     assert (card.verdict, card.left_out, card.leaked) == ("weak", 5, 0)

@@ -1,6 +1,7 @@
 """What stands around every command that has an output: the checks, the journal and the ledger."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import wraps
@@ -10,12 +11,12 @@ from typing import Any
 import click
 
 from umtkit.errors import InputError
+from umtkit.ledger import Ledger
 from umtkit.runtime.journal import JOURNAL, check_journal, journaled
 from umtkit.runtime.overlap import check_apart
-from umtkit.runtime.progress import WORK_VARIABLE, tell
+from umtkit.runtime.progress import WORK_VARIABLE
 from umtkit.runtime.staging import STANDARD_STREAM
 from umtkit.speaker.table import check_no_answers
-from umtkit.workfolder.ledger import Ledger
 
 
 def guarded(command: click.Command) -> click.Command:
@@ -27,9 +28,7 @@ def guarded(command: click.Command) -> click.Command:
         def with_guards(**values: Any) -> None:
             with ExitStack() as stack:
                 _guard(stack, click.get_current_context(), values)
-                tell(started=str(values["output"]))
                 run(**values)
-            tell(done=str(values["output"]))
 
         command.callback = with_guards
     return command
@@ -52,7 +51,7 @@ def _guard(stack: ExitStack, context: click.Context, values: dict[str, Any]) -> 
         inputs.remove(work)
         for output in outputs:
             if output.suffix != ".html":
-                check_apart([work / JOURNAL, *Ledger(work).outputs()], output)
+                check_apart([work / JOURNAL, *(work / own for own in Ledger(work).records)], output)
     journal = context.meta.get("journal")
     written = [*outputs, *([journal] if journal else [])]
     for output in written:
@@ -65,9 +64,9 @@ def _guard(stack: ExitStack, context: click.Context, values: dict[str, Any]) -> 
         raise InputError("is named for two outputs; name another", max(places, key=places.count))
     if journal:
         check_journal(journal)
-    if (folder := os.environ.get(WORK_VARIABLE)) and os.environ.get("RANK", "0") == "0":
-        for output in files:
-            stack.enter_context(Ledger(Path(folder)).recording(output, inputs))
+    folder, is_first = os.environ.get(WORK_VARIABLE), os.environ.get("RANK", "0") == "0"
+    if folder and is_first and sys.argv[-2:-1] == ["-o"]:
+        stack.enter_context(Ledger(Path(folder)).recording(sys.argv[1:]))
     if journal and values["output"] in files:
         name = context.command_path.partition(" ")[2]
         stack.enter_context(journaled(journal, name, values["output"]))

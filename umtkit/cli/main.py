@@ -35,7 +35,7 @@ SECTIONS = {
     "Words": ("induce", "map-vectors", "verdict"),
     "Training": ("train-lm", "plan", "train-phrase", "train", "train-dual", "train-reranker"),
     "Models and scores": ("card", "report", "bundle", "select", "export", "scores", "samples"),
-    "For recipes and shells": ("own", "stale", "completion"),
+    "For shells": ("completion",),
 }
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 
@@ -82,7 +82,7 @@ class Group(click.Group):
         except UmtError as error:
             message, status = str(error), error.exit_status
         except click.UsageError as error:
-            tell(error=error.format_message(), status=error.exit_code)
+            tell(error=error.format_message())
             raise
         except BrokenPipeError:
             raise  # Click leaves quietly
@@ -98,7 +98,7 @@ class Group(click.Group):
             message, status = "interrupted", 128 + signal.SIGINT
         message = " ".join(message.splitlines())
         if os.environ.get(WATCHED):
-            tell(error=message, status=status)
+            tell(error=message)
         else:
             click.echo(f"umt: error: {message}", err=True)
         sys.exit(status)

@@ -15,9 +15,9 @@ from umtkit.runtime.staging import STANDARD_STREAM
     "files", type=options.PATH, nargs=-1, required=True, metavar="STAGE/DIRECTION.json..."
 )
 @click.option("--mean", is_flag=True, help="Take all the runs for seeds of one system.")
-@options.path_option("--model", folder=True, help="That of the stage 'final': adds its record.")
+@options.path_option("--card", help="DIR/card.json of the stage 'final': adds that record.")
 @options.output_option(help="Also write them to one JSON file.")
-def command(files: tuple[Path, ...], mean: bool, model: Path | None, output: Path | None) -> None:
+def command(files: tuple[Path, ...], mean: bool, card: Path | None, output: Path | None) -> None:
     """Print the scores of several stages or runs as a table.
 
     Runs in folders such as seed1 and seed2 also get their mean and standard deviation.
@@ -25,10 +25,10 @@ def command(files: tuple[Path, ...], mean: bool, model: Path | None, output: Pat
     Example: umt scores test/word/fr-en.json test/phrase/fr-en.json -o scores.json
     """
     scores = with_means(collect_scores(files), mean)
-    if model:
+    if card:
         from umtkit.report.model_card import Described, with_record
 
-        scores = with_record(scores, Described.read(model).card)
+        scores = with_record(scores, Described.read(card.parent).card)
     write_lines(STANDARD_STREAM, score_table(scores))
     if output:
         write_json(output, scores)

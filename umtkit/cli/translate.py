@@ -58,8 +58,6 @@ def _lines(text: Path, shard: tuple[int, int] | None, is_unsure: bool) -> tuple[
     metavar="K N",
     help="Only the Kth of N runs of lines. The outputs, joined in order, are the whole.",
 )
-# For recipes, which score the chosen model and also the stage that it is a copy of.
-@click.option("--translated", type=(options.PATH, options.PATH), hidden=True, metavar="DIR FILE")
 @options.threads
 @options.device
 @options.text_output
@@ -78,7 +76,6 @@ def command(
     n_best: int | None,
     as_json: bool,
     shard: tuple[int, int] | None,
-    translated: tuple[Path, Path] | None,
     device: str,
     output: Path,
 ) -> None:
@@ -91,19 +88,15 @@ def command(
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
     from umtkit.alignment.files.dictionary import read_glossary
-    from umtkit.decoding.checksums import are_alike
     from umtkit.decoding.documents.formats import for_documents
     from umtkit.decoding.doubts.doubter import Doubter
-    from umtkit.decoding.model import MANIFEST, Model
+    from umtkit.decoding.model import Model
     from umtkit.decoding.pivot import route, translator_along
     from umtkit.documents.document import Document
-    from umtkit.files import read_lines, write_bytes, write_lines
+    from umtkit.files import write_bytes, write_lines
     from umtkit.runtime.progress import in_a_recipe, log
     from umtkit.runtime.streams import answered
 
-    if translated and are_alike(folders[0] / MANIFEST, translated[0] / MANIFEST):
-        write_lines(output, read_lines(translated[1], allow_empty=True))
-        return
     is_unsure = kind == "auto" and not tokens
     kind = format_at(text, (source, target)) if is_unsure else kind.replace("auto", TEXT)
     doubts = "--json" if as_json else "--n-best" if n_best else ""

@@ -1,6 +1,7 @@
 """Fetching a file whole. A download that breaks off goes on from where it was."""
 
 import shutil
+import tarfile
 import time
 from contextlib import suppress
 from http import HTTPStatus
@@ -13,7 +14,7 @@ from umtkit.data.download_checks import check_download
 from umtkit.errors import InputError
 from umtkit.runtime.locks import locked
 from umtkit.runtime.progress import log
-from umtkit.runtime.staging import partial_name
+from umtkit.runtime.staging import partial_name, staged_file
 
 TIMEOUT_SECONDS = 60
 WAITS = (1, 2, 4, 8)  # seconds before each further try
@@ -41,6 +42,20 @@ def download(url: str, sha256: str | None, path: Path) -> None:
             _discard(copy, record)
             raise
         _discard(copy, record)
+
+
+def extract(archive: Path, name: str, sha256: str | None, path: Path) -> None:
+    """Copy one file out of a tar archive, and check it as a download is checked."""
+    try:
+        with tarfile.open(archive, "r|*") as members, staged_file(path) as staged:
+            found = (own for own in members if own.isfile() and Path(own.name) == Path(name))
+            if not (content := next(map(members.extractfile, found), None)):
+                raise InputError(f"holds no file {name}; check the name with 'tar -t'", archive)
+            with staged.open("wb") as stream:
+                shutil.copyfileobj(content, stream)
+            check_download(f"{archive}: {name}", sha256, staged)
+    except tarfile.TarError as error:
+        raise InputError(f"is no whole tar archive ({error}); fetch it again", archive) from error
 
 
 def _discard(copy: Path, record: Path) -> None:

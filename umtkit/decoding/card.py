@@ -34,7 +34,6 @@ class Card:
     encoders: list[Origin] = field(default_factory=list)  # the pretrained ones that it learned from
     dictionary: dict[str, int] = field(default_factory=dict)  # its entries: used, and unused
     unused_answers: int = 0
-    answers_digest: str = ""  # of the file that had the answers
     # By direction: bleu and chrf, and copying_bleu and copying_chrf of the untranslated source.
     scores: dict[str, dict[str, float]] = field(default_factory=dict)
     leaked: int = 0  # lines of the test set that it learned from

@@ -35,9 +35,9 @@ def identity_of(manifest: Mapping[str, Any]) -> list[Any]:
     return [manifest.get(_OWN), manifest.get("beam")]
 
 
-def are_alike(*manifests: Path) -> bool:
-    """Whether the models of these manifests translate alike."""
-    found = {tuple(identity_of(read_json(path))) for path in manifests}
+def are_alike(*folders: Path) -> bool:
+    """Say whether the models in these folders translate alike."""
+    found = {tuple(identity_of(read_json(folder / "model.json"))) for folder in folders}
     return len(found) == 1 and None not in found.pop()
 
 

@@ -35,7 +35,7 @@ def _about_size(path: Path, counts: Counter[str]) -> Iterator[str]:
     elif singletons > MOST_SINGLETONS * tokens:
         yield (
             f"{singletons / tokens:.0%} of the tokens of {path} occur only once; cut its words "
-            "further, with SUBWORDS=sentencepiece"
+            "further, with --subwords sentencepiece"
         )
 
 

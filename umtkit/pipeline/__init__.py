@@ -1,1 +1,1 @@
-"""Running the custom recipe for someone who has no checkout, and need not know Make."""
+"""The chain from raw text to a report. `stages` defines it, and `runner` or Make runs it."""

@@ -1,11 +1,14 @@
-"""How far a run is, and how long it has to go."""
+"""How far a run is and how long it has to go, shown as a bar on a terminal or as lines in a log."""
 
+import logging
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from umtkit.config import read_toml
+from umtkit.pipeline.graph import Stage
+from umtkit.runtime.progress import log
 from umtkit.training.costs import (
     COMMANDS,
     CPU_MINUTES,
@@ -18,6 +21,8 @@ from umtkit.training.costs import (
 )
 from umtkit.training.schedule import Schedule
 
+SECONDS_BETWEEN_LINES = 20
+_BAR = "{desc} {percentage:3.0f}%|{bar}|{postfix}"
 _TRUST_SECONDS = 30  # of work that the reference machine's pace is worth, against this one's
 _TITLES = {
     "preparing the text": "tidy pairs tokenize sift train-truecaser bpe hold-out leaks check plan",
@@ -39,107 +44,138 @@ _WITH_ENCODER = {"embed": "encode", "backtranslate": "pretrained"}
 _TITLE_OF = {name: title for title, names in _TITLES.items() for name in names.split()}
 
 
-class Step(NamedTuple):
-    """One call of umt."""
-
-    command: str
-    output: Path
+def _kind(stage: Stage) -> str:
+    command = stage.words[0]
+    return _WITH_ENCODER.get(command, command) if "--pretrained" in stage.words else command
 
 
-def steps_in(dry_run: str) -> list[Step]:
-    """From what `make -n` prints."""
-    calls = (line.partition(" -m umtkit ")[2].split() for line in dry_run.split("\n"))
-    steps = (
-        Step(
-            _WITH_ENCODER.get(words[0], words[0]) if "--pretrained" in words else words[0],
-            Path(words[-1]),
-        )
-        for words in calls
-        if words[-2:-1] == ["-o"]
-    )
-    return list(dict.fromkeys(steps))
+def title_of(stage: Stage) -> str:
+    """Say what a stage is doing, in words for the user."""
+    return _TITLE_OF[_kind(stage)]
+
+
+def duration(seconds: float) -> str:
+    """Write a time roughly, in the unit that suits it."""
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 class Forecast:
-    """Each step's cost is estimated from the text, and scaled by this machine's pace so far."""
+    """The time left. A stage's cost is estimated from the text, and scaled by the pace so far."""
 
-    def __init__(self, work: Path, dry_run: Callable[[], str], cores: int | None = None) -> None:
-        self._work, self._dry_run, self._usual_pace = work, dry_run, with_cores(cores)
-        self._left, self._done = steps_in(dry_run()), list[Step]()
-        self._running: dict[Step, float] = {}  # since when
-        self._shares: dict[Step, tuple[float, float]] = {}  # a trainer's, and when it told it
+    def __init__(self, work: Path, cores: int | None = None) -> None:
+        self._work, self._usual_pace = work, with_cores(cores)
+        self._waiting, self._done = list[Stage](), list[Stage]()
+        self._running: dict[Path, tuple[Stage, float]] = {}  # and since when
+        self._shares: dict[Path, tuple[float, float]] = {}  # a trainer's, and when it told it
         self._started, self.title = time.monotonic(), "starting"
-        self._measure()
+        self._size: Size | None = None
 
-    def _measure(self) -> None:
-        """Read what the steps so far show of the text and of the plan."""
-        kind = "tidy" if any(step.command == "hold-out" for step in self._left) else "train"
-        files = list(self._work.glob(f"text/{kind}.*"))
+    def expect(self, stages: Sequence[Stage], running: Sequence[Path]) -> None:
+        """Take the stages that are left, and the outputs of those among them that are running."""
+        ended = [stage for stage, _ in self._running.values() if stage.output not in running]
+        self._done += ended
+        self._waiting = [stage for stage in stages if stage.output not in running]
+        self._running = {
+            stage.output: self._running.get(stage.output, (stage, time.monotonic()))
+            for stage in stages
+            if stage.output in running
+        }
+        # A trainer's title stays, while other stages come and go beside it.
+        for output in sorted(self._running, key=lambda own: own.parent.name == "trained")[-1:]:
+            self.title = title_of(self._running[output][0])
+        if not self._size or {"tidy", "hold-out", "plan"} & set(map(_kind, ended)):
+            self._measure("tidy" if "hold-out" in map(_kind, stages) else "train")
+
+    def _measure(self, text: str) -> None:
+        """Read what the stages so far show of the text and of the plan."""
+        files = list(self._work.glob(f"text/{text}.*"))
         self._size = Size.mean(list(map(Size.of_file, files))) if files else None
         path = self._work / "plan.toml"
         self._plan = read_toml(path) if path.is_file() else {}
 
-    def _cost(self, step: Step, size: Size) -> float:
-        planned = self._plan.get(step.command, {})
-        if step.command == "train-phrase":
+    def _cost(self, stage: Stage, size: Size) -> float:
+        kind = _kind(stage)
+        planned = self._plan.get(kind, {})
+        if kind == "train-phrase":
             schedule = Schedule(**{k: v for k, v in planned.items() if k in vars(Schedule())})
             return sum(phrase_costs(size, schedule.expected(int(size.tokens))))
-        if step.command == "backtranslate":
+        if kind == "backtranslate":
             sample = size._replace(tokens=min(size.tokens, planned.get("round_tokens", 250_000)))
             return planned.get("rounds", 4) * NETWORK_ROUND.of(sample)
-        if step.command == "pretrained":
+        if kind == "pretrained":
             most = 60 * planned.get("minutes", CPU_MINUTES) / self._usual_pace
             return min(most, ENCODER_PASSES.of(size))
-        return COMMANDS.get(step.command, OTHER).of(size)
+        return COMMANDS.get(kind, OTHER).of(size)
 
-    def start(self, output: Path) -> None:
-        for step in (step for step in self._left if step.output == output):
-            self._running[step] = time.monotonic()
-        self._retitle()
-
-    def finish(self, output: Path) -> None:
-        for step in [step for step in self._running if step.output == output]:
-            del self._running[step]
-            self._left.remove(step)
-            self._done.append(step)
-            if step.command in ("plan", "verdict"):  # they decide which steps follow
-                planned = (new for new in steps_in(self._dry_run()) if new not in self._done)
-                self._left = list(dict.fromkeys([*self._running, *planned]))
-            if step.command in ("tidy", "hold-out", "plan"):
-                self._measure()
-        self._retitle()
-
-    def _retitle(self) -> None:
-        """A trainer's title stays, while other steps come and go beside it."""
-        for step in sorted(self._running, key=_is_trainer)[-1:]:
-            self.title = _TITLE_OF.get(step.command, step.command)
-
-    def advance(self, share: float) -> None:
-        for step in filter(_is_trainer, self._running):
-            self._shares[step] = share, time.monotonic()
+    def advance(self, output: Path, share: float) -> None:
+        """Take the share of its time that a trainer says has gone."""
+        self._shares[output] = share, time.monotonic()
 
     @property
     def seconds(self) -> float:
+        """The time since the run started."""
         return time.monotonic() - self._started
 
     def seconds_left(self) -> float | None:
-        """None until the amount of text is known."""
+        """Estimate the time left. It is None until the amount of text is known."""
         if not (size := self._size):
             return None
-        now, done = time.monotonic(), sum(self._cost(step, size) for step in self._done)
-        measured = max(self._running.values(), default=now)  # up to when the work done is known
+        now, done = time.monotonic(), sum(self._cost(stage, size) for stage in self._done)
+        # The work that is done is known up to this time.
+        measured = max((since for _, since in self._running.values()), default=now)
         running = 0.0
-        for step in self._running:
-            share, told = self._shares.get(step, (0, 0))
-            done += share * self._cost(step, size)
-            running += (1 - share) * self._cost(step, size)
+        for stage, _ in self._running.values():
+            share, told = self._shares.get(stage.output, (0, 0))
+            done += share * self._cost(stage, size)
+            running += (1 - share) * self._cost(stage, size)
             measured = max(measured, told)
-        pace = (measured - self._started + self._usual_pace * _TRUST_SECONDS) / (
-            done + _TRUST_SECONDS
-        )
-        waiting = sum(self._cost(step, size) for step in self._left if step not in self._running)
+        spent = measured - self._started + self._usual_pace * _TRUST_SECONDS
+        pace = spent / (done + _TRUST_SECONDS)
+        waiting = sum(self._cost(stage, size) for stage in self._waiting)
         return max(0, pace * running - (now - measured)) + pace * waiting
 
 
-def _is_trainer(step: Step) -> bool:
-    return step.output.parent.name == "trained"
+class Display:
+    """What `umt run` shows: its forecast, and its stages' messages."""
+
+    def __init__(self, forecast: Forecast, verbose: bool) -> None:
+        self.forecast, self._verbose, self._share = forecast, verbose, 0.0
+        self._titles: set[str] = {forecast.title}
+        self._said: set[str] = set()
+        self._last_line, self._bar = time.monotonic(), None
+        if sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=1, bar_format=_BAR, leave=False, dynamic_ncols=True)
+
+    def refresh(self) -> None:
+        """Redraw the bar, or log a line if the stage is new or the last line is old."""
+        forecast = self.forecast
+        left, spent = forecast.seconds_left(), forecast.seconds
+        times = f"{duration(spent)} so far"
+        if left is not None:
+            self._share = max(self._share, spent / (spent + left + 1))
+            times += f", about {duration(left + 1)} left"
+        is_due = time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES
+        if self._bar is not None:
+            self._bar.n, self._bar.desc = self._share, forecast.title
+            self._bar.set_postfix_str(times)
+        elif is_due or forecast.title not in self._titles:
+            log.info("%3.0f%%  %s (%s)", 100 * self._share, forecast.title, times)
+            self._titles.add(forecast.title)
+            self._last_line = time.monotonic()
+
+    def say(self, level: int, message: str) -> None:
+        """Log a stage's message, once. A mere detail is logged only if the run is verbose."""
+        if message not in self._said and (self._verbose or level > logging.INFO):
+            self._said.add(message)
+            if self._bar is not None:
+                self._bar.clear()
+            log.log(level, "%s", message)
+
+    def close(self) -> None:
+        """Take the bar away."""
+        if self._bar is not None:
+            self._bar.close()

@@ -12,18 +12,15 @@ from umtkit.decoding.model import MANIFEST
 from umtkit.errors import InputError
 from umtkit.evaluation.table import Scores, collect_scores
 from umtkit.files import read_json
+from umtkit.ledger import RESULTS, Ledger
 from umtkit.report.model_card import Described
 from umtkit.runtime.journal import JOURNAL, read_journal
 from umtkit.runtime.staging import RUN
 from umtkit.training.curves import METRICS, STEPS, entries_in
-from umtkit.workfolder.ledger import Ledger
 
 _MARKS = (JOURNAL, "scores.json", "model", "text", "trained", "induced", "aligned")
 _OF_A_TRAINER = (RUN, METRICS, STEPS)
 _LEXICON_FOLDERS = ("trained/phrase", "aligned", "induced")  # the best first
-
-
-_RESULTS = ("model", "scores.json", "table.json", "check.json")
 
 
 @dataclass(frozen=True)
@@ -56,13 +53,13 @@ class Work:
     def _left_over(self) -> set[str]:
         """Outputs from other texts or settings, and those of a system that is no longer chosen."""
         records, superseded = self._ledger.records, self._ledger.superseded()
-        results = {name for name in _RESULTS if self._is_made(name) and name not in superseded}
+        results = {name for name in RESULTS if self._is_made(name) and name not in superseded}
         if "model" not in results:
             return superseded
         used = self._ledger.lineage(results)
-        used |= {
-            n for n in records if n.startswith("verdicts/") and self._ledger.sources(n) <= used
-        }
+        for name in sorted(records, key=lambda name: records[name].time):
+            if name.startswith(("verdicts/", "test/")) and self._ledger.sources(name) <= used:
+                used.add(name)
         earlier = {name for name in records if records[name].time < records["model"].time}
         return superseded | (earlier - used)
 

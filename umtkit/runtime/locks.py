@@ -14,7 +14,7 @@ from umtkit.errors import InputError
 
 SCRATCH = ".partial-"
 _HOST = f"{zlib.crc32(platform.node().encode()):08x}"
-_SCRATCH_NAME = re.compile(r"\.partial-(\d{1,9})-(?:@([0-9a-f]{8})-)?.+")
+_SCRATCH_NAME = re.compile(r"\.partial-(\d{1,9})-@([0-9a-f]{8})-.+")
 # Some shared disks keep each host's locks apart, so a free lock alone proves nothing there.
 _SILENT_SECONDS = 24 * 3600
 
@@ -31,16 +31,23 @@ def lock_name(path: Path) -> Path:
 
 
 @contextmanager
-def locked(path: Path, seconds: float = 0) -> Iterator[None]:
-    """Keep other jobs from writing `path`."""
+def holding(lock: Path, refusal: InputError, seconds: float = 0) -> Iterator[None]:
+    """Hold a lock file within the block. Raise `refusal` if another job keeps it for `seconds`."""
     from filelock import FileLock, Timeout
 
     try:
-        held = FileLock(lock_name(path), timeout=seconds).acquire()
+        held = FileLock(lock, timeout=seconds).acquire()
     except Timeout as error:
-        remedy = "wait for it, or name another output"
-        raise InputError(f"is being written by another job; {remedy}", path) from error
+        raise refusal from error
     with held:
+        yield
+
+
+@contextmanager
+def locked(path: Path, seconds: float = 0) -> Iterator[None]:
+    """Keep other jobs from writing `path`."""
+    cause = "is being written by another job; wait for it, or name another output"
+    with holding(lock_name(path), InputError(cause, path), seconds):
         try:
             yield
         finally:
@@ -74,16 +81,15 @@ def sweep(folder: Path) -> None:
                         remove(folder / name)
 
 
-def _may_be_dead(scratch: Path, pid: int, host: str | None) -> bool:
+def _may_be_dead(scratch: Path, pid: int, host: str) -> bool:
     if host == _HOST:
-        return lock_name(scratch).exists() or not _is_running(pid)
-    if host is None and not _is_running(pid):  # release 0.1 named no host, and took no lock
-        return True
+        return lock_name(scratch).exists() or not is_running(pid)
     last_sign = (scratch if scratch.exists() else lock_name(scratch)).stat().st_mtime
     return time.time() - last_sign > _SILENT_SECONDS
 
 
-def _is_running(pid: int) -> bool:
+def is_running(pid: int) -> bool:
+    """Say whether this host has a process of that number."""
     if os.name != "posix":  # there, os.kill would end it
         return True
     try:

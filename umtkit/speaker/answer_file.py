@@ -1,11 +1,10 @@
 """The answers of a work folder, which are an input of its model as the texts are."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from umtkit.errors import InputError, MethodFailed
-from umtkit.files import read_json
+from umtkit.errors import MethodFailed
 from umtkit.runtime.digests import digest_of
 from umtkit.runtime.staging import staged_file
 from umtkit.speaker.table import Answer, add_answers, answer_lines, has_text
@@ -17,18 +16,10 @@ class HarmfulAnswers(MethodFailed):
 
 class AnswerFile:
     def __init__(self, work: Path) -> None:
-        self.path, self._manifest = work / "answers.tsv", work / "model/model.json"
+        self.path = work / "answers.tsv"
 
     def digest(self) -> str:
         return digest_of(self.path) if self.path.is_file() else ""
-
-    def is_unlearned(self) -> bool:
-        """Whether the folder's model is of other answers than these."""
-        with suppress(InputError, AttributeError):
-            card = read_json(self._manifest).get("card", {})
-            learned = card.get("answers_digest", "unknown" if card.get("answers") else "")
-            return learned != self.digest()
-        return False
 
     def read(self, languages: Sequence[str]) -> dict[Answer, int]:
         """Give each answer with the number of its line."""

@@ -16,6 +16,7 @@ from umtkit.evaluation.contest import Figures
 from umtkit.evaluation.judge import Judge
 from umtkit.evaluation.selection import SELECTION
 from umtkit.files import plain_tokens
+from umtkit.ledger import Ledger, owned
 from umtkit.phrase.system import PhraseSystem, phrase_system_in
 from umtkit.phrase.terms import Term
 from umtkit.runtime.progress import NOTICE, log
@@ -25,7 +26,6 @@ from umtkit.speaker.comparison import Comparison, agreement, held_out, questions
 from umtkit.speaker.pupil import Pupil, TeachingSettings
 from umtkit.speaker.table import Answer, answer_lines, is_term
 from umtkit.speaker.training_files import TrainingFiles
-from umtkit.workfolder.owner import owned, replacing
 
 NAMED_ROWS = 5
 _REMEDY = (
@@ -127,7 +127,7 @@ class Lesson:
         `places` says where the user finds an answer, if not in the work folder's file.
         """
         file = self._files.answer_file
-        digest, lines = file.digest(), self._files.answers()
+        lines = self._files.answers()
         places = {own: f"{file.path}, line {line}" for own, line in lines.items()} | dict(places)
         answers = [own for own in lines if terms_of(own, self._start)]
         for own in lines.keys() - set(answers):
@@ -137,8 +137,8 @@ class Lesson:
         model = self._learned(answers, self._settings)
         criterion = self._criterion(model)
         self._compare(old, answers, criterion, places, force)
-        counts = {"answers": len(answers), "unused_answers": len(lines) - len(answers)}
-        card = replace(model.card.with_text(self._texts), answers_digest=digest, **counts)  # type: ignore[arg-type]
+        card, unused = model.card.with_text(self._texts), len(lines) - len(answers)
+        card = replace(card, answers=len(answers), unused_answers=unused)
         if answers or not card.verdict:
             card = card.with_verdict(self._judge.verdict(model, criterion["criterion"]))
         return replace(model, card=card)
@@ -193,8 +193,7 @@ def taught(untaught: Model, work: Path, device: str) -> Model:
     """Teach a recipe's chosen stage the answers in its work folder."""
     files = TrainingFiles(work)
     if not files.answers():  # any kind of model may then stay
-        digest = files.answer_file.digest()
-        return replace(untaught, card=replace(untaught.card, answers_digest=digest))
+        return untaught
     return Lesson(untaught, files, TeachingSettings()).taught(_old_model(files, device), {}, False)
 
 
@@ -221,7 +220,7 @@ def teach(
         earlier, old = files.answers(), _old_model(files, device)
         new = [own for own in places if own not in earlier]
         log.info("%d new answers, and %d earlier ones", len(new), len(earlier))
-        with file.adding(new), replacing(work, folder, file.path):
+        with file.adding(new), Ledger(work).remaking(folder, file.path):
             model = Lesson(files.untaught(old, device), files, settings).taught(old, places, force)
             with staged_folder(folder, MANIFEST) as staged:
                 model.write_files(staged)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from umtkit.data.parallel import NO_PAIRS, Parallel
 from umtkit.data.texts import Texts
-from umtkit.decoding.bundle import bundle
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.errors import InputError
 from umtkit.files import read_json
+from umtkit.phrase.system import phrase_system_in
 from umtkit.speaker.answer_file import AnswerFile
 from umtkit.speaker.table import Answer
 
@@ -17,6 +17,15 @@ from umtkit.speaker.table import Answer
 @dataclass(frozen=True)
 class TrainingFiles:
     work: Path
+
+    def __post_init__(self) -> None:
+        if (self.work / MANIFEST).is_file():
+            cause = "is only a model, and ask and teach need the texts that it learned from"
+            remedy = "give its run's folder, or use 'umt translate --glossary', which needs none"
+            raise InputError(f"{cause}; {remedy}", self.work)
+        if not (self.work / "stages/phrase" / MANIFEST).is_file():
+            remedy = "give the folder of a run of the system phrase or best"
+            raise InputError(f"holds no phrase system; {remedy}", self.work)
 
     @property
     def model_folder(self) -> Path:
@@ -28,17 +37,7 @@ class TrainingFiles:
 
     @cached_property
     def languages(self) -> tuple[str, str]:
-        manifest = self.work / "trained/phrase" / MANIFEST
-        if (self.work / MANIFEST).is_file():
-            cause = "is only a model, and ask and teach need the texts that it learned from"
-            remedy = (
-                "give the folder of its run, or use 'umt translate --glossary', which needs none"
-            )
-            raise InputError(f"{cause}; {remedy}", self.work)
-        if not manifest.is_file():
-            remedy = "give the folder of a run of the system phrase or best"
-            raise InputError(f"holds no phrase system; {remedy}", self.work)
-        src, tgt = read_json(manifest)["languages"]
+        src, tgt = read_json(self.work / "trained/phrase" / MANIFEST)["languages"]
         return src, tgt
 
     def _both(self, name: str) -> list[Path]:
@@ -67,14 +66,10 @@ class TrainingFiles:
         return Model.load(self.work / "trained/pretrained", device)
 
     def with_phrases(self, model: Model | None) -> Model:
-        """That model if it has a phrase system, and else the run's phrase system."""
-        languages = self.languages
-        if model and model.system.kind in ("phrase", "reranked"):
+        """Give that model if it has a phrase system, and else the run's phrase system."""
+        if model and phrase_system_in(model.system):
             return model
-        is_cut = (self.work / "settings/subwords").read_text().split()[0] != "[none"
-        subwords = self._both("text/subwords.{}") if is_cut else (None, None)
-        trained = self.work / "trained/phrase"
-        return bundle(trained, languages, True, self._both("text/truecaser.{}"), subwords, beam=20)
+        return Model.load(self.work / "stages/phrase", "cpu")
 
     def tokens(self, language: str) -> Path:
         return self.work / f"text/train.{language}"

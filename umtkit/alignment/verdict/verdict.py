@@ -83,7 +83,7 @@ class Verdict:
     def announce(self, folder: Path, keep_going: bool = False) -> None:
         """Log it. A failure is an error, unless the caller wants to go on.
 
-        A recipe warns only of the model that it ends with, and not of the stages on the way.
+        A recipe's stages do not warn, since it ends by showing its model's card.
         """
         if self.samples:
             pairs = (f"{word!r} -> {translation!r}" for word, translation in self.samples.items())
@@ -93,5 +93,5 @@ class Verdict:
         message = "; ".join(filter(None, parts))
         if self.verdict == "failed" and not keep_going:
             raise MethodFailed(message)
-        is_quiet = self.verdict == "good" or (in_a_recipe() and folder.name != "model")
+        is_quiet = self.verdict == "good" or in_a_recipe()
         log.log(logging.INFO if is_quiet else logging.WARNING, "%s", message)
