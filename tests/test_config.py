@@ -45,6 +45,7 @@ def test_a_wrong_setting_is_refused(override, message):
 @pytest.mark.parametrize("preset", [path.stem for path in PRESETS.glob("*.toml")])
 def test_each_preset_changes_only_known_settings(preset):
     defaults = AdversarialSettings() if preset == "conneau" else NeuralSettings()
+    defaults = PhraseSettings() if preset.endswith("-text") else defaults
     assert defaults not in (with_preset(defaults, preset), with_preset(defaults, preset, True))
 
 

@@ -142,12 +142,35 @@ def with_preset(settings: Some, preset: str | None, small: bool = False) -> Some
     """
     if preset is None:
         return settings
+    values = preset_values(preset)
+    smaller = values.pop("small") if isinstance(values.get("small"), dict) else {}
+    return updated(updated(settings, values), smaller if small else {})
+
+
+def preset_values(preset: str) -> dict[str, Any]:
+    """Read a preset: the name of a built-in one, or the path of a TOML file."""
     built_in = {path.stem: path for path in sorted(PRESETS.glob("*.toml"))}
     if preset not in built_in and not preset.endswith(".toml"):
         raise SettingError(f"unknown preset '{preset}'; use {', '.join(built_in)} or a .toml file")
-    values = read_toml(built_in.get(preset, Path(preset)))
-    smaller = values.pop("small") if isinstance(values.get("small"), dict) else {}
-    return updated(updated(settings, values), smaller if small else {})
+    return read_toml(built_in.get(preset, Path(preset)))
+
+
+def known(values: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """Give those of some nested values that `settings` has. A stored model may have others."""
+    return {
+        key: known(value, own) if isinstance(own := getattr(settings, key), Settings) else value
+        for key, value in values.items()
+        if key in vars(settings)
+    }
+
+
+def changed(settings: Settings, defaults: Settings) -> dict[str, Any]:
+    """Give the nested values in which `settings` differs from `defaults`."""
+    return {
+        key: changed(own, usual) if isinstance(own, Settings) else own
+        for key, own in vars(settings).items()
+        if own is not (usual := getattr(defaults, key)) and own != usual
+    }
 
 
 def with_plan(settings: Some, plan: Path | None, command: str) -> Some:

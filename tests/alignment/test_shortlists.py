@@ -109,7 +109,7 @@ def test_the_stem_weight_acts_on_a_large_text(world):
     start = sparse.eye_array(*size, format="csr")
 
     def lexicon(weight):
-        overrides = ["vectors_from=50", "vectors.words_per_dimension=5", f"stem_weight={weight}"]
+        overrides = ["by_vectors=true", "vectors.words_per_dimension=5", f"stem_weight={weight}"]
         settings = with_overrides(InductionSettings(), overrides)
         inducer = Inducer(
             world.texts.corpora, [np.zeros(n, np.int32) for n in size], 0 * start, settings

@@ -19,7 +19,7 @@ from umtkit.text.casing import Truecaser
 from umtkit.text.names import Names
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.segmenters import learn_segmenter
-from umtkit.text.spans import Kept, signature
+from umtkit.text.spans import Keeping, Kept, signature
 from umtkit.text.tokenizer import Tokenizer
 
 ENGLISH = dict.fromkeys("the black wood bush saw in states".split(), 99)
@@ -197,7 +197,7 @@ def test_a_networks_misplaced_marks_are_put_right():
     assert (
         translated(Misplacing(), '"A dog runs. A dog says."') == '"Un chien court. Un chien dit."'
     )
-    (output,) = Conserving(Misplacing(), places_tags=False).translate(
+    (output,) = Conserving(Misplacing(), keeps=Keeping.NONE).translate(
         ["a dog <b> runs </b>".split()]
     )
     assert output == "un chien <b> court </b>".split()

@@ -29,9 +29,9 @@ def test_it_translates_as_it_did(stored):
         assert list(model.translate(lines, source, target)) == expected
 
 
-@each_model
-def test_its_folder_is_known_as_an_earlier_output(stored, tmp_path):
-    folder = shutil.copytree(stored, tmp_path / "model")
+@pytest.mark.parametrize("kind", ["word", "phrase", "reranked"])
+def test_its_folder_is_known_as_an_earlier_output(kind, tmp_path):
+    folder = shutil.copytree(FIXTURES.with_name("format-3") / kind, tmp_path / "model")
     (folder / "notes.txt").write_text("mine")
     Model.load(FIXTURES / "word").save(folder)
     assert (folder / "notes.txt").read_text() == "mine"

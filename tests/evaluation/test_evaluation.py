@@ -14,9 +14,9 @@ from umtkit.decoding.translator import WordTranslator
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import score_files, tokenized_bleu
 from umtkit.evaluation.criterion import Criterion, copy_rate, in_order_of, shared_words
-from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.precision import word_precision
 from umtkit.evaluation.selection import select_model
+from umtkit.text.language_id import wrong_language
 from umtkit.text.vocabulary import Vocabulary
 
 

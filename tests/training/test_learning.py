@@ -22,6 +22,7 @@ from umtkit.evaluation.precision import word_precision
 from umtkit.files import read_lines, read_tokens, write_tokens
 from umtkit.models.layers import NetworkSettings
 from umtkit.models.networks import Networks
+from umtkit.phrase import settings as phrase_settings
 from umtkit.phrase.length import LengthSettings, fit_word_bonus, length_ratio
 from umtkit.training.neural_rounds import (
     DENOISING_ALONE,
@@ -100,8 +101,8 @@ def test_the_phrase_system_learns_word_order(world, induced, phrase_model):
     assert world.bleu(Model.load(phrase_model).system) > 70
 
 
-@pytest.mark.parametrize("vectors_from", [10_000, 50], ids=["aligned", "vectors"])
-def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, vectors_from):
+@pytest.mark.parametrize("preset", ["small-text", "large-text"])
+def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, preset):
     gold = read_lexicon(world.folder / "dictionary.tsv")
     words = [word for word in world.texts.corpora[0].vocabulary.words if word in gold]
     translations = [gold[word][0][0] for word in words]
@@ -109,10 +110,10 @@ def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, vectors_from):
     pairs = [*zip(words, translations, strict=True), (".", ".")]
     lexicons = {a: [(b, 1.0)] for a, b in pairs}, {b: [(a, 1.0)] for a, b in pairs}
     write_lexicons(tmp_path / "wrong", lexicons)
-    small = [f"induction.vectors_from={vectors_from}", "induction.vectors.words_per_dimension=5"]
-    if vectors_from == 50:  # affixes that are learned from so few words blur their vectors
+    small = ["induction.vectors.words_per_dimension=5"]
+    if preset == "large-text":  # affixes that are learned from so few words blur their vectors
         small.append("induction.affixes.layers=0")
-    settings = with_overrides(PhraseSettings(rounds=2), small)
+    settings = with_overrides(with_preset(PhraseSettings(rounds=2), preset), small)
     train_phrase(world.texts, tmp_path / "wrong", settings, tmp_path / "out")
     assert word_precision(lexicons[0], gold)["p@1"] < 75
     assert word_precision(read_lexicon(tmp_path / "out/src-tgt.tsv"), gold)["p@1"] > 95
@@ -125,14 +126,14 @@ def test_early_rounds_may_translate_less(world, induced, tmp_path):
 
 
 def test_an_ample_text_has_longer_stems_and_more_patience_and_still_learns(
-    world, induced, tmp_path
+    world, induced, tmp_path, monkeypatch
 ):
-    usual = PhraseSettings(rounds=2, classes=30)
-    ample = with_overrides(usual, ["induction.ample.tokens=1000"])
-    words = [corpus.vocabulary for corpus in world.texts.corpora]
-    assert [own.induction.for_words(words).stem_letters for own in (usual, ample)] == [5, 7]
-    schedules = (replace(own, rounds=9).for_texts(world.texts) for own in (usual, ample))
-    assert [len(own.samples(100, [50, 51])) for own in schedules] == [2, 9]
+    given = PhraseSettings(rounds=2, classes=30)
+    usual = given.for_texts(world.texts)
+    monkeypatch.setattr(phrase_settings, "AMPLE_TOKENS", 1000)
+    ample = given.for_texts(world.texts)
+    assert [own.induction.stem_letters for own in (usual, ample)] == [5, 7]
+    assert [len(replace(own, rounds=9).samples(100, [50, 51])) for own in (usual, ample)] == [2, 9]
     train_phrase(world.texts, induced, ample, tmp_path / "out")
     assert world.bleu(Model.load(tmp_path / "out").system) > 70
 

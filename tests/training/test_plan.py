@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from umtkit.config import with_overrides, with_plan, with_preset
+from umtkit.phrase import settings as phrase_settings
 from umtkit.training import costs
 from umtkit.training import plan as planning
 from umtkit.training.costs import Size
@@ -88,13 +89,15 @@ def test_the_network_follows_the_corpus_and_the_device(
     ("overrides", "expected"),
     [
         ([], (0.2, 0.25)),
-        (["induction.vectors_from=50"], (0.1, 0.02)),
-        (["induction.vectors_from=50", "weights.lexical=0.2"], (0.2, 0.02)),
+        (["induction.vectors.well_known=1"], (0.1, 0.02)),
+        (["induction.vectors.well_known=1", "weights.lexical=0.3"], (0.3, 0.02)),
     ],
 )
 def test_with_no_plan_a_large_text_gets_its_weights_unless_given_others(
-    world, induced, tmp_path, overrides, expected
+    world, induced, tmp_path, monkeypatch, overrides, expected
 ):
+    words = min(len(corpus.vocabulary) for corpus in world.texts.corpora)
+    monkeypatch.setattr(phrase_settings, "LARGE_WORDS", words)
     chosen = with_overrides(PhraseSettings(rounds=1), overrides).for_texts(world.texts)
     train_phrase(world.texts, induced, chosen, tmp_path / "phrase")
     weights = load_phrase_system(tmp_path / "phrase").weights[0]

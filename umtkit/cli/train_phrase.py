@@ -53,6 +53,8 @@ def command(
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)
+    # Once more, so that a value which the user gave wins even if it is the default.
+    settings = options.settled(settings.for_texts(texts), preset, plan, overrides)
     vectors = options.both("-vectors", src_vectors, tgt_vectors)
     train_phrase(
         texts,

@@ -210,21 +210,20 @@ class Model:
         self, translator: Translator, src: int, glossary: Glossary = NO_GLOSSARY
     ) -> Callable[[list[str]], list[str]]:
         """The same, with no warning of lines that are in another language."""
-        sign, kind = signature_for(*map(self.system.words, (src, 1 - src))), self.system.kind
-        places_tags, keeps_spans = kind not in ("neural", "pretrained"), kind == "pretrained"
+        sign, keeps = signature_for(*map(self.system.words, (src, 1 - src))), self.system.keeps
         if not self.preprocessing:
             if glossary:
                 raise SettingError(
                     "a glossary needs a model for raw text; give it, without --tokens"
                 )
-            translate = Conserving(translator, sign, places_tags, keeps_spans).translate
+            translate = Conserving(translator, sign, keeps).translate
             return lambda lines: list(map(" ".join, translate(list(map(plain_tokens, lines)))))
         reader, writer = self.preprocessing[src], self.preprocessing[1 - src]
         taught, given = self.glossaries.get(self.languages[src], {}), set(map(str.lower, glossary))
         glossary = {term: own for term, own in taught.items() if term.lower() not in given} | {
             **glossary
         }
-        return RawTranslator(translator, reader, writer, sign, places_tags, glossary, keeps_spans)
+        return RawTranslator(translator, reader, writer, sign, keeps, glossary)
 
 
 def load_system(folder: Path, languages: tuple[str, str], device: str = "auto") -> System:

@@ -19,6 +19,7 @@ from umtkit.decoding.search import Hypothesis, beam_search, length_limit
 from umtkit.models.networks import DIRECTIONS, Networks
 from umtkit.models.seq2seq import Direction, EncoderDecoder
 from umtkit.runtime.devices import pick_device
+from umtkit.text.spans import Keeping
 
 BATCH_TOKENS = 3000
 GPU_BATCH_TOKENS = 24_000  # a step's launch costs the same however few sentences it has
@@ -135,6 +136,7 @@ class NeuralTranslator:
 @dataclass(frozen=True, eq=False)
 class NeuralSystem:
     kind: ClassVar[str] = "neural"
+    keeps: ClassVar[Keeping] = Keeping.NONE
     lexicons: ClassVar[None] = None
     networks: Networks
     halved: bool = False

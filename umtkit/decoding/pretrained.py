@@ -23,7 +23,7 @@ from umtkit.models.prefix_lm import PrefixLM
 from umtkit.phrase.terms import Term
 from umtkit.runtime.devices import fastest_type, narrow_type, pick_device
 from umtkit.text.scripts import UNSPACED_RUN
-from umtkit.text.spans import Kept, is_tag, signature_for
+from umtkit.text.spans import Keeping, Kept, is_tag, signature_for
 from umtkit.threads import slices
 
 CACHED_PLACES, GPU_CACHED_PLACES = 3000, 80_000  # in a batch, with a cache in float32
@@ -221,6 +221,7 @@ class _Words(Collection[str]):
 @dataclass(frozen=True, eq=False)
 class PretrainedSystem:
     kind: ClassVar[str] = "pretrained"
+    keeps: ClassVar[Keeping] = Keeping.ALL_BUT_TAGS
     lexicons: ClassVar[None] = None
     network: PrefixLM
     answers: Sequence[Term] = ()  # a speaker's, which overrule the network

@@ -1,7 +1,6 @@
 """What a translation must hold of its source: numbers, names, terms, symbols, quotes, brackets."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 import regex
@@ -9,7 +8,7 @@ import regex
 from umtkit.data.corpus import Sentence
 from umtkit.models.prefix_lm import PrefixLM
 from umtkit.text.scripts import script_of
-from umtkit.text.spans import Kept, Name, enclosing, is_number
+from umtkit.text.spans import Kept, Name, Spans, enclosing, is_number
 
 _number_and_word = regex.compile(r"(\d++(?:[.,]\d++)*+)(-?)(\p{L}[\p{L}\p{M}\-]*)").fullmatch
 _OTHER_SEPARATORS = str.maketrans(".,", ",.")
@@ -47,18 +46,16 @@ class Requirements:
         return found
 
     def _runs(self, source: Sentence) -> Iterator[Sentence]:
-        """Neighbours such as `$ 20`, or a term's words, stay together."""
-
-        def is_tied(token: str) -> bool:
-            mark = self._sign(token)
-            is_exact = isinstance(token, Kept) and not isinstance(token, Name)
-            return not (enclosing(mark) or self._bare_number(token)) if mark else is_exact
-
-        for tied, run in groupby(source, is_tied):
-            if tied:
-                yield list(run)
-            else:
-                yield from ([t] for t in run if isinstance(t, Kept) or self._sign(t))
+        """Give the spans in order. A name or a bare number may be inflected, so it is alone."""
+        spans = Spans.of(source, self._sign)
+        loose = {
+            place
+            for place, token in enumerate(source)
+            if (self._bare_number(token) if self._sign(token) else isinstance(token, Name))
+        }
+        alone = (range(place, place + 1) for place in loose.union(spans.marks()))
+        for run in sorted([*spans.runs(loose), *alone], key=lambda own: own.start):
+            yield source[run.start : run.stop]
 
     def _bare_number(self, token: str) -> str:
         """Give the digits of `10-year`, or of `10th` for another script. The rest is a word."""

@@ -17,7 +17,7 @@ from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.raw.conserving import conserves
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import LONGEST_PHRASE
-from umtkit.text.spans import has_tags, signature_for
+from umtkit.text.spans import Keeping, has_tags, signature_for
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,7 @@ class Reranker:
 @dataclass(frozen=True, eq=False)
 class RerankedSystem:
     kind: ClassVar[str] = "reranked"
+    keeps: ClassVar[Keeping] = Keeping.ALL
     phrase: PhraseSystem
     neural: NeuralSystem
     weights: Sequence[RerankWeights]

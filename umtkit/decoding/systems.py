@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.decoding.translator import Translator
+from umtkit.text.spans import Keeping
 
 DEFAULT_BEAM = 5
 
@@ -32,6 +33,7 @@ class System(TwoWay, Protocol):
     """What a model folder holds."""
 
     kind: ClassVar[str]
+    keeps: ClassVar[Keeping]
 
     def words(self, side: int) -> Collection[str]:
         """The tokens that it knows of a language."""

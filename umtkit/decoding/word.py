@@ -12,6 +12,7 @@ from umtkit.data.parallel import SIDES, WAYS
 from umtkit.decoding.translator import Translator, WordTranslator
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.statistical.ngrams import NgramModel
+from umtkit.text.spans import Keeping
 
 
 def word_translator(lexicon: Lexicon, model: NgramModel | None, beam: int) -> Translator:
@@ -21,6 +22,7 @@ def word_translator(lexicon: Lexicon, model: NgramModel | None, beam: int) -> Tr
 @dataclass(frozen=True, eq=False)
 class WordSystem:
     kind: ClassVar[str] = "word"
+    keeps: ClassVar[Keeping] = Keeping.ALL
     lexicons: tuple[Lexicon, Lexicon]
     language_models: tuple[NgramModel, ...] = ()
 

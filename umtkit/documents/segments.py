@@ -11,7 +11,8 @@ from umtkit.documents.gaps import placed
 from umtkit.documents.spans import Mark, Part, Role, has_role, merged, source_of, text_of
 from umtkit.text.scripts import UNSPACED
 
-TAG = re.compile(r"(</?\d{1,3}/?>)")
+ANY_TAG = r"</?\d{1,3}/?>"
+TAG = re.compile(f"({ANY_TAG})")
 MOST_MARKS = 999
 
 _LETTER = rf"[[\p{{L}}\p{{M}}]--[{UNSPACED}]]"

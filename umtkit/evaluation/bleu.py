@@ -10,10 +10,10 @@ from sacrebleu.metrics import BLEU, CHRF
 
 from umtkit.data.corpus import Sentence
 from umtkit.data.splits import read_in_step
-from umtkit.evaluation.language import wrong_language
 from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
 from umtkit.files import NOTE
 from umtkit.runtime.progress import log
+from umtkit.text.language_id import wrong_language
 from umtkit.text.morphs import TIE
 from umtkit.text.scripts import lacks_spaces, letters_of
 from umtkit.text.sgml import read_text

@@ -1,13 +1,14 @@
 """What can be seen, before any training, to doom a run or to spoil its scores."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from umtkit.data.leaks import leaked_lines
-from umtkit.files import plain_tokens, read_lines, read_tokens
+from umtkit.data.sifting import guesser_for, sample_of
+from umtkit.files import plain_tokens, read_lines
 from umtkit.runtime.processes import count_lines
 
 ENOUGH_TOKENS = 100_000
@@ -15,8 +16,6 @@ FEWEST_USES = 20  # of a word on average. A smaller text will do if its words re
 MOST_SINGLETONS = 0.25  # of the tokens
 MOST_OVERLAP = 0.3  # unrelated English texts reach that, and English with French 0.1
 MOST_FOREIGN = 0.03  # of the lines
-FOREIGN_ODDS = 1.5  # for each word of such a line, that it is from the other text
-SAMPLED_LINES = 20_000
 
 
 def word_overlap(counts: Sequence[Counter[str]]) -> float:
@@ -39,19 +38,12 @@ def _about_size(path: Path, counts: Counter[str]) -> Iterator[str]:
         )
 
 
-def _about_language(path: Path, own: Counter[str], other: Counter[str]) -> Iterator[str]:
-    totals = own.total(), other.total()
-    step = 1 + totals[0] // (20 * SAMPLED_LINES)
-    foreign = judged = 0
-    for tokens in islice(read_tokens(path), 0, None, step):
-        if len(words := list(filter(str.isalpha, tokens))) >= 4:
-            # The line's own use of a word is no evidence.
-            odds = ((other[w] + 0.5) / totals[1] / ((own[w] - 0.5) / totals[0]) for w in words)
-            foreign += sum(map(math.log, odds)) > len(words) * math.log(FOREIGN_ODDS)
-            judged += 1
-    if foreign > MOST_FOREIGN * judged:
-        share = f"{foreign / judged:.0%} of the lines of {path}"
-        yield f"{share} seem to be in the other text's language; take them out"
+def _about_language(path: Path, other: Path) -> Iterator[str]:
+    own, theirs = (partial(read_lines, text) for text in (path, other))
+    foreign = fmean(map(guesser_for(own, theirs).is_foreign, sample_of(own)))
+    if foreign > MOST_FOREIGN:
+        share = f"{foreign:.0%} of the lines of {path}"
+        yield f"{share} seem to be in the other text's language; take them out with 'umt sift'"
 
 
 def about_leaks(leaked: Mapping[Path, Sequence[str]]) -> Iterator[str]:
@@ -72,6 +64,5 @@ def warnings_about(
             f"{texts[0]} and {texts[1]} share {overlap:.0%} of their words; "
             "check that they are in two languages, with one in each"
         )
-    for path, own, other in zip(texts, counts, counts[::-1], strict=True):
-        found += _about_language(path, own, other)
+    found += [*_about_language(texts[0], texts[1]), *_about_language(texts[1], texts[0])]
     return found + list(about_leaks(leaked_lines(tests, training or texts)))

@@ -13,7 +13,7 @@ import numpy as np
 from umtkit.data.corpus import Packed, Sentence
 from umtkit.phrase.concord import MARK, Concord, ConcordSettings, quotas
 from umtkit.phrase.table import NO_WORD, PhraseTable
-from umtkit.text.spans import Kept, enclosing, enclosures, signature_for
+from umtkit.text.spans import Spans, enclosing, signature_for
 from umtkit.text.vocabulary import Vocabulary
 
 # Of a token: the zones before and after it, the place from which all must be covered before it,
@@ -101,14 +101,14 @@ class Constraints:
         )
 
     def _zones(self, sentence: Sentence) -> list[list[int]]:
-        marks = list(map(self._signature, sentence))
-        rows = [[0, 0, place, place + 1] for place in range(len(marks))]
-        if not (any(marks) or any(isinstance(token, Kept) for token in sentence)):
+        spans = Spans.of(sentence, self._signature)
+        rows = [[0, 0, place, place + 1] for place in range(len(sentence))]
+        if not any(spans.keys):
             return rows
-        closer_of = dict(enclosures(marks))
+        closer_of, marks = dict(spans.pairs()), set(spans.marks())
         opener_of = {closer: opener for opener, closer in closer_of.items()}
         within = [0]  # a zone's number is the place after the mark that opens it
-        for place, (mark, row) in enumerate(zip(marks, rows, strict=True)):
+        for place, row in enumerate(rows):
             row[BEFORE] = within[-1]
             if place in closer_of:
                 within.append(place + 1)
@@ -116,16 +116,11 @@ class Constraints:
             elif place in opener_of:
                 within.pop()
                 row[NEEDS] = opener_of[place]
-            elif len(within) == 1 and mark and enclosing(mark):  # its partner is elsewhere: a wall
+            elif len(within) == 1 and place in marks:  # its partner is elsewhere: a wall
                 within[0], row[NEEDS] = place + 1, 0
             row[AFTER] = within[-1]
-        # Neighbours such as `$ 20` or a full name stay together.
-        tied = [
-            not enclosing(mark) if mark else isinstance(token, Kept)
-            for token, mark in zip(sentence, marks, strict=True)
-        ]
-        for place in range(len(marks) - 1, 0, -1):
-            if tied[place - 1] and tied[place]:
+        for run in spans.runs():
+            for place in run[:0:-1]:
                 rows[place - 1][AFTER] = rows[place][BEFORE] = -place
                 rows[place - 1][REACH] = rows[place][REACH]
         return rows

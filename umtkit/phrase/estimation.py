@@ -29,7 +29,7 @@ from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
 from umtkit.phrase.terms import Term, listed_pairs, with_terms
-from umtkit.phrase.weights import LARGE_TEXT_WEIGHTS, Weights, completed, for_relatives
+from umtkit.phrase.weights import Weights, completed, for_relatives
 from umtkit.phrase.word_alignment import WordAlignment, align_words
 from umtkit.phrase.word_order import Swaps, find_swaps, freed
 from umtkit.phrase.word_table import word_table
@@ -63,9 +63,9 @@ class PhraseEstimator:
         terms: Sequence[Term] = (),
     ) -> None:
         """`dictionary` has word ids, [pairs, 2]. `vectors` are files of a pretrained encoder."""
-        self._texts, self._models, self._settings = texts, models, settings
-        self._dictionary, self._terms = dictionary, terms
+        self.texts, self._models, self._dictionary, self._terms = texts, models, dictionary, terms
         self._words = [own.vocabulary for own in models]
+        self._settings = settings = settings.for_words(self._words)
         self._parallel = packed_pairs(texts.parallel, self._words)
         if terms:
             sides = [[term.side(n) for term in terms] * settings.terms.repeats for n in (0, 1)]
@@ -179,7 +179,7 @@ class PhraseEstimator:
 
     def _swaps(self, probs: Lexicons) -> list[Swaps]:
         def one_way(src: int) -> Swaps:
-            own, other = self._texts.corpora[src], self._texts.corpora[1 - src]
+            own, other = self.texts.corpora[src], self.texts.corpora[1 - src]
             classes = self._models[src].classes
             return find_swaps(own, other, classes, probs[1 - src], self._settings.word_order)
 
@@ -194,9 +194,8 @@ class PhraseEstimator:
         cognates: Cognates,
     ) -> PhraseSystem:
         swaps, settings = self._swaps(probs), self._settings
-        usual = LARGE_TEXT_WEIGHTS if settings.induction.is_large(self._words) else Weights()
         automatic = freed(
-            for_relatives(usual, cognates.share),
+            for_relatives(Weights(), cognates.share),
             fmean(way.mean for way in swaps),
             settings.word_order,
         )
@@ -219,7 +218,7 @@ class PhraseEstimator:
 
     def _fitted(self, system: PhraseSystem, last: Sequence[Weights] | None = None) -> PhraseSystem:
         """With the word bonus that makes translations as long as the two corpora suggest."""
-        texts, length = self._texts, self._settings.length
+        texts, length = self.texts, self._settings.length
         ratio = self._settings.length_ratio or length_ratio(texts, length)
         skipped = min(length.skipped, length.bisections - 1) if last else 0
         reach = length.reach / 2**skipped

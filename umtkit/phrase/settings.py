@@ -1,9 +1,12 @@
 """The settings with which a phrase system is estimated, and which its model folder keeps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
+from umtkit.alignment.induction.count_vectors import well_known
 from umtkit.alignment.induction.reinduction import InductionSettings
-from umtkit.config import Settings, group, setting
+from umtkit.config import Settings, changed, choice, group, known, preset_values, setting, updated
 from umtkit.phrase.concord import ConcordSettings
 from umtkit.phrase.decoder import SearchSettings
 from umtkit.phrase.extraction import TableSettings
@@ -16,12 +19,19 @@ from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_alignment import AlignerSettings
 from umtkit.phrase.word_order import OrderSettings
 from umtkit.phrase.word_table import WordTableSettings
+from umtkit.text.vocabulary import Vocabulary
+
+AMPLE_TOKENS = 700_000  # of each text
+LARGE_WORDS = 5000  # of each text, that are well known
 
 
 @dataclass(frozen=True)
 class EstimationSettings(Settings):
     """Each component's settings stand beside it. These are in the order of a round."""
 
+    text_size: str = choice(
+        "Which preset SIZE-text has been applied", "auto", "small", "ample", "large"
+    )
     length_ratio: float = setting(0.0, "Tokens of --tgt for each of --src; 0 estimates it")
     first_table: WordTableSettings = group(WordTableSettings())
     first_weights: Weights = group(
@@ -45,6 +55,20 @@ class EstimationSettings(Settings):
     word_order: OrderSettings = group(OrderSettings())
     concord: ConcordSettings = group(ConcordSettings())
     length: LengthSettings = group(LengthSettings())
+
+    def for_words(self, words: Sequence[Vocabulary]) -> Self:
+        """Apply the preset for the size of texts with these words, unless one has been applied.
+
+        A setting that differs from its default keeps its value.
+        """
+        if self.text_size != "auto":
+            return self
+        size = "ample" if min(own.counts.sum() for own in words) >= AMPLE_TOKENS else "small"
+        if min(self.induction.max_words, well_known(words, self.induction.vectors)) >= LARGE_WORDS:
+            size = "large"
+        defaults = type(self)()
+        sized = updated(defaults, known(preset_values(f"{size}-text"), defaults))
+        return updated(sized, changed(self, defaults))
 
 
 DEFAULTS = EstimationSettings()

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates, with_graphones
-from umtkit.config import updated
+from umtkit.config import known, updated
 from umtkit.data.corpus import Sentence, unpack
 from umtkit.data.parallel import SIDES, WAYS
 from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
@@ -32,6 +32,7 @@ from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.runtime.arrays import deflated, read_arrays, write_arrays
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.target_models import TargetModels
+from umtkit.text.spans import Keeping
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
@@ -137,6 +138,7 @@ class PhraseTranslator:
 @dataclass(frozen=True, eq=False)
 class PhraseSystem:
     kind: ClassVar[str] = "phrase"
+    keeps: ClassVar[Keeping] = Keeping.ALL
     target_models: Sequence[TargetModels]
     tables: Sequence[PhraseTable]
     distortion_costs: Sequence[np.ndarray]  # of each source word
@@ -230,7 +232,7 @@ class PhraseSystem:
             word_probs[-1].check_format()
         weights = [updated(Weights(), settings[way]) for way in WAYS]
         dictionary = read_arrays(folder / DICTIONARY)["pairs"]
-        estimation = updated(DEFAULTS, _migrated_settings(settings))
+        estimation = updated(DEFAULTS, known(settings["estimation"], DEFAULTS))
         share, words = settings.get("cognates", 0), [own.vocabulary for own in models]
         files = (folder / f"{way}.graphones.safetensors" for way in WAYS if share)
         graphones = list(map(NgramModel.load, files))
@@ -256,13 +258,6 @@ def phrase_system_in(system: object) -> PhraseSystem | None:
 def _lexicon_arrays(probs: sparse.csr_array) -> dict[str, np.ndarray]:
     places = probs.indices.astype(np.int32), probs.indptr.astype(np.int32)
     return dict(zip(_LEXICON, (probs.data, *places), strict=True))
-
-
-def _migrated_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 has a number of suffixes, from another way to find stems."""
-    estimation = settings["estimation"]
-    induction = {key: value for key, value in estimation["induction"].items() if key != "suffixes"}
-    return estimation | {"induction": induction}
 
 
 def _migrated(arrays: dict[str, np.ndarray], shape: tuple[int, int]) -> dict[str, np.ndarray]:

@@ -25,14 +25,8 @@ class Weights(Settings):
     distortion_limit: int = setting(5, "Places that the decoder may jump", high=20)
 
 
-# Count vectors give a softer lexicon, so these trust it less, and reorder less.
-LARGE_TEXT_WEIGHTS = Weights(lexical=0.1, lexicon=0.02, phrase_bonus=-0.2, distortion=0.4)
-
-
-def _auto(name: str, rule: str = "") -> Any:
+def _auto(name: str, rule: str) -> Any:
     own = next(field.metadata for field in fields(Weights) if field.name == name)
-    small, large = (getattr(weights, name) for weights in (Weights(), LARGE_TEXT_WEIGHTS))
-    rule = rule or f"is {small}, and {large} on a large text"
     return setting(AUTO, f"{own['meaning']}; auto {rule}", *own["range"])
 
 
@@ -40,11 +34,8 @@ def _auto(name: str, rule: str = "") -> Any:
 class TrainingWeights(Weights):
     """Weights of which those that are not given follow the two texts."""
 
-    lexical: float = _auto("lexical")
-    lexicon: float = _auto("lexicon")
     language_model: float = _auto("language_model", "falls as more words are cognates")
     class_model: float = _auto("class_model", "falls as more words are cognates")
-    phrase_bonus: float = _auto("phrase_bonus")
     distortion: float = _auto("distortion", "falls as the two word orders differ")
     distortion_limit: int = _auto("distortion_limit", "rises as they differ")
 

@@ -24,7 +24,8 @@ class OrderSettings(Settings):
     prior: float = setting(5.0, "Meetings, in either order, that are added to those seen", 0.1)
     neutral: float = setting(0.25, "Share of swaps at which a swap neither gains nor costs", high=1)
     max_tokens: int = setting(1_000_000, "Tokens of each text that are counted", low=1000)
-    usual: float = setting(0.065, "Share of swaps for which the distortion weight is set", 0.001, 1)
+    usual: float = setting(0.065, "Share of swaps that two languages usually have", 0.001, 1)
+    distortion: float = setting(0.27, "Weight of the distortion costs at that share")
     exponent: float = setting(1.3, "That weight falls with this power of the share", high=10)
     limits: tuple[int, ...] = setting((5, 14), "Least and greatest distortion limit", high=20)
 
@@ -80,5 +81,5 @@ def freed(usual: Weights, swaps: float, settings: OrderSettings) -> Weights:
     """Weights for two languages with this mean share of swaps, from those for the usual share."""
     freedom = max(swaps / settings.usual, _LEAST_FREEDOM)
     limit = np.clip(round(usual.distortion_limit * freedom), *np.sort(settings.limits)[[0, -1]])
-    distortion = round(usual.distortion / freedom**settings.exponent, 3)
+    distortion = round(settings.distortion / freedom**settings.exponent, 3)
     return replace(usual, distortion=distortion, distortion_limit=int(limit))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from umtkit.config import read_toml
+from umtkit.config import known, read_toml, updated
 from umtkit.pipeline.graph import Stage
 from umtkit.runtime.progress import log
 from umtkit.training.costs import (
@@ -19,7 +19,7 @@ from umtkit.training.costs import (
     phrase_costs,
     with_cores,
 )
-from umtkit.training.schedule import Schedule
+from umtkit.training.schedule import EARLY_TOKENS, Schedule
 
 SECONDS_BETWEEN_LINES = 20
 _BAR = "{desc} {percentage:3.0f}%|{bar}|{postfix}"
@@ -99,7 +99,8 @@ class Forecast:
         kind = _kind(stage)
         planned = self._plan.get(kind, {})
         if kind == "train-phrase":
-            schedule = Schedule(**{k: v for k, v in planned.items() if k in vars(Schedule())})
+            usual = Schedule(early_tokens=EARLY_TOKENS)
+            schedule = updated(usual, known(planned, usual))
             return sum(phrase_costs(size, schedule.expected(int(size.tokens))))
         if kind == "backtranslate":
             sample = size._replace(tokens=min(size.tokens, planned.get("round_tokens", 250_000)))

@@ -18,17 +18,7 @@ CHECKSUMS, FILES = "checksums", "files"  # in a marker: what loading a model rea
 Listing = dict[str, str | None]  # each file's digest, or None if any content may be replaced
 
 _LARGEST_MARKER = 1 << 24
-# What release 0.1 wrote beside each marker, which had no list.
-_SIDE = r"(src|tgt|joint|language-\d+)"
-_UNLISTED = {
-    "report.json": r"(src|tgt)\.vec|(src-tgt|tgt-src)\.tsv|transform\.safetensors",
-    "model.json": rf"((phrase|neural|teacher|rounds/\d+)/)?({_SIDE}\.(vocab|truecaser|subwords)"
-    rf"|({_SIDE}\.(words|classes|class-of)|weights|dictionary)\.safetensors"
-    r"|(src-tgt|tgt-src)\.(tsv|phrases\.(gz|safetensors))"
-    r"|(model|run|verdict|selection)\.json|metrics\.jsonl)|pairs/round-\d+\.\w+\.\w+\.gz",
-    "config.json": r"model\.bin|(source|target|shared)_vocabulary\.json",
-    "SYNTHETIC.txt": r"(train|test)\.x[ab]|dictionary\.tsv",
-}
+_MARKERS = ("report.json", "model.json", "config.json", "SYNTHETIC.txt")
 
 
 def provenance() -> dict[str, str]:
@@ -70,9 +60,6 @@ def written_in(folder: Path, marker: str) -> Listing | None:
     listed = _listed(folder / marker)
     if listed is None:
         return None
-    if not listed and marker in _UNLISTED:
-        known = re.compile(_UNLISTED[marker])
-        listed = dict.fromkeys(filter(known.fullmatch, names_in(folder)))
     # A list comes from a file, and must not lead out of the folder.
     inside = {n: d for n, d in listed.items() if not (Path(n).anchor or ".." in Path(n).parts)}
     return inside | {marker: None}
@@ -80,30 +67,18 @@ def written_in(folder: Path, marker: str) -> Listing | None:
 
 def _listed(marker: Path) -> Listing | None:
     if marker.suffix == ".txt":
-        text = _start_of(marker)
-        found = re.findall(r"(?m)^([0-9a-f]{64})  (.+)$", text)
-        ours = found or text.startswith("Synthetic text in two invented languages, seed")
-        return {name: digest for digest, name in found} if ours else None
+        found = re.findall(r"(?m)^([0-9a-f]{64})  (.+)$", _start_of(marker))
+        return {name: digest for digest, name in found} or None
     if marker.suffix != ".json":
         return {} if marker.is_file() else None
-    record = own_record(marker)
-    if record is None or "command" not in record:
-        return {} if _is_early_export(marker) else None
-    with suppress(TypeError):  # a model whose checksum fails is damaged, and nothing to keep
-        return dict.fromkeys(record.get(CHECKSUMS, ())) | record.get(FILES, {})
+    record = own_record(marker) or {}
+    if "command" in record and record.keys() & {CHECKSUMS, FILES}:
+        with suppress(TypeError):  # a model whose checksum fails is damaged, and nothing to keep
+            return dict.fromkeys(record.get(CHECKSUMS, ())) | record.get(FILES, {})
     return None
-
-
-def _is_early_export(marker: Path) -> bool:
-    """Release 0.1 did not sign a CTranslate2 model. Its special tokens give it away."""
-    specials = '["<blank>","<s>","</s>","<unk>"'
-    return '"add_source_eos": true' in _start_of(marker) and any(
-        "".join(_start_of(path).split()).startswith(specials)
-        for path in marker.parent.glob("s*_vocabulary.json")
-    )
 
 
 def outputs_in(folder: Path) -> list[str] | None:
     """The files that umtkit put in a folder of any kind, or None if the folder is not its own."""
-    listings = (written_in(folder, marker) for marker in _UNLISTED)
+    listings = (written_in(folder, marker) for marker in _MARKERS)
     return sorted({name for listing in listings for name in listing or ()}) or None

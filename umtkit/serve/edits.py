@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from umtkit.decoding.doubts.doubter import Doubted
 from umtkit.decoding.doubts.words import SPELLED_WORD
-from umtkit.documents.segments import TAG
+from umtkit.documents.segments import ANY_TAG, TAG
 from umtkit.text.scripts import UNSPACED
 
 # Each token has the space before it.
@@ -115,7 +115,7 @@ def with_tags(text: str, template: str, marks: Mapping[str, str], in_order: bool
             text = text.replace(marks[tag], "" if in_order else tag, 1)
             parts[number] = tag if in_order else ""
     old = _tokens("".join(parts[::2]))
-    tokens = regex.findall(rf"\s*(?:</?\d{{1,3}}/?>|{SPELLED_WORD}|\X)", text.strip(), regex.V1)
+    tokens = regex.findall(rf"\s*(?:{ANY_TAG}|{SPELLED_WORD}|\X)", text.strip(), regex.V1)
     places, ends = _places(_bare(old), _bare(tokens)), list(accumulate(map(len, old)))
     offsets = accumulate(map(len, parts[::2]))
     for number, offset in reversed(list(zip(range(1, len(parts), 2), offsets, strict=False))):

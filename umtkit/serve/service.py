@@ -12,15 +12,17 @@ from umtkit.decoding.card import RECORD
 from umtkit.decoding.documents.formats import for_documents
 from umtkit.decoding.doubts.doubter import Doubted, Doubter
 from umtkit.decoding.model import MANIFEST, Model
+from umtkit.decoding.raw.wrong_language import known_share
 from umtkit.documents.document import Document
 from umtkit.documents.splicing import Translate
 from umtkit.errors import InputError, UmtError
-from umtkit.files import plain_tokens
 from umtkit.report.model_card import Described
 from umtkit.runtime.progress import log
 from umtkit.serve.editor import Correction, Editor
 from umtkit.serve.parameters import MOST_CHARACTERS
 from umtkit.serve.turns import TakingTurns, Turns
+from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.tokenizer import Tokenizer
 
 _DETECTED_LETTERS = 2000
 _DOUBTED_A_TURN = 400  # characters
@@ -101,9 +103,8 @@ class Service:
 
         def known(language: str) -> float:
             side, line = self.languages.index(language), " ".join(text[:_DETECTED_LETTERS].split())
-            steps, words = self.model.preprocessing, self.model.system.words(side)
-            tokens = plain_tokens(steps[side].token_line(line) if steps else line)
-            return sum(len(t) for t in tokens if t in words) / max(1, sum(map(len, tokens)))
+            steps = self.model.preprocessing or [Preprocessing(Tokenizer(language))] * (side + 1)
+            return known_share(line, steps[side], self.model.system.words(side))
 
         best = max(among, key=known)
         return best, known(best)

@@ -5,20 +5,18 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from umtkit.alignment.counts import CountSettings, induce_lexicon
 from umtkit.alignment.files.lexicon import entries_of
 from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.data.texts import Texts
-from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
+from umtkit.phrase.estimation import PhraseEstimator
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.terms import LISTED, Term, TermSettings, listed_pairs, with_terms
+from umtkit.phrase.weights import Weights
 from umtkit.phrase.word_table import lexicon_matrix
 from umtkit.runtime.progress import log
-from umtkit.threads import parallel_map
-from umtkit.training.phrase_rounds import PhraseSettings
+from umtkit.training.phrase_rounds import PhraseLearner, PhraseSettings
 
 _TRAINING = PhraseSettings()
 
@@ -60,10 +58,13 @@ class Pupil:
         system, terms = self._system, self._settings.terms
         words = [own.vocabulary for own in system.target_models]
         tables = [with_terms(system.tables[src], self._terms, words, src, terms) for src in (0, 1)]
-        system = replace(system, tables=tables)
-        for number in range(self._settings.rounds):
-            system = self._round(system, number, afresh=False)
-        return system
+        lexicons = [own.copy() for own in system.word_probs]
+        for src, own in enumerate(lexicons):
+            own.resize(len(self._words[src]), len(self._words[1 - src]))
+        system = replace(system, tables=tables, word_probs=lexicons)
+        return self._after_rounds(
+            system, self._settings.rounds, system.weights[0], has_phrases=True
+        )
 
     def start_afresh(self) -> PhraseSystem:
         """A system that has failed would only teach its own mistakes."""
@@ -81,22 +82,16 @@ class Pupil:
             )
             for src, matches in enumerate((found.forward, found.backward))
         ]
-        system = self._estimator.word_by_word(probs)
-        for number in range(self._settings.fresh_rounds):
-            system = self._round(system, number, afresh=True)
-        return system
+        system, weights = self._estimator.word_by_word(probs), _TRAINING.for_words(words).weights
+        return self._after_rounds(system, self._settings.fresh_rounds, weights, has_phrases=False)
 
-    def _round(self, system: PhraseSystem, number: int, afresh: bool) -> PhraseSystem:
-        def translated(src: int) -> Pairs:
-            corpus, rng = self.texts.corpora[src], np.random.default_rng([number, src])
-            real = corpus.sentences(corpus.sample(self._settings.round_tokens, rng))
-            return real, system.translator(src, _TRAINING.beam, guessing=False).translate(real)
-
-        lexicons = [own.copy() for own in system.word_probs]
-        for src, own in enumerate(lexicons):
-            own.resize(len(self._words[src]), len(self._words[1 - src]))
-        earlier = Earlier(system.weights, lexicons, system.cognates, number > 0 or not afresh)
-        weights = _TRAINING.weights if afresh else system.weights[0]
-        system = self._estimator.estimate(parallel_map(translated, (0, 1)), weights, earlier)
-        log.info("round %d is done", number + 1)
-        return system
+    def _after_rounds(
+        self, system: PhraseSystem, rounds: int, weights: Weights, has_phrases: bool
+    ) -> PhraseSystem:
+        tokens = self._settings.round_tokens
+        settings = replace(_TRAINING, rounds=rounds, round_tokens=tokens, weights=weights)
+        learner = PhraseLearner(self._estimator, system, settings, 1, has_phrases)
+        for number in range(1, rounds + 1):
+            learner.train_round(number)
+            log.info("round %d is done", number)
+        return learner.system

@@ -1,8 +1,11 @@
 """Protected spans: what is no word, and so is never translated. They are known by their shapes."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from enum import Enum, auto
 from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
 
 import regex
 
@@ -71,6 +74,14 @@ class Kept(str):
 
 class Name(Kept):
     """A token that is kept as a name. A translator that spells its own words may inflect it."""
+
+
+class Keeping(Enum):
+    """Which protected tokens a kind of model puts in their places by itself."""
+
+    ALL = auto()
+    ALL_BUT_TAGS = auto()  # a network has seen no tags
+    NONE = auto()
 
 
 def is_verbatim(token: str) -> bool:
@@ -151,3 +162,38 @@ def enclosures(signatures: Sequence[str]) -> list[tuple[int, int]]:
                 depths.setdefault(kind, []).append(len(waiting))
                 waiting.append((kind, place))
     return pairs
+
+
+class Spans(NamedTuple):
+    """The protected tokens of one sentence. Every kind of search, and mending, starts from this."""
+
+    keys: list[str]  # each token's signature; or the token, if it is kept; or nothing, for a word
+
+    @classmethod
+    def of(cls, sentence: Sequence[str], sign: Callable[[str], str]) -> "Spans":
+        """Find them by a signature function, and by the tokens that are `Kept`."""
+        return cls(
+            [sign(token) or (token if isinstance(token, Kept) else "") for token in sentence]
+        )
+
+    def marks(self) -> list[int]:
+        """Give the places of the quotes, brackets and tags."""
+        return [place for place, key in enumerate(self.keys) if key and enclosing(key)]
+
+    def pairs(self) -> list[tuple[int, int]]:
+        """Give the places of the marks that pair up, each pair after those within it."""
+        return enclosures(self.keys)
+
+    def runs(self, loose: Container[int] = ()) -> Iterator[range]:
+        """Give the neighbours that stay together, such as `$ 20` or a full name.
+
+        A mark is in no run, and nor is a token at one of the `loose` places.
+        """
+
+        def is_tied(place: int) -> bool:
+            return bool(self.keys[place]) and not enclosing(self.keys[place]) and place not in loose
+
+        for tied, run in groupby(range(len(self.keys)), is_tied):
+            if tied:
+                places = list(run)
+                yield range(places[0], places[-1] + 1)

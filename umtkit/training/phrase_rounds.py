@@ -10,8 +10,8 @@ import numpy as np
 from umtkit.alignment.files.lexicon import Lexicon, check_fit
 from umtkit.alignment.folder import read_lexicons, write_lexicons
 from umtkit.alignment.verdict.verdict import VERDICT, VerdictSettings
-from umtkit.config import AUTO, group, setting
-from umtkit.data.corpus import Sentence
+from umtkit.config import group, setting
+from umtkit.data.corpus import Corpus, Sentence
 from umtkit.data.parallel import SIDES
 from umtkit.data.texts import Texts
 from umtkit.decoding.card import Card
@@ -32,13 +32,12 @@ from umtkit.runtime.staging import check_replaceable
 from umtkit.statistical.arpa import read_arpa
 from umtkit.statistical.classes import SWEEPS
 from umtkit.statistical.kneser_ney import estimate
-from umtkit.statistical.ngrams import NgramModel
 from umtkit.statistical.target_models import TargetModels
 from umtkit.threads import parallel_map
 from umtkit.training.costs import Size, phrase_costs
 from umtkit.training.rounds import TOLERANCE, Course, Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder, within_round
-from umtkit.training.schedule import AMPLE_GAIN, Schedule
+from umtkit.training.schedule import Schedule
 
 SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
 
@@ -67,68 +66,31 @@ class PhraseSettings(EstimationSettings, Schedule):
     )
 
     def for_texts(self, texts: Texts) -> "PhraseSettings":
-        """With all that follows from the size of the texts."""
+        """Give the settings with all that follows from the size of the texts."""
         words = [corpus.vocabulary for corpus in texts.corpora]
         classes = min(self.classes, max(2, min(map(len, words)) // self.words_per_class))
-        takes_all = self.early_tokens is AUTO and not self.induction.is_large(words)
-        is_patient = self.least_gain is AUTO and self.induction.is_ample(words)
-        return replace(
-            self,
-            classes=classes,
-            early_tokens=0 if takes_all else self.early_tokens,
-            least_gain=AMPLE_GAIN if is_patient else self.least_gain,
-        )
+        return replace(self.for_words(words), classes=classes)
 
 
 class PhraseLearner:
+    """The rounds of back-translation, from a first system. Teaching goes through them too.
+
+    `has_phrases` says that the first system has been through rounds already.
+    """
+
     def __init__(
         self,
-        texts: Texts,
-        lexicons: Sequence[Lexicon] | None,
-        dictionary: Path | None,
-        word_models: Sequence[NgramModel | None],
+        estimator: PhraseEstimator,
+        system: PhraseSystem,
         settings: PhraseSettings,
         seed: int,
-        vectors: Sequence[Path] = (),
-        subwords: Sequence[Path | None] = (None, None),
+        has_phrases: bool = False,
     ) -> None:
-        settings = settings.for_texts(texts)
-        self._texts, self._settings, self._seed = texts, settings, seed
+        self._estimator, self._texts, self.system = estimator, estimator.texts, system
+        self._settings, self._seed, self._has_phrases = settings, seed, has_phrases
         self._made: list[list[Sentence]] = []  # the current round's translations so far
-        self._tokens = max(len(corpus.packed.ids) for corpus in texts.corpora)
+        self._tokens = max(len(corpus.packed.ids) for corpus in self._texts.corpora)
         self._samples = settings.samples(self._tokens)
-        words = [corpus.vocabulary for corpus in texts.corpora]
-        if not (texts.parallel.size or (lexicons and settings.round_tokens)):
-            raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
-        if lexicons:
-            check_fit(lexicons, [vocabulary.words for vocabulary in words])
-        known, terms, self.dictionary_use = read_dictionary(
-            dictionary, words, subwords, texts.languages
-        )
-
-        def learn_language(side: int) -> TargetModels:
-            corpus = texts.corpora[side]
-            model = word_models[side] or estimate(corpus.packed, words[side].words, settings.order)
-            return TargetModels.learn(
-                corpus,
-                model,
-                settings.classes,
-                settings.class_order,
-                settings.class_ngrams,
-                settings.class_sweeps,
-                settings.class_tokens,
-            )
-
-        languages = parallel_map(learn_language, (0, 1))
-        self._estimator = PhraseEstimator(texts, languages, known, settings, vectors, terms)
-        if lexicons and settings.round_tokens:
-            probs = [
-                lexicon_matrix(lexicons[src], words[src], words[1 - src], settings.first_table)
-                for src in (0, 1)
-            ]
-            self.system = self._estimator.word_by_word(probs)
-        else:
-            self.system = self._estimator.estimate_supervised(settings.weights)
 
     def course(self, scores: Sequence[float]) -> Course:
         """Settle the rounds that are left, given the criteria of those so far."""
@@ -136,7 +98,8 @@ class PhraseLearner:
         costs = phrase_costs(Size.of(self._texts), self._settings.expected(self._tokens, scores))
         return Course(len(self._samples), sum(costs[: len(scores) + 1]) / sum(costs))
 
-    def train_round(self, number: int, folder: Path) -> dict[str, float]:
+    def train_round(self, number: int, folder: Path | None = None) -> dict[str, float]:
+        """Translate both texts, and estimate the next system. `folder` may have some of that."""
         rng = np.random.default_rng([self._seed, number])
         settings, corpora = self._settings, self._texts.corpora
         tokens = self._samples[number - 1]
@@ -151,13 +114,13 @@ class PhraseLearner:
 
         if settings.round_tokens:
             self._made = [[], []]
-            if saved := within_round(folder, number).latest():
+            if saved := folder and within_round(folder, number).latest():
                 files = (read_lines(saved / side, allow_empty=True) for side in SIDES)
                 self._made = [list(map(str.split, lines)) for lines in files]
                 log.info("resuming after %d sentences", sum(map(len, self._made)))
             with stopping.deferred():
                 pairs = parallel_map(translate, (0, 1))
-            earlier = Earlier.of(self.system, has_phrases=number > 1)
+            earlier = Earlier.of(self.system, has_phrases=self._has_phrases or number > 1)
             del self.system  # its memory is needed
             self.system = self._estimator.estimate(pairs, settings.weights, earlier)
             self._made = []
@@ -177,6 +140,24 @@ class PhraseLearner:
 
     def load_state(self, folder: Path) -> None:
         self.system = load_phrase_system(folder)
+
+
+def _target_models(corpus: Corpus, arpa: Path | None, settings: PhraseSettings) -> TargetModels:
+    words = corpus.vocabulary.words
+    model = read_arpa(arpa) if arpa else estimate(corpus.packed, words, settings.order)
+    classes = settings.classes, settings.class_order, settings.class_ngrams
+    return TargetModels.learn(corpus, model, *classes, settings.class_sweeps, settings.class_tokens)
+
+
+def _first_system(
+    estimator: PhraseEstimator, lexicons: Sequence[Lexicon] | None, settings: PhraseSettings
+) -> PhraseSystem:
+    if not (lexicons and settings.round_tokens):
+        return estimator.estimate_supervised(settings.weights)
+    words = [corpus.vocabulary for corpus in estimator.texts.corpora]
+    return estimator.word_by_word(
+        [lexicon_matrix(lexicons[n], words[n], words[1 - n], settings.first_table) for n in (0, 1)]
+    )
 
 
 def load_phrase_system(folder: Path) -> PhraseSystem:
@@ -203,16 +184,23 @@ def train_phrase(
     """
     check_replaceable(output, MANIFEST)
     settings = settings.for_texts(texts)
-    word_models = [read_arpa(path) if path else None for path in language_models]
-    lexicons = read_lexicons(lexicon) if lexicon else None
-    learner = PhraseLearner(
-        texts, lexicons, dictionary, word_models, settings, seed, vectors, subwords
+    log.info("the preset for texts of this size is %s-text", settings.text_size)
+    if not (texts.parallel.size or (lexicon and settings.round_tokens)):
+        raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
+    words = [corpus.vocabulary for corpus in texts.corpora]
+    if lexicons := read_lexicons(lexicon) if lexicon else None:
+        check_fit(lexicons, [vocabulary.words for vocabulary in words])
+    known, terms, dictionary_use = read_dictionary(dictionary, words, subwords, texts.languages)
+    models = parallel_map(
+        lambda side: _target_models(texts.corpora[side], language_models[side], settings), (0, 1)
     )
-    del word_models, lexicons
+    estimator = PhraseEstimator(texts, models, known, settings, vectors, terms)
+    learner = PhraseLearner(estimator, _first_system(estimator, lexicons, settings), settings, seed)
+    del models, estimator, lexicons
     inputs = [lexicon, dictionary, *language_models, *vectors, *filter(None, subwords)]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
         validation = Validation(unsupervised(texts), tolerance=settings.tolerance)
-        card = replace(Card.of(texts), dictionary=learner.dictionary_use)
+        card = replace(Card.of(texts), dictionary=dictionary_use)
         card = card.with_inputs_of(lexicon).with_encoders(read_origins(vectors))
         figures = train_rounds(
             learner, learner.course, validation, texts.languages, folder, card=card

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from umtkit.config import AUTO
 from umtkit.data.corpus import Packed
 from umtkit.data.texts import Texts
 from umtkit.files import write_lines
@@ -132,7 +131,8 @@ def _with_encoder(
 ) -> tuple[Plan, float] | None:
     """Give the encoder all the time that its teacher leaves, unless that is too little."""
     usual = slowness.cpu * (
-        other_stages(size) + sum(phrase_costs(size, Schedule().expected(tokens)))
+        other_stages(size)
+        + sum(phrase_costs(size, Schedule(early_tokens=EARLY_TOKENS).expected(tokens)))
     )
     plan: Plan = {"train-phrase": {}}
     if usual > TEACHER_SHARE * seconds:
@@ -222,8 +222,7 @@ def budgeted_plan(
 
 
 def _phrase_part(schedule: Schedule) -> Plan:
-    fixed = {name: value for name, value in asdict(schedule).items() if value is not AUTO}
-    return {"train-phrase": fixed}
+    return {"train-phrase": asdict(schedule)}
 
 
 def write_plan(path: Path, plan: Plan) -> None:

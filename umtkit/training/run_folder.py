@@ -65,42 +65,21 @@ def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Pa
     return Run(described | {"settings": values}, inputs)
 
 
-# Those of release 0.1.0's phrase system that are others now. A large text had other weights.
-_FORMER_DEFAULTS = {
-    "rounds": [5],
-    "early_tokens": [0],
-    "beam": [5],
-    "table": {"omission_weight": [0.05]},
-    "induction": {"smoothing": [1.5]},
-    "weights": {
-        "lexical": [0.2, 0.1],
-        "lexicon": [0.05, 0.02],
-        "language_model": [0.4],
-        "class_model": [0.2],
-        "phrase_bonus": [0.0, -0.2],
-        "distortion": [0.27, 0.4],
-        "distortion_limit": [5],
-    },
-}
+def _is_same(then: dict[str, Any], now: dict[str, Any]) -> bool:
+    """Say whether a stopped run is this one. A setting that only one release has does not count.
 
+    Earlier releases' phrase systems had other defaults, so there the inputs alone decide.
+    """
 
-def _migrated(record: dict[str, Any], run: Run) -> dict[str, Any]:
-    """A phrase run of format 1 goes on, with today's value for any setting that it left alone."""
+    def agree(one: Any, other: Any) -> bool:
+        if isinstance(one, dict) and isinstance(other, dict):
+            return all(agree(one[key], other[key]) for key in one.keys() & other.keys())
+        return bool(one == other)
 
-    def merged(then: dict[str, Any], now: dict[str, Any], former: dict[str, Any]) -> dict[str, Any]:
-        return {
-            key: merged(then[key], value, former.get(key, {}))
-            if isinstance(then.get(key), dict)
-            else value
-            if then.get(key) in former.get(key, ())
-            else then.get(key, value)
-            for key, value in now.items()
-        }
-
-    then, now = record.get("settings", {}), run.description["settings"]
-    if "table" in then and "table" in now and "concord" not in then["weights"]:
-        return record | {"settings": merged(then, now, _FORMER_DEFAULTS)}
-    return record
+    stored, settings = then.get("settings", {}), now["settings"]
+    is_earlier = "table" in stored and "text_size" in settings and "text_size" not in stored
+    is_alike = is_earlier or (bool(stored) and agree(stored, settings))
+    return is_alike and all(then.get(key) == now[key] for key in ("seed", "inputs"))
 
 
 @contextmanager
@@ -113,7 +92,7 @@ def run_folder(output: Path, run: Run) -> Iterator[Path]:
         return
     with staged_folder(output, MANIFEST, resumable=True) as folder:
         record = folder / RUN
-        if not record.exists() or _migrated(read_json(record), run) != run.description:
+        if not record.exists() or not _is_same(read_json(record), run.description):
             if record.exists():
                 log.info("the inputs or settings have changed, so training starts afresh")
             remove(folder)

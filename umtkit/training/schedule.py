@@ -7,10 +7,9 @@ which mend frequent words and word order, need only a sample. The last ones take
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from umtkit.config import AUTO, Settings, setting
+from umtkit.config import Settings, setting
 
-EARLY_TOKENS = 400_000
-LEAST_GAIN, AMPLE_GAIN = 0.03, 0.01  # with ample text, rare words go on gaining for longer
+EARLY_TOKENS = 400_000  # within a time budget, and for estimates of time
 USUAL_ROUNDS = 4  # until the criterion stalls, for estimates of time
 
 
@@ -18,14 +17,9 @@ USUAL_ROUNDS = 4  # until the criterion stalls, for estimates of time
 class Schedule(Settings):
     rounds: int = setting(10, "Rounds of back-translation, at most", low=1)
     patience: int = setting(1, "Rounds with no gain that end the early ones; 0 never does")
-    least_gain: float = setting(
-        AUTO, f"Share by which the criterion must rise; auto is {LEAST_GAIN}, or less on ample text"
-    )
+    least_gain: float = setting(0.03, "Share by which the criterion must rise")
     round_tokens: int = setting(1_500_000, "Of each language in a round; 0 uses real pairs alone")
-    early_tokens: int = setting(
-        AUTO,
-        f"The most for an early round; auto is {EARLY_TOKENS} on a large text, else 0: all",
-    )
+    early_tokens: int = setting(0, "The most for an early round; 0 takes as many as the others")
     full_rounds: int = setting(
         3, "At most so many follow the early ones, if those left text out", 1
     )
@@ -35,7 +29,7 @@ class Schedule(Settings):
         if not self.round_tokens:
             return [0]
         full = min(tokens, self.round_tokens)
-        early = min(full, EARLY_TOKENS if self.early_tokens is AUTO else self.early_tokens or full)
+        early = min(full, self.early_tokens or full)
         last = min(self.full_rounds, -(-self.rounds // 3)) if early < full else 0
         first = self._paying(scores, self.rounds - last, self.patience)
         return [early] * first + [full] * self._paying(scores[first:], last, min(1, self.patience))
@@ -50,9 +44,8 @@ class Schedule(Settings):
 
     def _paying(self, scores: Sequence[float], most: int, patience: int) -> int:
         """Of `most` rounds, those up to where the last `patience` have gained nothing."""
-        gain = LEAST_GAIN if self.least_gain is AUTO else self.least_gain
         for rounds in range(patience + 1, min(most, len(scores) + 1)) if patience else ():
             before = rounds - patience
-            if max(scores[before:rounds]) <= (1 + gain) * max(scores[:before]):
+            if max(scores[before:rounds]) <= (1 + self.least_gain) * max(scores[:before]):
                 return rounds
         return most

@@ -31,10 +31,6 @@ class VectorSettings(Settings):
     # Or the first few axes would decide alone.
     singular_power: float = setting(0.25, "Power to which singular values are raised", high=1)
     window_words: int = setting(5000, "Frequent words that serve as contexts in windows", low=10)
-    wide_factor: float = setting(1.3, "Factor on induction.wide_weight")
-    near_factor: float = setting(0.875, "Factor on induction.near_weight")
-    neighbour_factor: float = setting(0.175 / 0.3, "Factor on induction.neighbour_weight")
-    stem_factor: float = setting(2 / 3, "Factor on induction.stem_weight")
     shortlist: DenseShortlistSettings = group(DenseShortlistSettings(dimensions=128))
 
 
@@ -86,11 +82,7 @@ def count_vectors(
     """For the frequent words: PPMI with a word's own contexts and its stem's, reduced by SVD."""
     words = np.arange(len(corpus.vocabulary), dtype=np.int32)
     size, neighbours = min(len(words), contexts.max_words), contexts.context_words
-    weights = (
-        settings.wide_factor * contexts.wide_weight,
-        settings.near_factor * contexts.near_weight,
-        settings.neighbour_factor * contexts.neighbour_weight,
-    )
+    weights = contexts.wide_weight, contexts.near_weight, contexts.neighbour_weight
 
     def count(window: tuple[int, int], labels: np.ndarray, limit: int) -> sparse.csr_array:
         shape = size, min(limit, int(labels.max()) + 1)
@@ -108,7 +100,7 @@ def count_vectors(
         ppmi(sparse_rows(counts), offsets, _GROUPS, weights, contexts.smoothing)
         for counts in (own, members @ own)
     )
-    rows = _Rows(own, shared, settings.stem_factor * contexts.stem_weight * members.T.tocsr())
+    rows = _Rows(own, shared, contexts.stem_weight * members.T.tocsr())
     return normalized(_reduced(rows, known, settings))
 
 

@@ -1,7 +1,7 @@
 """Inducing the lexicon anew, from how alike two words' contexts, spellings and frequencies are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -34,29 +34,14 @@ from umtkit.alignment.spelling.orthographic_prior import (
     PriorWeights,
 )
 from umtkit.alignment.spelling.transliteration import LetterSettings
-from umtkit.config import Settings, group, setting
+from umtkit.config import group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.runtime.arrays import quantized
 from umtkit.text.affixes import numbered, stems_of
 from umtkit.text.segmenter_settings import AffixSettings
-from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
 Lexicons = Sequence[sparse.csr_array]  # p(target word | source word), and the reverse
-
-
-@dataclass(frozen=True)
-class AmpleSettings(Settings):
-    """With ample text, a word's own contexts say more, and coarse evidence only blurs them."""
-
-    tokens: int = setting(700_000, "Tokens of each text from which it is ample")
-    more_letters: int = setting(2, "Added to induction.stem_letters")
-    more_layers: int = setting(1, "Added to induction.affixes.layers")
-    words_factor: float = setting(1.8, "Factor on induction.max_words", low=1)
-    contexts_factor: float = setting(2.0, "Factor on induction.context_words", low=1)
-    smoothing_factor: float = setting(1.75, "Factor on induction.smoothing", low=1)
-    forms_factor: float = setting(0.33, "Factor on induction.forms.weight")
-    balance_factor: float = setting(0.93, "Factor on induction.balance", high=1)
 
 
 @dataclass(frozen=True)
@@ -71,11 +56,7 @@ class InductionSettings(ContextSettings):
     balance: float = setting(0.97, "Sinkhorn's exponent; 1 matches frequencies exactly", high=1)
     balancing_steps: int = setting(30, "Sinkhorn's iterations", low=1)
     min_prob: float = setting(0.001, "Least probability that the lexicon keeps", high=0.05)
-    # Then vectors judge better than aligned contexts, and sooner.
-    vectors_from: int = setting(5000, "Well-known words that make a text large", low=50)
-    vector_temperature: float = setting(0.06, "The temperature on a large text", low=0.005)
-    vector_balance: float = setting(0.8, "Sinkhorn's exponent on a large text", high=1)
-    ample: AmpleSettings = group(AmpleSettings())
+    by_vectors: bool = setting(False, "Compare words by count vectors, not by aligned contexts")
     affixes: AffixSettings = group(AffixSettings())
     shortlist: ShortlistSettings = group(ShortlistSettings())
     vectors: VectorSettings = group(VectorSettings())
@@ -83,31 +64,6 @@ class InductionSettings(ContextSettings):
     forms: FormSettings = group(FormSettings())
     letters: LetterSettings = group(LetterSettings())
     pretrained: PretrainedSettings = group(PretrainedSettings())
-
-    def is_large(self, words: Sequence[Vocabulary]) -> bool:
-        """Whether texts with these words are compared by count vectors."""
-        return min(self.max_words, well_known(words, self.vectors)) >= self.vectors_from
-
-    def is_ample(self, words: Sequence[Vocabulary]) -> bool:
-        """A text that is large has settings of its own."""
-        tokens = min(int(own.counts.sum()) for own in words)
-        return tokens >= self.ample.tokens and not self.is_large(words)
-
-    def for_words(self, words: Sequence[Vocabulary]) -> "InductionSettings":
-        """As they act on texts with these words."""
-        if not self.is_ample(words):
-            return self
-        ample = self.ample
-        return replace(
-            self,
-            stem_letters=self.stem_letters + ample.more_letters,
-            affixes=replace(self.affixes, layers=self.affixes.layers + ample.more_layers),
-            max_words=round(self.max_words * ample.words_factor),
-            context_words=round(self.context_words * ample.contexts_factor),
-            smoothing=self.smoothing * ample.smoothing_factor,
-            forms=replace(self.forms, weight=self.forms.weight * ample.forms_factor),
-            balance=self.balance * ample.balance_factor,
-        )
 
     def stems(self, words: list[str]) -> np.ndarray:
         return numbered(stems_of(words, self.affixes, self.stem_letters))
@@ -124,8 +80,6 @@ class Inducer:
     ) -> None:
         """`vectors` are files of a pretrained encoder."""
         self._all_words = [corpus.vocabulary for corpus in corpora]
-        self._is_large = settings.is_large(self._all_words)
-        settings = settings.for_words(self._all_words)
         self._corpora, self._classes, self._settings = corpora, classes, settings
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
         self._stems = [settings.stems(words.words) for words in self._all_words]
@@ -153,7 +107,7 @@ class Inducer:
 
     def improved(self, lexicons: Lexicons) -> Lexicons:
         """Vectors need no translated text, so they can mend the first lexicons too."""
-        return self._by_vectors(lexicons) if self._is_large else lexicons
+        return self._by_vectors(lexicons) if self._settings.by_vectors else lexicons
 
     def induce(
         self, texts: Sequence[Translated], earlier: Lexicons = (), cognates: Cognates = NO_COGNATES
@@ -163,11 +117,11 @@ class Inducer:
         settings = self._settings
         forward, backward = (text.word_pairs() for text in texts)
         pairs = np.vstack([forward, backward[:, ::-1]])
-        if self._is_large:
+        if self._settings.by_vectors:
             counts = pair_counts(pairs, self._all_words)
             return self._by_vectors([counts, counts.T.tocsr()], earlier)
         cosines = AlignedContexts(texts, self._stems, self._classes, settings, settings.shortlist)
-        return self._lexicons(cosines, pairs, earlier, settings.temperature, settings.balance)
+        return self._lexicons(cosines, pairs, earlier)
 
     @cached_property
     def _vectors(self) -> list[np.ndarray]:
@@ -185,18 +139,9 @@ class Inducer:
         known, settings = slice(self._known), self._settings
         pairs = mutual_choices(*(scores[known, known].argmax(axis=1) for scores in evidence))
         cosines = VectorCosines(mapped(self._vectors, pairs), settings.vectors.shortlist)
-        return self._lexicons(
-            cosines, pairs, earlier, settings.vector_temperature, settings.vector_balance
-        )
+        return self._lexicons(cosines, pairs, earlier)
 
-    def _lexicons(
-        self,
-        cosines: Evidence,
-        pairs: np.ndarray,
-        earlier: Lexicons,
-        temperature: float,
-        balance: float,
-    ) -> Lexicons:
+    def _lexicons(self, cosines: Evidence, pairs: np.ndarray, earlier: Lexicons) -> Lexicons:
         (src, tgt), settings = self._vocabularies, self._settings
         sizes = len(src), len(tgt)
         aligned = union([WordPairs(*pairs[(pairs < sizes).all(axis=1)].T)])
@@ -204,20 +149,24 @@ class Inducer:
             WordPairs(*way[: sizes[n], : sizes[1 - n]].nonzero()) for n, way in enumerate(earlier)
         )
         more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
-        by_forms = earlier and not self._is_large  # vectors of a whole text show the forms already
+        by_forms = earlier and not settings.by_vectors  # those show the forms already
         forms = [FormPrior(self._forms, earlier, settings.forms)] if by_forms else []
         blend = self._pretrained and Blend(cosines, self._pretrained)
         priors: list[Evidence] = [self._prior, *forms]
         there, back = csls_among(blend or cosines, priors, more, sizes, settings.candidates)
         self.figures = blend.figures if blend else {}
         shape = tuple(map(len, self._all_words))
-        forward = _affinities(there, shape, temperature)
-        backward = _affinities(back, shape[::-1], temperature)
+        forward = _affinities(there, shape, settings.temperature)
+        backward = _affinities(back, shape[::-1], settings.temperature)
         shares = [np.zeros(size) for size in shape]
         for share, vocabulary in zip(shares, self._vocabularies, strict=True):
             share[: len(vocabulary)] = vocabulary.counts / vocabulary.counts.sum()
         joint = balanced(
-            forward.maximum(backward.T), shares[0], shares[1], balance, settings.balancing_steps
+            forward.maximum(backward.T),
+            shares[0],
+            shares[1],
+            settings.balance,
+            settings.balancing_steps,
         )
         return [conditional(way, settings.min_prob) for way in (joint, joint.T.tocsr())]
 

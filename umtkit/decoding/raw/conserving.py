@@ -5,24 +5,16 @@ search keeps all but tags, so only its marks are ever moved.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain, groupby
+from collections.abc import Callable, Sequence
+from itertools import accumulate, chain
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.translator import Translator
-from umtkit.text.spans import Kept, enclosing, enclosures, has_tags, signature
+from umtkit.text.spans import Keeping, Kept, Spans, enclosing, enclosures, has_tags, signature
 
 Signature = Callable[[str], str]
 _NEAR = 3  # tokens
 _LONGEST_SOUGHT = 200  # tokens between two marks; a longer stretch keeps its relative place
-
-
-def _runs(keys: Sequence[str]) -> Iterator[range]:
-    """Protected neighbours, which stay together. Quotes, brackets and tags are in none."""
-    for tied, run in groupby(range(len(keys)), lambda n: bool(keys[n]) and not enclosing(keys[n])):
-        if tied:
-            places = list(run)
-            yield range(places[0], places[-1] + 1)
 
 
 def _outline(tokens: Sentence, keys: Sequence[str]) -> Counter[tuple[object, ...]]:
@@ -39,8 +31,7 @@ def _outline(tokens: Sentence, keys: Sequence[str]) -> Counter[tuple[object, ...
 def _keys(source: Sentence, output: Sentence, sign: Signature) -> tuple[list[str], list[str]]:
     """A name is protected only as often as the source has it."""
     names = Counter[str](token for token in source if isinstance(token, Kept) and not sign(token))
-    wanted = [sign(token) or (token if isinstance(token, Kept) else "") for token in source]
-    found = list(map(sign, output))
+    wanted, found = Spans.of(source, sign).keys, list(map(sign, output))
     for place in sorted(range(len(output)), key=lambda n: not isinstance(output[n], Kept)):
         if names[output[place]] > 0:
             names[output[place]] -= 1
@@ -53,7 +44,11 @@ def conserves(source: Sentence, output: Sentence, sign: Signature = signature) -
     if sorted(filter(None, wanted)) != sorted(filter(None, found)):
         return False
     line = "\n".join(["", *found, ""])
-    runs = {"\n".join(["", *wanted[run.start : run.stop], ""]) for run in _runs(wanted) if run[1:]}
+    runs = {
+        "\n".join(["", *wanted[run.start : run.stop], ""])
+        for run in Spans(wanted).runs()
+        if run[1:]
+    }
     misplaced = _outline(source, wanted) - _outline(output, found)
     return not misplaced and all(run in line for run in runs)
 
@@ -70,7 +65,7 @@ def _with_runs(source: Sentence, output: Sentence, sign: Signature) -> Sentence:
             written[key].append(place)
     placed: dict[int, Sentence] = defaultdict(list)
     missing = []
-    for run in _runs(wanted):
+    for run in Spans(wanted).runs():
         places = {n: written[wanted[n]].popleft() for n in run if written[wanted[n]]}
         if places:
             placed[min(places.values())] += [
@@ -115,7 +110,7 @@ def _with_marks(
     source: Sentence, keys: list[str], words: Sentence, alone: dict[tuple[int, int], Sentence]
 ) -> Sentence:
     """Put each pair around the words that are most like its content, translated `alone`."""
-    marks = [place for place, key in enumerate(keys) if key and enclosing(key)]
+    marks = Spans(keys).marks()
     scale = len(words) / max(1, len(source) - len(marks))
     at = {mark: round((mark - number) * scale) for number, mark in enumerate(marks)}
     around: list[int] = []  # the closers of the pairs that are open
@@ -139,19 +134,15 @@ def _with_marks(
 
 
 class Conserving:
-    def __init__(
-        self,
-        translator: Translator,
-        sign: Signature = signature,
-        places_tags: bool = True,
-        keeps_spans: bool = False,
-    ) -> None:
-        """A network has seen no tags, so it is not one that `places_tags` rightly.
+    """A translator whose output is mended, as far as its kind of search needs that."""
 
-        One that `keeps_spans` in its search may inflect a name, which must not come a second time.
-        """
+    def __init__(
+        self, translator: Translator, sign: Signature = signature, keeps: Keeping = Keeping.ALL
+    ) -> None:
         self._translator, self._sign = translator, sign
-        self._places_tags, self._keeps_spans = places_tags, keeps_spans
+        self._places_tags = keeps is Keeping.ALL
+        # Such a search may inflect a name, which must then not come a second time.
+        self._keeps_spans = keeps is Keeping.ALL_BUT_TAGS
 
     def _is_whole(self, source: Sentence, output: Sentence) -> bool:
         if not self._places_tags and has_tags(source):

@@ -14,7 +14,16 @@ from umtkit.text.notes import Token
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import has_ideographs
 from umtkit.text.source import Piece, SourceReader
-from umtkit.text.spans import Kept, enclosing, is_number, is_tag, is_verbatim, signature
+from umtkit.text.spans import (
+    Keeping,
+    Kept,
+    Spans,
+    enclosing,
+    is_number,
+    is_tag,
+    is_verbatim,
+    signature,
+)
 
 
 class _WholeWords:
@@ -56,12 +65,11 @@ class RawTranslator:
         reader: Preprocessing,
         writer: Preprocessing,
         sign: Signature = signature,
-        places_tags: bool = True,
+        keeps: Keeping = Keeping.ALL,
         glossary: Glossary = NO_GLOSSARY,
-        keeps_spans: bool = False,
     ) -> None:
         words = _WholeWords(translator, reader, writer)
-        self._translator = Conserving(words, sign, places_tags, keeps_spans)
+        self._translator = Conserving(words, sign, keeps)
         self._source = SourceReader(reader, writer, sign, glossary)
         self._writer, self._sign = writer, sign
         self._labels = Labels(reader.truecaser or Truecaser({}))
@@ -94,9 +102,9 @@ class RawTranslator:
     def _matched(self, source: list[Piece], output: Sentence) -> Iterator[Piece | None]:
         """The source's piece for each protected token."""
         waiting: dict[str, deque[Piece]] = defaultdict(deque)
-        for piece in source:
-            if (key := self._sign(piece.word)) or isinstance(piece.word, Kept):
-                waiting[key or piece.word].append(piece)
+        keys = Spans.of([piece.word for piece in source], self._sign).keys
+        for key, piece in compress(zip(keys, source, strict=True), keys):
+            waiting[key].append(piece)
         for word in output:
             pieces = waiting.get(self._sign(word) or word)
             yield pieces.popleft() if pieces else None

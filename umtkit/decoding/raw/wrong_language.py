@@ -32,10 +32,9 @@ class LanguageCheck:
         """Judge these lines and those before. Only one call gives a warning."""
         if self._done:
             return ""
-        tokenizer = self._sides[0][0].tokenizer
         for line in lines:
             if len(self._words) < ENOUGH_WORDS:
-                self._words += [t.text for t in tokenizer.cut(line) if t.text[:1].isalpha()]
+                self._words += _words_of(line, self._sides[0][0])
         warning = self._warning(self._words[:ENOUGH_WORDS])
         self._done = bool(warning) or len(self._words) >= ENOUGH_WORDS
         return warning
@@ -51,7 +50,7 @@ class LanguageCheck:
         return checked
 
     def _warning(self, words: list[str]) -> str:
-        own, other = (sum(_is_known(word, *side) for word in words) for side in self._sides)
+        own, other = (_known(words, *side) for side in self._sides)
         source, target = self._languages
         if other - own > max(2, LEAD * len(words)):
             return f"the text looks like {target}, not {source}; swap the two languages"
@@ -59,6 +58,20 @@ class LanguageCheck:
             known = f"the model knows only {own} of {len(words)} words"
             return f"{known}; check that the text is in {source}"
         return ""
+
+
+def known_share(line: str, steps: Preprocessing, vocabulary: Collection[str]) -> float:
+    """Give the share of a raw line's words that a model knows in one of its languages."""
+    words = _words_of(line, steps)
+    return _known(words, steps, vocabulary) / max(1, len(words))
+
+
+def _words_of(line: str, steps: Preprocessing) -> list[str]:
+    return [token.text for token in steps.tokenizer.cut(line) if token.text[:1].isalpha()]
+
+
+def _known(words: list[str], steps: Preprocessing, vocabulary: Collection[str]) -> int:
+    return sum(_is_known(word, steps, vocabulary) for word in words)
 
 
 def _is_known(word: str, steps: Preprocessing, vocabulary: Collection[str]) -> bool:
