@@ -10,14 +10,14 @@ from pathlib import Path
 
 from gold import answerable
 
-from umtkit.alignment.files.dictionary import dictionary_pairs
-from umtkit.alignment.files.lexicon import Lexicon, entries_of
 from umtkit.alignment.folder import Alignment
 from umtkit.alignment.methods import METHODS, align_vectors
-from umtkit.alignment.retrieval.csls import match_vectors
 from umtkit.config import with_overrides
 from umtkit.embeddings.vectors import Vectors, read_vector_pair
 from umtkit.evaluation.precision import word_precision
+from umtkit.lexicon.csls import match_vectors
+from umtkit.lexicon.dictionary import dictionary_pairs
+from umtkit.lexicon.files import Lexicon, entries_of
 
 ROWS = {  # method, whether it gets the training dictionary, and settings
     "linear": ("linear", True, []),

@@ -44,10 +44,10 @@ def logged(pattern: str, count: int, *command: object) -> list[float]:
 def precision(folder: Path, dictionary: Path) -> float:
     from gold import answerable
 
-    from umtkit.alignment.files.lexicon import entries_of
     from umtkit.alignment.folder import read_shared_space
-    from umtkit.alignment.retrieval.csls import match_vectors, unit_length
     from umtkit.evaluation.precision import word_precision
+    from umtkit.lexicon.csls import match_vectors, unit_length
+    from umtkit.lexicon.files import entries_of
 
     src, tgt = read_shared_space(folder)
     matches = match_vectors(unit_length(src.matrix), unit_length(tgt.matrix), 1)[0]
@@ -76,8 +76,8 @@ def beside_vecmap(given: argparse.Namespace, work: Path) -> None:
 
 def beside_muse(given: argparse.Namespace, work: Path) -> None:
     """Both at the paper's size, at which a whole run takes hours."""
-    from umtkit.alignment.mapping.adversarial import Game
-    from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
+    from umtkit.alignment.adversarial import Game
+    from umtkit.alignment.mapping import AdversarialSettings
     from umtkit.config import with_preset
     from umtkit.embeddings.vectors import read_vector_pair
 

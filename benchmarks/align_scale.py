@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 
 from umtkit.alignment.folder import CANDIDATES
-from umtkit.alignment.retrieval.csls import match_vectors, unit_length
 from umtkit.files import read_lines
+from umtkit.lexicon.csls import match_vectors, unit_length
 
 DIMENSION = 300
 SHARED = 50  # one word in so many is spelt the same in both languages

@@ -23,7 +23,7 @@ from umtkit.data.corpus import Corpus, take
 from umtkit.data.texts import Texts
 from umtkit.embeddings.vectors import Vectors, write_vectors
 from umtkit.files import write_tokens
-from umtkit.models.networks import Networks
+from umtkit.networks.networks import Networks
 from umtkit.threads import set_thread_count
 from umtkit.training.neural_rounds import NeuralLearner, NeuralSettings
 

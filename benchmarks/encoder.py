@@ -18,10 +18,10 @@ import transformers
 from cost import CHECKOUT
 from languages import JUDGED_WORDS, Runs, right_translations
 
-from umtkit.alignment.retrieval.csls import match_vectors, unit_length
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.encoder import Encoder
 from umtkit.embeddings.pretrained import EncodingSettings, WordStates
+from umtkit.lexicon.csls import match_vectors, unit_length
 from umtkit.threads import set_thread_count
 
 LAYERS = [0, 3, 5, 7, 9]

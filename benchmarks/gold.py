@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from umtkit.alignment.files.lexicon import Lexicon, read_lexicon
 from umtkit.embeddings.vectors import Vectors
+from umtkit.lexicon.files import Lexicon, read_lexicon
 
 
 def answerable(dictionary: Path, tgt: Vectors) -> Lexicon:

@@ -22,8 +22,6 @@ import numpy as np
 import torch
 from scipy.linalg import expm
 
-from umtkit.alignment.files.lexicon import read_lexicon
-from umtkit.alignment.retrieval.csls import unit_length
 from umtkit.cli.main import umt
 from umtkit.decoding.language_model import read_language_model
 from umtkit.decoding.model import Model
@@ -31,6 +29,8 @@ from umtkit.decoding.neural import NeuralTranslator
 from umtkit.embeddings.vectors import Vectors, read_vectors, write_vectors
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines, read_tokens
+from umtkit.lexicon.csls import unit_length
+from umtkit.lexicon.files import read_lexicon
 
 LEAST_SCORE = 0.75  # of the GPU's model, as a share of the CPU's
 LEAST_AGREEMENT = 0.95

@@ -23,12 +23,12 @@ from typing import Any
 from cost import CHECKOUT, mean_chrf, recipe_for, run
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.induction.cooccurrence import pair_counts
+from umtkit.alignment.words import AlignerSettings, align_words
 from umtkit.data.corpus import Corpus
 from umtkit.decoding.model import Model
 from umtkit.files import plain_tokens, read_lines, read_tokens, write_lines
-from umtkit.phrase.known_pairs import aligned_words, packed_pairs
-from umtkit.phrase.word_alignment import AlignerSettings, align_words
+from umtkit.lexicon.contexts import pair_counts
+from umtkit.phrase.terms import aligned_words, packed_pairs
 from umtkit.threads import set_thread_count
 
 PAIRS = ["dsb-hsb", "de-hsb", "en-hi", "en-sw", "en-zh", "en-ru", "en-fi", "en-ja"]

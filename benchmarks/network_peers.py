@@ -23,15 +23,15 @@ from typing import TypeVar
 import torch
 
 from umtkit.data.corpus import Corpus, Sentence
-from umtkit.data.parallel import Parallel
+from umtkit.data.texts import Parallel
 from umtkit.decoding.export import export_ctranslate2
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.search import length_limit
 from umtkit.files import write_tokens
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import DIRECTIONS, Networks
-from umtkit.models.transformer import FEED_FORWARD_WIDTH
+from umtkit.networks.layers import NetworkSettings
+from umtkit.networks.networks import DIRECTIONS, Networks
+from umtkit.networks.transformer import FEED_FORWARD_WIDTH
 from umtkit.runtime.devices import pick_device
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.tokenizer import Tokenizer

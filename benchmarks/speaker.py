@@ -19,13 +19,13 @@ from cost import CHECKOUT
 from languages import Runs
 from sacrebleu import corpus_chrf
 
+from umtkit.alignment.words import AlignerSettings, align_words
 from umtkit.config import with_overrides
 from umtkit.data.corpus import Corpus
 from umtkit.decoding.model import Model
 from umtkit.files import plain_tokens, read_lines
-from umtkit.phrase.word_alignment import AlignerSettings, align_words
+from umtkit.speaker.answers import ANSWER, LANGUAGE, QUESTION, write_table
 from umtkit.speaker.questions import Line, QuestionSettings, ask
-from umtkit.speaker.table import ANSWER, LANGUAGE, QUESTION, write_table
 from umtkit.speaker.teaching import TeachingSettings, teach
 from umtkit.threads import set_thread_count
 

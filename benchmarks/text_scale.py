@@ -41,8 +41,7 @@ def load(work: Path) -> None:
     """What a trainer does before its first step."""
     import numpy as np
 
-    from umtkit.data.batches import token_batches
-    from umtkit.data.corpus import Corpus
+    from umtkit.data.corpus import Corpus, token_batches
     from umtkit.data.texts import read_pieces
 
     with journaled(work / JOURNAL, "the loader", work / "batches"):

@@ -17,18 +17,18 @@ from pathlib import Path
 import numpy as np
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.files.dictionary import dictionary_pairs
-from umtkit.alignment.files.lexicon import FREQUENT_WORDS, Lexicon, entries_of, read_lexicon
 from umtkit.alignment.folder import Alignment, read_lexicons
-from umtkit.alignment.mapping.linear import main_directions
 from umtkit.alignment.methods import align_vectors
-from umtkit.alignment.retrieval.csls import normalized
-from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.data.corpus import Corpus, Sentence
 from umtkit.data.texts import Texts
 from umtkit.embeddings.vectors import Vectors, read_vectors
 from umtkit.evaluation.precision import word_precision
 from umtkit.files import read_tokens, write_tokens
+from umtkit.lexicon.csls import normalized
+from umtkit.lexicon.dictionary import dictionary_pairs
+from umtkit.lexicon.files import FREQUENT_WORDS, Lexicon, entries_of, read_lexicon
+from umtkit.lexicon.linear import main_directions
+from umtkit.lexicon.verdict import Verdict
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
 WORDS = 5000

@@ -6,11 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 from umtkit.alignment.counts import CountSettings
-from umtkit.alignment.induction.views import MatchingSettings
-from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
+from umtkit.alignment.mapping import AdversarialSettings
 from umtkit.cli.main import COMMANDS, umt
 from umtkit.config import PRESETS, listed, with_overrides, with_plan, with_preset
 from umtkit.errors import InputError, SettingError
+from umtkit.lexicon.matching import MatchingSettings
 from umtkit.phrase.weights import Weights
 from umtkit.training.neural_rounds import NeuralSettings
 from umtkit.training.phrase_rounds import PhraseSettings

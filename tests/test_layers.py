@@ -9,26 +9,12 @@ import pytest
 import umtkit
 
 ROOT = Path(umtkit.__file__).parent
-LAYERS = {
-    "umtkit": [
-        *("version", "errors", "threads", "runtime", "binaries", "files", "languages", "config"),
-        *("ledger", "text", "documents"),
-        *("data", "embeddings", "statistical", "alignment", "phrase", "models", "decoding"),
-        *(
-            "evaluation",
-            "training",
-            "speaker",
-            "report",
-            "serve",
-            "pipeline",
-        ),
-        *("cli", "__main__", "__init__"),
-    ],
-    "umtkit.alignment": [
-        *("__init__", "retrieval", "spelling", "files", "mapping", "induction", "verdict"),
-        *("folder", "counts", "methods"),
-    ],
-}
+LAYERS = [
+    *("version", "errors", "threads", "runtime", "files", "languages", "config", "ledger"),
+    *("text", "documents", "data", "embeddings", "statistical", "lexicon", "alignment", "phrase"),
+    *("networks", "decoding", "evaluation", "training", "speaker", "report", "serve", "pipeline"),
+    *("cli", "__main__", "__init__"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -47,15 +33,12 @@ def imports():
     return {module: set(imported(path)) & paths.keys() for module, path in paths.items()}
 
 
-@pytest.mark.parametrize("package", LAYERS)
-def test_no_package_imports_one_above_it(imports, package):
+def test_no_package_imports_one_above_it(imports):
     def layer(module):
-        inner = module.removeprefix(f"{package}.")
-        return None if inner == module else LAYERS[package].index(inner.split(".")[0])
+        return LAYERS.index(module.split(".")[1])
 
     pairs = ((module, other) for module, others in imports.items() for other in others)
-    ranked = ((pair, list(map(layer, pair))) for pair in pairs)
-    assert [pair for pair, found in ranked if None not in found and found[0] < found[1]] == []
+    assert [pair for pair in pairs if layer(pair[0]) < layer(pair[1])] == []
 
 
 def test_modules_form_no_circle(imports):

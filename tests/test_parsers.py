@@ -6,12 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from umtkit.alignment.files.lexicon import probabilities, read_lexicon
 from umtkit.config import with_preset
 from umtkit.embeddings.vectors import read_vectors
 from umtkit.errors import UmtError
 from umtkit.evaluation.table import collect_scores
-from umtkit.phrase.moses import read_moses
+from umtkit.lexicon.files import probabilities, read_lexicon
+from umtkit.phrase.table import read_moses
 from umtkit.statistical.arpa import read_arpa
 from umtkit.text.casing import Truecaser
 from umtkit.text.segmenters import read_segmenter

@@ -5,8 +5,8 @@ from itertools import count, islice
 import pytest
 
 from umtkit import threads
-from umtkit.runtime import processes
-from umtkit.runtime.processes import count_lines, map_lines
+from umtkit.runtime import streams
+from umtkit.runtime.streams import count_lines, map_lines
 from umtkit.text.casing import Truecaser
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.segmenters import learn_segmenter, segmented_line
@@ -15,8 +15,8 @@ from umtkit.text.segmenters import learn_segmenter, segmented_line
 @pytest.fixture(autouse=True)
 def _two_workers(monkeypatch):
     monkeypatch.setattr(threads, "_count", 2)
-    monkeypatch.setattr(processes, "LINES_ALONE", 3)
-    monkeypatch.setattr(processes, "LINES_AT_ONCE", 4)
+    monkeypatch.setattr(streams, "LINES_ALONE", 3)
+    monkeypatch.setattr(streams, "LINES_TO_A_WORKER", 4)
 
 
 def test_workers_keep_the_order_and_read_only_a_little_ahead():

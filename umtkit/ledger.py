@@ -19,11 +19,9 @@ from pathlib import Path
 from umtkit.errors import InputError
 from umtkit.files import write_json
 from umtkit.runtime import stopping
-from umtkit.runtime.authorship import outputs_in
-from umtkit.runtime.digests import digest_of
+from umtkit.runtime.authorship import digest_of, outputs_in
 from umtkit.runtime.locks import holding, scratch_for
-from umtkit.runtime.overlap import files_of
-from umtkit.runtime.staging import MOVING
+from umtkit.runtime.staging import MOVING, files_of
 
 STATE = ".umt"  # in a work folder
 RESULTS = ("model", "model/card.txt", "scores.json", "table.json", "check.json")

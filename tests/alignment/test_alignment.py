@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from umtkit.alignment.files.dictionary import dictionary_pairs
-from umtkit.alignment.files.lexicon import probabilities, read_lexicon
 from umtkit.alignment.folder import read_lexicons, read_shared_space
-from umtkit.alignment.induction import cooccurrence
-from umtkit.alignment.induction.cooccurrence import cooccurrences
-from umtkit.alignment.retrieval.csls import unit_length
 from umtkit.data.corpus import pack
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
 from umtkit.evaluation.precision import word_precision
+from umtkit.lexicon import contexts
+from umtkit.lexicon.contexts import cooccurrences
+from umtkit.lexicon.csls import unit_length
+from umtkit.lexicon.dictionary import dictionary_pairs
+from umtkit.lexicon.files import probabilities, read_lexicon
 
 
 def cloud(rows, dim, seed=0):
@@ -87,7 +87,7 @@ def test_similarities_become_probabilities_and_probabilities_stay():
 
 @pytest.mark.parametrize("part", [1, 100])
 def test_cooccurrences_stay_within_window_and_sentence(part, monkeypatch):
-    monkeypatch.setattr(cooccurrence, "TOKENS_IN_PART", part)
+    monkeypatch.setattr(contexts, "TOKENS_IN_PART", part)
     counts = cooccurrences(pack([[0, 1, 2, 0], [2, 2]]), window=(2, 2), shape=(3, 3))
     assert counts.toarray().tolist() == [[0, 2, 2], [2, 0, 1], [2, 1, 2]]
 

@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from umtkit.alignment.induction.forms import FormPrior, FormSettings, features_of
-from umtkit.alignment.retrieval.shortlists import WordPairs
-from umtkit.alignment.spelling.cognates import NO_COGNATES, learn_cognates
-from umtkit.alignment.spelling.similarity import Spellings, scripts_differ
-from umtkit.alignment.spelling.transliteration import LetterSettings
+from umtkit.lexicon.forms import FormPrior, FormSettings, features_of
+from umtkit.lexicon.shortlists import WordPairs
+from umtkit.lexicon.spelling import (
+    NO_COGNATES,
+    LetterSettings,
+    Spellings,
+    learn_cognates,
+    scripts_differ,
+)
 from umtkit.phrase.guesses import Guesser, GuessSettings
 from umtkit.text.vocabulary import Vocabulary
 

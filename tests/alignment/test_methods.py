@@ -10,25 +10,22 @@ import pytest
 import torch
 from click.testing import CliRunner
 
+from umtkit.alignment.adversarial import SLOPE, Discriminator, Game
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.mapping.adversarial import Game
-from umtkit.alignment.mapping.adversarial_settings import AdversarialSettings
-from umtkit.alignment.mapping.discriminator import SLOPE, Discriminator
-from umtkit.alignment.mapping.linear import least_squares, procrustes, reweighted
-from umtkit.alignment.mapping.seeds import shared_numerals
-from umtkit.alignment.mapping.self_learning import drawn
-from umtkit.alignment.mapping.transform import Transform
+from umtkit.alignment.folder import Transform
+from umtkit.alignment.mapping import AdversarialSettings, drawn, shared_numerals
 from umtkit.alignment.methods import METHODS, align_vectors
-from umtkit.alignment.retrieval.csls import unit_length
-from umtkit.alignment.retrieval.search import Matches
-from umtkit.alignment.verdict.verdict import Verdict, VerdictSettings
-from umtkit.cli.align import METHOD_NAMES
 from umtkit.cli.main import umt
+from umtkit.cli.words import METHOD_NAMES
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.vectors import Vectors, write_vectors
 from umtkit.errors import InputError
 from umtkit.files import read_tokens
+from umtkit.lexicon.csls import unit_length
+from umtkit.lexicon.linear import least_squares, procrustes, reweighted
+from umtkit.lexicon.search import Matches
+from umtkit.lexicon.verdict import Verdict, VerdictSettings
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
 

@@ -3,15 +3,10 @@ import pytest
 import torch
 
 from umtkit import threads
-from umtkit.alignment.retrieval import csls as retrieval
-from umtkit.alignment.retrieval.csls import (
-    match_vectors,
-    mutual_pairs,
-    pairs_both_ways,
-    unit_length,
-)
-from umtkit.alignment.retrieval.device_search import DeviceSearch
-from umtkit.alignment.retrieval.search import CpuSearch, Matches
+from umtkit.lexicon import csls as retrieval
+from umtkit.lexicon.csls import match_vectors, mutual_pairs, pairs_both_ways, unit_length
+from umtkit.lexicon.device_search import DeviceSearch
+from umtkit.lexicon.search import CpuSearch, Matches
 
 SEARCHES = [CpuSearch(7), CpuSearch(16, 70), DeviceSearch(torch.device("cpu"), 8)]
 

@@ -5,24 +5,25 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Indel
 from scipy import sparse
 
-from umtkit.alignment.induction.ppmi import ppmi
-from umtkit.alignment.induction.reinduction import Inducer, InductionSettings
-from umtkit.alignment.retrieval.csls import match_vectors, unit_length
-from umtkit.alignment.retrieval.dense import DenseShortlistSettings, VectorCosines
-from umtkit.alignment.retrieval.shortlists import (
+from umtkit.config import with_overrides
+from umtkit.lexicon.contexts import ppmi
+from umtkit.lexicon.csls import match_vectors, unit_length
+from umtkit.lexicon.priors import (
+    OrthographicPrior,
+    OrthographySettings,
+    PriorWeights,
+)
+from umtkit.lexicon.reinduction import Inducer, InductionSettings
+from umtkit.lexicon.shortlists import (
+    DenseShortlistSettings,
+    VectorCosines,
     WordPairs,
     csls_among,
     search_index,
     sparse_products,
     union,
 )
-from umtkit.alignment.spelling.orthographic_prior import (
-    OrthographicPrior,
-    OrthographySettings,
-    PriorWeights,
-)
-from umtkit.alignment.spelling.similarity import Spellings
-from umtkit.config import with_overrides
+from umtkit.lexicon.spelling import Spellings
 from umtkit.runtime.compiled import sparse_rows
 from umtkit.text.vocabulary import Vocabulary
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from umtkit.alignment.files.dictionary import dictionary_pairs, read_glossary
-from umtkit.alignment.files.lexicon import read_lexicon, write_lexicon
 from umtkit.errors import InputError
+from umtkit.lexicon.dictionary import dictionary_pairs, read_glossary
+from umtkit.lexicon.files import read_lexicon, write_lexicon
 
 WORDS = st.text("\"'=+-@#/%;,|:a1", min_size=1, max_size=4) | st.sampled_from(
     [

@@ -6,14 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from umtkit.data import cleaning
-from umtkit.data.batches import token_batches
 from umtkit.data.cleaning import clean, clean_side
-from umtkit.data.corpus import Corpus
-from umtkit.data.noise import Noise
+from umtkit.data.corpus import Corpus, token_batches
 from umtkit.data.pieces import pieces
 from umtkit.data.splits import half, hold_out, part, shard_of
 from umtkit.errors import InputError
 from umtkit.files import read_lines
+from umtkit.training.sources import Noise
 
 
 def test_a_corpus_ranks_its_words_and_gives_its_sentences_back():

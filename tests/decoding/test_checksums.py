@@ -10,9 +10,9 @@ from click.testing import CliRunner
 from umtkit.cli.main import umt
 from umtkit.decoding.model import Model
 from umtkit.errors import InputError
-from umtkit.models.networks import Networks
+from umtkit.networks.networks import Networks
 from umtkit.runtime import arrays
-from umtkit.runtime.digests import names_in
+from umtkit.runtime.authorship import names_in
 from umtkit.training import rounds
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 

@@ -10,8 +10,7 @@ from click.testing import CliRunner
 
 from umtkit.cli.main import umt
 from umtkit.decoding.bundle import bundle
-from umtkit.decoding.doubts.doubter import Doubter
-from umtkit.decoding.doubts.words import words_in
+from umtkit.decoding.doubts.doubter import Doubter, words_in
 from umtkit.decoding.model import Model
 from umtkit.decoding.word import WordSystem
 from umtkit.files import read_lines, read_tokens

@@ -9,8 +9,8 @@ from umtkit.data.corpus import Corpus
 from umtkit.decoding.export import export_ctranslate2
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import Networks
+from umtkit.networks.layers import NetworkSettings
+from umtkit.networks.networks import Networks
 
 
 @pytest.mark.parametrize(

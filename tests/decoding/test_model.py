@@ -5,7 +5,7 @@ import pytest
 
 from umtkit.decoding.bundle import bundle
 from umtkit.decoding.model import Model
-from umtkit.decoding.translator import WordTranslator
+from umtkit.decoding.systems import WordTranslator
 from umtkit.errors import InputError
 from umtkit.files import read_lines
 

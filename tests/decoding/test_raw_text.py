@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 
 from umtkit.data.corpus import Corpus
 from umtkit.decoding.bundle import bundle
+from umtkit.decoding.conserving import Conserving
 from umtkit.decoding.model import Model
-from umtkit.decoding.raw.conserving import Conserving
-from umtkit.decoding.raw.translator import RawTranslator
-from umtkit.decoding.translator import WordTranslator
+from umtkit.decoding.raw import RawTranslator
+from umtkit.decoding.systems import WordTranslator
 from umtkit.files import read_lines
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.phrase.weights import Weights
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.text.casing import Truecaser
-from umtkit.text.names import Names
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.segmenters import learn_segmenter
+from umtkit.text.source import Names
 from umtkit.text.spans import Keeping, Kept, signature
 from umtkit.text.tokenizer import Tokenizer
 

@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 import umtkit
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.retrieval.csls import unit_length
 from umtkit.cli.main import umt
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings import pretrained
@@ -25,6 +24,7 @@ from umtkit.embeddings.passages import LONGEST_PASSAGE, passages_of
 from umtkit.embeddings.pretrained import EncodingSettings, WordStates, encode_words
 from umtkit.embeddings.vectors import Vectors, read_vectors, write_vectors
 from umtkit.files import read_tokens, write_tokens
+from umtkit.lexicon.csls import unit_length
 from umtkit.runtime import stopping
 
 transformers = pytest.importorskip("transformers")
@@ -131,7 +131,7 @@ def test_recalling_the_context_spares_work_and_keeps_the_vectors(
     monkeypatch.setattr(torch.nn.Linear, "forward", counted)
     monkeypatch.setattr("umtkit.embeddings.encoder.fastest_type", lambda _: torch.float32)
     recalled = vectors("recalled")
-    monkeypatch.setattr("umtkit.embeddings.recall.FAMILIES", ())
+    monkeypatch.setattr("umtkit.embeddings.encoder.FAMILIES", ())
     assert (recalled * vectors("whole")).sum(axis=1).min() > 0.98
     assert rows[0] < 0.75 * rows[1]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from umtkit.evaluation.contest import Remembering, contested
+from umtkit.evaluation.criterion import Remembering, contested
 
 HELD_OUT = [[["red", "house"], ["green", "tree"]], [["rouge", "maison"], ["vert", "arbre"]]]
 RIGHT = {"red": "rouge", "house": "maison", "green": "vert", "tree": "arbre"}

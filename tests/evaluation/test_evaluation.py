@@ -10,7 +10,7 @@ from sacrebleu import corpus_bleu, corpus_chrf
 
 from umtkit.cli.main import umt
 from umtkit.decoding.model import Model, load_system
-from umtkit.decoding.translator import WordTranslator
+from umtkit.decoding.systems import WordTranslator
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import score_files, tokenized_bleu
 from umtkit.evaluation.criterion import Criterion, copy_rate, in_order_of, shared_words

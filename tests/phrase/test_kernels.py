@@ -9,12 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from umtkit.alignment.words import WordAlignment, hmm_posteriors
 from umtkit.data.corpus import pack
-from umtkit.phrase.extraction import TableSettings, extract_table
-from umtkit.phrase.ngram_index import index_phrases
-from umtkit.phrase.posteriors import hmm_posteriors
+from umtkit.phrase.extraction import TableSettings, extract_table, index_phrases
 from umtkit.phrase.table import NO_WORD, PhraseTable
-from umtkit.phrase.word_alignment import WordAlignment
 from umtkit.runtime.arrays import deflated, quantized, read_arrays, write_arrays
 
 sentences = st.lists(st.lists(st.integers(0, 3), min_size=1, max_size=6), min_size=1, max_size=5)

@@ -1,7 +1,6 @@
 import numpy as np
 
-from umtkit.phrase.moses import read_moses, write_moses
-from umtkit.phrase.table import NO_WORD, PhraseTable
+from umtkit.phrase.table import NO_WORD, PhraseTable, read_moses, write_moses
 
 
 def test_a_table_is_escaped_as_moses_does_and_reads_back(tmp_path):

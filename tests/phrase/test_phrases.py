@@ -5,19 +5,17 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from umtkit.alignment.induction.reinduction import balanced
+from umtkit.alignment.words import WordAlignment, align_words
 from umtkit.data.corpus import Corpus, pack, unpack
 from umtkit.errors import InputError
-from umtkit.phrase.extraction import TableSettings, extract_table
-from umtkit.phrase.moses import read_moses, write_moses
-from umtkit.phrase.ngram_index import index_phrases
+from umtkit.lexicon.reinduction import balanced
+from umtkit.phrase.extraction import TableSettings, extract_table, index_phrases
 from umtkit.phrase.omissions import lost_tokens
-from umtkit.phrase.reordering import distortion_costs
 from umtkit.phrase.settings import DEFAULTS
 from umtkit.phrase.system import PhraseTranslator
-from umtkit.phrase.table import NO_WORD, PhraseTable, phrase_rows
+from umtkit.phrase.table import NO_WORD, PhraseTable, phrase_rows, read_moses, write_moses
 from umtkit.phrase.weights import Weights
-from umtkit.phrase.word_alignment import WordAlignment, align_words
+from umtkit.phrase.word_order import distortion_costs
 from umtkit.phrase.word_table import word_table
 from umtkit.statistical.kneser_ney import estimate
 from umtkit.statistical.target_models import TargetModels

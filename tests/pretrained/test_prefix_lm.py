@@ -15,8 +15,8 @@ from umtkit.decoding.prefix_steps import Reader
 from umtkit.decoding.pretrained import PretrainedSystem
 from umtkit.embeddings.encoder import Encoder
 from umtkit.errors import InputError
-from umtkit.models.prefix_lm import Language, PrefixLM
-from umtkit.models.spelling import Spelling
+from umtkit.networks.prefix_lm import Language, PrefixLM
+from umtkit.networks.spelling import Spelling
 from umtkit.text.vocabulary import Vocabulary
 
 TOKENS = ["dog", "dogs", ".", ",", "U.S.", "3.5", "'t", "well-known", "ɖevi", "?", "...", "<mask>"]

@@ -23,19 +23,18 @@ from umtkit.cli.main import umt
 from umtkit.config import with_overrides
 from umtkit.data.pieces import Scored
 from umtkit.decoding import prefix_steps, pretrained
-from umtkit.decoding.answers import Answers
 from umtkit.decoding.documents.formats import translate_document
 from umtkit.decoding.doubts.doubter import Doubter
 from umtkit.decoding.model import Model
-from umtkit.decoding.pretrained import PretrainedSystem
-from umtkit.decoding.required import Requirements
+from umtkit.decoding.prefix_steps import Requirements
+from umtkit.decoding.pretrained import Answers, PretrainedSystem
 from umtkit.files import read_lines, read_tokens, write_lines, write_tokens
-from umtkit.models.prefix_lm import PrefixLM
+from umtkit.networks.prefix_lm import PrefixLM
 from umtkit.phrase.terms import Term
 from umtkit.runtime import stopping
 from umtkit.text.spans import Kept, Name, signature
 from umtkit.text.vocabulary import Vocabulary
-from umtkit.training import pace
+from umtkit.training import pretrained_settings
 from umtkit.training.pretrained_rounds import train_pretrained
 from umtkit.training.pretrained_settings import PretrainedSettings
 from umtkit.training.trainer import Trainer
@@ -246,7 +245,7 @@ def test_rounds_shrink_when_the_machine_slows_down(tmp_path, monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
     chosen = PretrainedSettings(minutes=30, rounds=6, taught=1).for_device(True, 1)
-    paced, sizes = pace.Pace(chosen, most=10**6, started=0), []
+    paced, sizes = pretrained_settings.Pace(chosen, most=10**6, started=0), []
     paced.expect(0.1)
     for number in range(1, 7):
         sizes.append(len(paced.sentences(number, tmp_path)))

@@ -10,8 +10,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from umtkit.files import read_lines
 from umtkit.serve.app import create_app
-from umtkit.serve.service import Following
-from umtkit.serve.turns import TakingTurns, Turns
+from umtkit.serve.service import Following, TakingTurns, Turns
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import docx
 import pytest
 
 from umtkit.files import read_lines
-from umtkit.speaker.table import read_answers
+from umtkit.speaker.answers import read_answers
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from umtkit.decoding.doubts.doubter import Doubted, Word
 from umtkit.documents.segments import TAG
-from umtkit.serve.edits import marked_changes, with_edits, with_tags, without_tags, words_of
+from umtkit.serve.editor import marked_changes, with_edits, with_tags, without_tags, words_of
 
 SENTENCES = st.lists(st.sampled_from(["a", "bb", "c,", "d'e", "猫"]), min_size=1).map(" ".join)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from umtkit.errors import InputError
 from umtkit.files import read_lines
-from umtkit.speaker.table import Answer, add_answers, check_no_answers, read_answers, write_table
+from umtkit.speaker.answers import Answer, add_answers, check_no_answers, read_answers, write_table
 
 LANGUAGES = "en", "sw"
 EXPECTED = [

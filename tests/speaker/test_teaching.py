@@ -17,7 +17,7 @@ from umtkit.data.synthetic import write_synthetic
 from umtkit.errors import MethodFailed
 from umtkit.files import read_lines, read_tokens
 from umtkit.speaker import teaching
-from umtkit.speaker.table import write_table
+from umtkit.speaker.answers import write_table
 from umtkit.speaker.training_files import TrainingFiles
 
 TITLES = "question", "from", "answer"

@@ -1,8 +1,7 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from umtkit.text.chunks import tokenized_by_chunks
-from umtkit.text.preprocessing import Preprocessing
+from umtkit.text.preprocessing import Preprocessing, tokenized_by_chunks
 from umtkit.text.tokenizer import Tokenizer
 
 PARTS = [

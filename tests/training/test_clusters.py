@@ -17,7 +17,7 @@ from umtkit.phrase.system import PhraseTranslator
 from umtkit.runtime import stopping
 from umtkit.runtime.arrays import read_arrays
 from umtkit.runtime.staging import staged_folder
-from umtkit.training import checkpoint, network_learner, phrase_rounds
+from umtkit.training import network_learner, phrase_rounds, trainer
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 from umtkit.training.trainer import Trainer
@@ -97,7 +97,7 @@ def test_after_sigterm_a_phrase_round_keeps_its_translations(
 def test_after_a_full_disk_the_last_checkpoint_stands(run, tmp_path, monkeypatch):
     steps = count_steps(monkeypatch)
     run(tmp_path / "whole")
-    total, write = len(steps), checkpoint.write_arrays
+    total, write = len(steps), trainer.write_arrays
     steps.clear()
 
     def filling(path, arrays):
@@ -108,7 +108,7 @@ def test_after_a_full_disk_the_last_checkpoint_stands(run, tmp_path, monkeypatch
 
     with monkeypatch.context() as full, pytest.raises(OSError, match="No space"):
         full.setattr(network_learner, "SECONDS_BETWEEN_SAVES", 0)
-        full.setattr(checkpoint, "write_arrays", filling)
+        full.setattr(trainer, "write_arrays", filling)
         run(tmp_path / "resumed")
     run(tmp_path / "resumed")
     assert total < len(steps) < 1.1 * total

@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from umtkit.data.corpus import Corpus
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import Networks
-from umtkit.training.dual_reward import NO_WORD, DualReward, RewardSettings, sample
+from umtkit.networks.layers import NetworkSettings
+from umtkit.networks.networks import Networks
+from umtkit.training.objectives import NO_WORD, DualReward, RewardSettings, sample
 from umtkit.training.sources import Batch
 
 SOURCE, FORTH, BACK, LIMIT = ["a", "b", "a"], (0, 1), (1, 0), 2

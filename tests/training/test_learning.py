@@ -8,11 +8,9 @@ from dataclasses import replace
 import pytest
 
 from umtkit import threads
-from umtkit.alignment.files.lexicon import read_lexicon
 from umtkit.alignment.folder import write_lexicons
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
-from umtkit.data.noise import Noise
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model, load_system
 from umtkit.decoding.neural import NeuralTranslator
@@ -20,10 +18,11 @@ from umtkit.decoding.reranked import RerankWeights
 from umtkit.errors import InputError
 from umtkit.evaluation.precision import word_precision
 from umtkit.files import read_lines, read_tokens, write_tokens
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import Networks
+from umtkit.lexicon.files import read_lexicon
+from umtkit.networks.layers import NetworkSettings
+from umtkit.networks.networks import Networks
 from umtkit.phrase import settings as phrase_settings
-from umtkit.phrase.length import LengthSettings, fit_word_bonus, length_ratio
+from umtkit.phrase.weights import LengthSettings, fit_word_bonus, length_ratio
 from umtkit.training.neural_rounds import (
     DENOISING_ALONE,
     NeuralLearner,
@@ -33,7 +32,7 @@ from umtkit.training.neural_rounds import (
 from umtkit.training.objectives import cross_entropy
 from umtkit.training.phrase_rounds import PhraseLearner, PhraseSettings, train_phrase
 from umtkit.training.reranking import train_reranker
-from umtkit.training.sources import MASK, NoisyPairs
+from umtkit.training.sources import MASK, Noise, NoisyPairs
 from umtkit.training.trainer import OptimizerSettings, Trainer, Update
 
 

@@ -10,15 +10,14 @@ import torch
 from umtkit.alignment.folder import read_shared_space
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
-from umtkit.data.noise import NO_NOISE
 from umtkit.decoding.model import Model, load_system
 from umtkit.files import read_lines
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import Networks
+from umtkit.networks.layers import NetworkSettings
+from umtkit.networks.networks import Networks
 from umtkit.training import rounds
-from umtkit.training.adversary import Adversary, DiscriminatorSettings
 from umtkit.training.neural_rounds import NeuralLearner, NeuralSettings, train_networks
-from umtkit.training.sources import Batch, LivePairs
+from umtkit.training.objectives import Adversary, DiscriminatorSettings
+from umtkit.training.sources import NO_NOISE, Batch, LivePairs
 
 
 def small(preset, *overrides):

@@ -7,18 +7,17 @@ import numpy as np
 import pytest
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.files.lexicon import read_lexicon
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
-from umtkit.data.parallel import NO_PAIRS, Bitext, Bitexts, Parallel
 from umtkit.data.synthetic import LANGUAGES, write_synthetic
-from umtkit.data.texts import Texts
+from umtkit.data.texts import NO_PAIRS, Bitext, Bitexts, Parallel, Texts
 from umtkit.decoding.model import Model
 from umtkit.errors import InputError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_lines
-from umtkit.phrase.known_pairs import known_pairs, read_dictionary
-from umtkit.phrase.length import LengthSettings, length_ratio
+from umtkit.lexicon.files import read_lexicon
+from umtkit.phrase.terms import known_pairs, read_dictionary
+from umtkit.phrase.weights import LengthSettings, length_ratio
 from umtkit.training.neural_rounds import NeuralSettings, train_networks
 from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 from umtkit.training.supervised import SupervisedSettings, train_supervised

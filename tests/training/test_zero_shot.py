@@ -7,9 +7,8 @@ import pytest
 
 from umtkit.config import with_overrides, with_preset
 from umtkit.data.corpus import Corpus
-from umtkit.data.parallel import Bitext, Bitexts, Parallel
 from umtkit.data.synthetic import World
-from umtkit.data.texts import Texts
+from umtkit.data.texts import Bitext, Bitexts, Parallel, Texts
 from umtkit.decoding.bundle import bundle
 from umtkit.decoding.language_model import read_language_model
 from umtkit.decoding.model import Model

@@ -1,1 +1,1 @@
-"""Lexicon induction: from two vocabularies to a lexicon."""
+"""Aligning two languages: by counts, by word vectors, and word by word in sentence pairs."""

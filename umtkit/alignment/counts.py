@@ -11,31 +11,24 @@ from pathlib import Path
 
 from scipy import sparse
 
+from umtkit.alignment.confirmation import AnchorContexts, confirmed_in_text
 from umtkit.alignment.folder import CANDIDATES, Alignment
-from umtkit.alignment.induction.anchor_contexts import AnchorContexts
-from umtkit.alignment.induction.annealing import Matching
-from umtkit.alignment.induction.pretrained import Blend, Pretrained, PretrainedSettings, read_spaces
-from umtkit.alignment.induction.views import MatchingSettings, Units, View, shared_vectors
-from umtkit.alignment.retrieval.csls import (
-    mutual_pairs,
-    principal_axes,
-    unit_length,
-)
-from umtkit.alignment.retrieval.dense import DenseShortlistSettings, VectorCosines
-from umtkit.alignment.retrieval.search import Matches
-from umtkit.alignment.retrieval.shortlists import csls_among
-from umtkit.alignment.spelling.orthographic_prior import (
-    OrthographicPrior,
-    OrthographySettings,
-    PriorWeights,
-)
-from umtkit.alignment.verdict.confirmation import confirmed_in_text
-from umtkit.alignment.verdict.verdict import VerdictSettings
 from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.embeddings.origin import ENCODERS, read_origins
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError
+from umtkit.lexicon.csls import mutual_pairs, principal_axes, unit_length
+from umtkit.lexicon.encoded import Blend, Pretrained, PretrainedSettings, read_spaces
+from umtkit.lexicon.matching import Matching, MatchingSettings, Units, View, shared_vectors
+from umtkit.lexicon.priors import (
+    OrthographicPrior,
+    OrthographySettings,
+    PriorWeights,
+)
+from umtkit.lexicon.search import Matches
+from umtkit.lexicon.shortlists import DenseShortlistSettings, VectorCosines, csls_among
+from umtkit.lexicon.verdict import VerdictSettings
 from umtkit.runtime.progress import progress
 from umtkit.text.affixes import stems_of
 from umtkit.text.segmenter_settings import AffixSettings

@@ -4,22 +4,74 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from umtkit.alignment.files.lexicon import (
+import numpy as np
+
+from umtkit.data.texts import SIDES
+from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
+from umtkit.errors import InputError
+from umtkit.files import write_json
+from umtkit.lexicon.csls import match_vectors, unit_length
+from umtkit.lexicon.files import (
     FREQUENT_WORDS,
     Lexicon,
     entries_of,
     read_lexicon,
     write_lexicon,
 )
-from umtkit.alignment.mapping.transform import Transform
-from umtkit.alignment.retrieval.csls import match_vectors, unit_length
-from umtkit.alignment.retrieval.search import Matches
-from umtkit.alignment.verdict.verdict import REPORT, Verdict, VerdictSettings
-from umtkit.embeddings.vectors import Vectors, read_vector_pair, write_vectors
-from umtkit.errors import InputError
-from umtkit.files import write_json
+from umtkit.lexicon.linear import Mapping
+from umtkit.lexicon.search import Matches
+from umtkit.lexicon.verdict import REPORT, Verdict, VerdictSettings
+from umtkit.runtime.arrays import read_arrays, write_arrays
 from umtkit.runtime.authorship import provenance
 from umtkit.runtime.staging import staged_folder
+
+# The saved way from each language's own vectors to the shared space.
+
+TRANSFORM = "transform.safetensors"
+
+
+def centre_of(vectors: Vectors) -> np.ndarray:
+    return unit_length(vectors.matrix).mean(axis=0, dtype=np.float64).astype(np.float32)
+
+
+def centred(vectors: Vectors, centre: np.ndarray) -> np.ndarray:
+    matrix = unit_length(vectors.matrix)
+    matrix -= centre
+    return unit_length(matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    centres: tuple[np.ndarray, np.ndarray]
+    mapping: Mapping
+
+    def apply(self, side: int, vectors: Vectors) -> Vectors:
+        """A vector's result does not depend on the others that come with it."""
+        matrix = self.mapping[side]
+        if vectors.dimension != len(matrix):
+            raise InputError(
+                f"the vectors have {vectors.dimension} dimensions but the transform takes "
+                f"{len(matrix)}; give vectors from the model that was aligned"
+            )
+        return Vectors(vectors.words, unit_length(centred(vectors, self.centres[side]) @ matrix))
+
+    def save(self, folder: Path) -> None:
+        centres = {f"{side}_centre": c for side, c in zip(SIDES, self.centres, strict=True)}
+        write_arrays(folder / TRANSFORM, self.mapping._asdict() | centres)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Transform":
+        if not (folder / TRANSFORM).is_file():
+            raise InputError(f"has no {TRANSFORM}; give a folder that 'umt align' wrote", folder)
+        arrays = read_arrays(folder / TRANSFORM)
+        try:
+            centres = arrays["src_centre"], arrays["tgt_centre"]
+            return cls(centres, Mapping(arrays["src"], arrays["tgt"]))
+        except KeyError as error:
+            raise InputError(f"lacks the array {error}; align again", folder / TRANSFORM) from error
+
+
+# The alignment folder: two sets of vectors in one space, a lexicon each way, and a report.
 
 LEXICONS = ("src-tgt.tsv", "tgt-src.tsv")
 CANDIDATES = 10

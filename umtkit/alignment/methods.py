@@ -1,22 +1,176 @@
 """Aligning two sets of word vectors, by any method."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from umtkit.alignment.folder import CANDIDATES, Alignment
-from umtkit.alignment.mapping import classic
-from umtkit.alignment.mapping.growing import SEEDS, GrowingSettings, best_seed
-from umtkit.alignment.mapping.linear import Mapping
-from umtkit.alignment.mapping.task import Task
-from umtkit.alignment.mapping.transform import Transform, centre_of, centred
-from umtkit.alignment.retrieval.csls import match_vectors, mutual_pairs
-from umtkit.alignment.verdict.confirmation import confirmed_in_vectors
+from umtkit.alignment.confirmation import confirmed_in_vectors
+from umtkit.alignment.folder import CANDIDATES, Alignment, Transform, centre_of, centred
+from umtkit.alignment.mapping import (
+    NO_PAIRS,
+    SHARED,
+    AdversarialSettings,
+    SelfLearner,
+    Task,
+    similar_structure,
+)
+from umtkit.config import Settings, choice, setting
 from umtkit.embeddings.vectors import Vectors
 from umtkit.errors import InputError, SettingError
+from umtkit.lexicon.csls import match_vectors, mutual_pairs, unit_length
+from umtkit.lexicon.linear import (
+    Mapping,
+    least_squares,
+    main_directions,
+    paired,
+    procrustes,
+    reweighted,
+)
+from umtkit.runtime.progress import log, progress
+
+# The published ways to map two vector spaces.
+
+
+@dataclass(frozen=True)
+class RefinementSettings(Settings):
+    refinements: int = setting(0, "Procrustes steps on mutual neighbours")
+    refinement_words: int = setting(15_000, "Frequent words among which those are sought", low=2)
+
+
+@dataclass(frozen=True)
+class RefinedAdversarialSettings(AdversarialSettings, RefinementSettings):
+    refinements: int = setting(5, "Procrustes steps on mutual neighbours")
+
+
+@dataclass(frozen=True)
+class SelfLearningSettings(Settings):
+    start: str = choice("The seed, unless there is a dictionary", "structure", *SHARED)
+    structure_words: int = setting(4000, "Frequent words for that seed", low=2, high=20_000)
+    words: int = setting(20_000, "Frequent words that self-learning works on", low=2)
+    keep: float = setting(0.1, "First chance that a score is not dropped", low=0.01, high=1)
+    patience: int = setting(50, "Steps with no gain, after which that chance doubles", low=1)
+
+
+def _refined(task: Task, matrix: np.ndarray, settings: RefinementSettings) -> Mapping:
+    """Procrustes on frequent mutual neighbours, again and again (Conneau et al. 2018)."""
+    x, y = (space[: settings.refinement_words] for space in task.spaces)
+    for _ in progress(range(settings.refinements), "refining"):
+        pairs = mutual_pairs(*match_vectors(unit_length(x @ matrix), y, 1, device=task.device))
+        matrix = procrustes(*paired(x, y, pairs))
+    return Mapping.onto_target(matrix)
+
+
+def _known_rows(task: Task) -> tuple[np.ndarray, np.ndarray]:
+    pairs = task.shared("identical") if task.dictionary is None else task.dictionary
+    task.report["seed_pairs"] = len(pairs)
+    return paired(*task.spaces, pairs)
+
+
+def linear(task: Task, settings: RefinementSettings) -> Mapping:
+    return _refined(task, least_squares(*_known_rows(task)), settings)
+
+
+def orthogonal(task: Task, settings: RefinementSettings) -> Mapping:
+    return _refined(task, procrustes(*_known_rows(task)), settings)
+
+
+def adversarial(task: Task, settings: RefinedAdversarialSettings) -> Mapping:
+    from umtkit.alignment.adversarial import adversarial_rotation  # PyTorch is slow to load
+
+    rotation = adversarial_rotation(*task.spaces, settings, task.seed, task.device)
+    return _refined(task, rotation, settings)
+
+
+def self_learning(task: Task, settings: SelfLearningSettings) -> Mapping:
+    """Artetxe et al. 2018."""
+    if task.dictionary is not None:
+        pairs = task.dictionary
+    elif settings.start in SHARED:
+        pairs = task.shared(settings.start)
+    else:
+        pairs = similar_structure(*task.spaces, settings.structure_words, task.device)
+    learner = SelfLearner(*task.spaces, pairs, task.device)
+    rng = np.random.default_rng(task.seed)
+    task.report["steps"] = learner.converge(settings.words, settings.keep, settings.patience, rng)
+    return reweighted(*learner.training_rows())
+
+
+# The default aligner: try each seed on a few words, then let the best one's vocabulary grow.
+# Whether self-learning succeeds is decided among the frequent words and the main directions of the
+# spaces. There a step costs under a hundredth of one on 20,000 words and 300 dimensions.
+
+SEEDS = (*SHARED, "structure")
+COOLING = ((0.1, 1.0), (0.2, 0.25), (0.4, 0.125), (1.0, 0.125))  # `keep`, and its share of steps
+
+
+@dataclass(frozen=True)
+class GrowingSettings(Settings):
+    start_words: int = setting(1500, "Frequent words on which seeds are tried", low=2, high=20_000)
+    start_dimensions: int = setting(50, "Main directions in which they are tried", low=2)
+    start_steps: int = setting(40, "Stochastic steps at the highest noise", low=1)
+    # Fewer favour a start that is polished but wrong.
+    trial_steps: int = setting(5, "Refining steps before seeds are compared", low=1)
+    words: int = setting(12_000, "Size that the vocabulary grows to", low=2)
+    steps: int = setting(2, "Refining steps at each doubling", low=1)
+
+
+def _seeds(task: Task, kinds: Sequence[str], words: int) -> Iterator[tuple[str, np.ndarray]]:
+    if task.dictionary is not None:
+        yield "dictionary", task.dictionary
+    for kind in kinds:
+        if kind not in SHARED:
+            yield kind, similar_structure(*task.spaces, words, task.device)
+        elif len(kinds) == 1:
+            yield kind, task.shared(kind)
+        elif len(pairs := SHARED[kind](task.src, task.tgt)):
+            yield kind, pairs
+
+
+def best_seed(task: Task, settings: GrowingSettings, kinds: Sequence[str] = SEEDS) -> Mapping:
+    """A dictionary is one more seed, and its pairs count in every step."""
+    words, rng = settings.start_words, np.random.default_rng(task.seed)
+    x, y = (main_directions(space, words, settings.start_dimensions) for space in task.spaces)
+    fixed = NO_PAIRS if task.dictionary is None else task.dictionary
+
+    def explored(pairs: np.ndarray) -> np.ndarray:
+        learner = SelfLearner(x, y, pairs, task.device, fixed)
+        for keep, share in COOLING:
+            for _ in range(max(1, round(share * settings.start_steps))):
+                learner.explore(words, keep, rng)
+        return learner.pairs
+
+    def tried(pairs: np.ndarray) -> SelfLearner:
+        learner = SelfLearner(*task.spaces, pairs, task.device, fixed)
+        for _ in range(settings.trial_steps):
+            learner.refine(2 * words)
+        return learner
+
+    learners = {}
+    for name, pairs in _seeds(task, kinds, words):
+        # Exploring rescues a poor seed, but loses a good one if the main directions differ.
+        learners[name] = max(tried(pairs), tried(explored(pairs)), key=attrgetter("margin"))
+        log.info("seed %s: margin %.3f", name, learners[name].margin)
+    margins = {name: round(learner.margin, 4) for name, learner in learners.items()}
+    best = max(margins, key=margins.__getitem__)
+    task.report.update(margins=margins, kept_seed=best)
+    return _grown(learners[best], 2 * words, settings)
+
+
+def _grown(learner: SelfLearner, words: int, settings: GrowingSettings) -> Mapping:
+    sizes, most = [], min(settings.words, max(len(learner.x), len(learner.y)))
+    while words < most:
+        words = min(2 * words, most)
+        sizes += [words] * settings.steps
+    for size in progress(sizes, "growing"):
+        learner.refine(size)
+    return reweighted(*learner.training_rows())
+
+
+# Aligning two sets of word vectors, by any method.
 
 ADVICE = (
     "train the vectors on more text, of one kind in both languages; or give a --dictionary, "
@@ -33,10 +187,10 @@ class Method(NamedTuple):
 METHODS = {
     "auto": Method(best_seed, GrowingSettings()),
     **{seed: Method(partial(best_seed, kinds=[seed]), GrowingSettings(), False) for seed in SEEDS},
-    "linear": Method(classic.linear, classic.RefinementSettings()),
-    "procrustes": Method(classic.orthogonal, classic.RefinementSettings()),
-    "adversarial": Method(classic.adversarial, classic.RefinedAdversarialSettings(), False),
-    "self-learning": Method(classic.self_learning, classic.SelfLearningSettings()),
+    "linear": Method(linear, RefinementSettings()),
+    "procrustes": Method(orthogonal, RefinementSettings()),
+    "adversarial": Method(adversarial, RefinedAdversarialSettings(), False),
+    "self-learning": Method(self_learning, SelfLearningSettings()),
 }
 
 

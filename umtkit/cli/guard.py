@@ -13,10 +13,9 @@ import click
 from umtkit.errors import InputError
 from umtkit.ledger import Ledger
 from umtkit.runtime.journal import JOURNAL, check_journal, journaled
-from umtkit.runtime.overlap import check_apart
 from umtkit.runtime.progress import WORK_VARIABLE
-from umtkit.runtime.staging import STANDARD_STREAM
-from umtkit.speaker.table import check_no_answers
+from umtkit.runtime.staging import STANDARD_STREAM, check_apart
+from umtkit.speaker.answers import check_no_answers
 
 
 def guarded(command: click.Command) -> click.Command:

@@ -20,23 +20,34 @@ from umtkit.runtime.progress import WATCHED, Telling, tell
 from umtkit.runtime.stopping import on_sigterm
 from umtkit.version import __version__
 
-# Each is the function `command` of the module of its name.
-SECTIONS = {
-    "Main commands": ("run", "translate"),
-    "The eight stages, in their order": (
-        *("tokenize", "bpe", "embed", "align"),
-        *("word-translate", "train-dae", "backtranslate", "evaluate"),
-    ),
-    "With a speaker": ("ask", "teach", "serve"),
-    "Text": (
-        *("download", "synthesize", "tidy", "pairs", "clean", "split", "sift"),
-        *("train-truecaser", "hold-out", "leaks", "check"),
-    ),
-    "Words": ("induce", "map-vectors", "verdict"),
-    "Training": ("train-lm", "plan", "train-phrase", "train", "train-dual", "train-reranker"),
-    "Models and scores": ("card", "report", "bundle", "select", "export", "scores", "samples"),
-    "For shells": ("completion",),
+# The command `a-b` is the function `a_b_command` of its module.
+_MODULES = {
+    "run": "run",
+    "translate": "translate word-translate",
+    "corpora": "download synthesize tidy pairs clean split leaks check",
+    "tokens": "tokenize bpe sift train-truecaser hold-out",
+    "words": "embed align induce map-vectors verdict",
+    "training": "train-lm plan train-phrase train-reranker",
+    "networks": "train-dae backtranslate train train-dual",
+    "models": "bundle select card export",
+    "scores": "evaluate scores samples report",
+    "speaker": "ask teach serve",
+    "completion": "completion",
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+_SECTIONS = {
+    "Main commands": "run translate",
+    "The eight stages, in their order": (
+        "tokenize bpe embed align word-translate train-dae backtranslate evaluate"
+    ),
+    "With a speaker": "ask teach serve",
+    "Text": "download synthesize tidy pairs clean split sift train-truecaser hold-out leaks check",
+    "Words": "induce map-vectors verdict",
+    "Training": "train-lm plan train-phrase train train-dual train-reranker",
+    "Models and scores": "card report bundle select export scores samples",
+    "For shells": "completion",
+}
+SECTIONS = {title: names.split() for title, names in _SECTIONS.items()}
 COMMANDS = tuple(name for names in SECTIONS.values() for name in names)
 
 
@@ -56,7 +67,8 @@ def _with_example(command: click.Command) -> click.Command:
 
 @cache
 def _command(name: str) -> click.Command:
-    return guarded(_with_example(import_module(f"umtkit.cli.{name.replace('-', '_')}").command))
+    module = import_module(f"umtkit.cli.{_HOMES[name]}")
+    return guarded(_with_example(getattr(module, f"{name.replace('-', '_')}_command")))
 
 
 class Group(click.Group):

@@ -1,19 +1,72 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from umtkit.cli.encoding import encoding_of
-from umtkit.config import Some, with_overrides, with_plan, with_preset
+from umtkit.config import Settings, Some, listed, with_overrides, with_plan, with_preset
 from umtkit.errors import SettingError
+from umtkit.files import encoded
 from umtkit.threads import Item, set_thread_count
 
 if TYPE_CHECKING:
-    from umtkit.data.parallel import Parallel
+    from umtkit.data.texts import Parallel
+
+
+# The option `--encoding`.
+
+
+def _checked(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError) as error:
+        remedy = "give one such as cp1252, utf-16 or gb18030"
+        raise click.BadParameter(
+            f"{name!r} is unknown; {remedy}", param_hint="--encoding"
+        ) from error
+    return name
+
+
+def _paths(names: str, values: dict[str, Any]) -> list[Path]:
+    given = (values[name] for name in names.split() if values[name])
+    return [path for value in given for path in (value if isinstance(value, tuple) else [value])]
+
+
+def encoding_of(what: str, *groups: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A name alone is for the first group of parameters that is given; `what` says so in words.
+
+    It is never for all files, since those that umt wrote are UTF-8 and would be misread.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @click.option(
+            "--encoding",
+            "encodings",
+            multiple=True,
+            metavar="[FILE=]NAME",
+            help=f"Of {what}, or of the file named.  [default: UTF-8]",
+        )
+        @wraps(command)
+        def with_encodings(encodings: tuple[str, ...], **values: Any) -> None:
+            usual = next(filter(None, (_paths(names, values) for names in groups)), [])
+            files: dict[Path, str] = {}
+            for file, _, name in sorted(given.rpartition("=") for given in encodings):
+                files |= dict.fromkeys([Path(file)] if file else usual, _checked(name))
+            with encoded(files):
+                command(**values)
+
+        return with_encodings
+
+    return decorate
+
+
+# Options that several commands share.
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -139,7 +192,7 @@ def both(suffix: str, src: Item | None, tgt: Item | None) -> list[Item]:
 
 
 def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
-    from umtkit.data.parallel import NO_PAIRS, Parallel
+    from umtkit.data.texts import NO_PAIRS, Parallel
 
     sides = both("-parallel", src, tgt)
     return Parallel.read((sides[0], sides[1])) if sides else NO_PAIRS
@@ -186,3 +239,79 @@ def settled(
     """The settings after a preset, this command's `table` of a plan, and `--set`, in that order."""
     name = table or click.get_current_context().command.name or ""
     return with_overrides(with_plan(with_preset(defaults, preset, small), plan, name), overrides)
+
+
+# The options `--set` and `--list-settings`.
+
+_WIDTH = 100
+
+
+def _table(settings: Settings) -> Iterator[str]:
+    rows = {f"{key}={value}": meaning for key, value, meaning in listed(settings)}
+    indent = min(40, max(map(len, rows)) + 2)
+    for entry, meaning in rows.items():
+        lines = textwrap.wrap(meaning, _WIDTH - indent)
+        yield entry if len(entry) > indent - 2 else entry.ljust(indent) + lines.pop(0)
+        yield from (" " * indent + line for line in lines)
+
+
+def settings_of(place: str, **others: str) -> Decorator:
+    """`place` is `module:name` of the defaults, their class, or a table of methods with defaults.
+
+    It is imported only for the list, since it may need PyTorch. `others` has the settings that
+    take its place when an option is given.
+    """
+
+    def show(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+        if not wanted or context.resilient_parsing:
+            return
+        given = context.params
+        other = next((name for name in others if given.get(name)), "")
+        found = resolve_name(f"umtkit.{others.get(other, place)}")
+        small = "size" in given and is_small(given["size"], given["device"])
+        changes = given.get("preset"), given.get("plan"), given["overrides"]
+        is_plain = not any(changes) and not other
+        if isinstance(found, dict):
+            names = found if is_plain else [given["method"]]
+            tables = {f"# --method {name}": found[name].defaults for name in names}
+        else:
+            tables = {"": found if isinstance(found, Settings) else found()}
+        for option in others if is_plain else ():
+            tables[f"# --{option}"] = resolve_name(f"umtkit.{others[option]}")()
+        settled = (settled(own, *changes, small, other) for own in tables.values())
+        texts = ([title, *_table(own)] for title, own in zip(tables, settled, strict=True))
+        click.echo("\n\n".join("\n".join(filter(None, lines)) for lines in texts))
+        context.exit()
+
+    return stacked(
+        click.option(
+            "--set",
+            "overrides",
+            multiple=True,
+            is_eager=True,
+            metavar="KEY=VALUE",
+            help="Change one setting.",
+        ),
+        click.option(
+            "--list-settings",
+            is_flag=True,
+            # Click reads it after the eager options, and before it misses a required one.
+            expose_value=False,
+            callback=show,
+            help="List the settings, as the other options make them.",
+        ),
+    )
+
+
+# An option that takes one value and is given two. Click alone would keep the last.
+
+
+class RefusingRepeats(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if single and count > 1 and not ctx.resilient_parsing:
+                cause = f"{option.opts[-1]} is given {count} times, but takes one value"
+                raise click.UsageError(f"{cause}; run the command once for each", ctx)
+        return super().parse_args(ctx, args)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from umtkit.cli import options
-from umtkit.cli.repeats import RefusingRepeats
+from umtkit.cli.options import RefusingRepeats
 from umtkit.pipeline.variables import FILE, FOLDER, TEXTS, VARIABLES, option_of
 
 _FIRST = ("src", "tgt", "src_lang", "tgt_lang")
@@ -59,7 +59,7 @@ class _TakingSeveral(RefusingRepeats):
     callback=_print_rules,
     help="Only print a recipe's stale stages, as rules for Make.",
 )
-def command(work: Path, verbose: bool, **variables: Any) -> None:
+def run_command(work: Path, verbose: bool, **variables: Any) -> None:
     """Train a model on two raw texts, from start to end.
 
     With sentence pairs, either text may be left out. It leaves the model in DIR/model, and

@@ -1,4 +1,4 @@
-"""`umt translate`."""
+"""The commands that translate."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -61,7 +61,7 @@ def _lines(text: Path, shard: tuple[int, int] | None, is_unsure: bool) -> tuple[
 @options.threads
 @options.device
 @options.text_output
-def command(
+def translate_command(
     text: Path,
     folders: tuple[Path, ...],
     source: str,
@@ -87,13 +87,13 @@ def command(
 
     Example: echo "Un chien court." | umt translate --model model --from fr --to en
     """
-    from umtkit.alignment.files.dictionary import read_glossary
     from umtkit.decoding.documents.formats import for_documents
     from umtkit.decoding.doubts.doubter import Doubter
     from umtkit.decoding.model import Model
     from umtkit.decoding.pivot import route, translator_along
     from umtkit.documents.document import Document
     from umtkit.files import write_bytes, write_lines
+    from umtkit.lexicon.dictionary import read_glossary
     from umtkit.runtime.progress import in_a_recipe, log
     from umtkit.runtime.streams import answered
 
@@ -130,3 +130,59 @@ def command(
             write_lines(output, answered(translate, lines, text, repeatable=sample), promptly=True)
     if not (tokens or models[0].preprocessing):
         log.warning("%s read and wrote tokens: for raw text, run 'umt bundle' on it", folders[0])
+
+
+@click.command("word-translate")
+@options.text_input
+@options.path_option("--lexicon", help="Rows of word, translation and perhaps score.")
+@click.option(
+    "--vectors", type=options.PATH, nargs=2, metavar="FROM TO", help="Vectors in one space."
+)
+@options.path_option("--phrases", help="A phrase table in Moses' format; it needs --lm.")
+@options.retrieval
+@options.path_option("--lm", help="ARPA model: choose words in context, and reorder them.")
+@options.beam
+@options.threads
+@options.text_output
+def word_translate_command(
+    text: Path,
+    lexicon: Path | None,
+    vectors: tuple[Path, Path] | None,
+    phrases: Path | None,
+    retrieval: str,
+    lm: Path | None,
+    beam: int,
+    output: Path,
+) -> None:
+    """Translate tokens word by word, or by a phrase table.
+
+    Unknown words are copied.
+
+    Example: umt word-translate --lexicon aligned/src-tgt.tsv en.tok
+    """
+    from umtkit.alignment.folder import lexicon_from_vectors
+    from umtkit.decoding.systems import Translator
+    from umtkit.decoding.word import word_translator
+    from umtkit.files import plain_tokens, read_lines, write_lines
+    from umtkit.lexicon.files import read_lexicon
+    from umtkit.phrase.system import PhraseTranslator
+    from umtkit.phrase.table import read_moses
+    from umtkit.runtime.streams import answered
+    from umtkit.statistical.arpa import read_arpa
+
+    if sum(map(bool, (lexicon, vectors, phrases))) != 1 or (phrases and not lm):
+        raise click.UsageError("give one of --lexicon, --vectors, and --phrases with --lm")
+    model = read_arpa(lm) if lm else None
+    translator: Translator
+    if phrases and model:
+        translator = PhraseTranslator.by_table(
+            *read_moses(phrases, model.by_frequency()), model, beam
+        )
+    elif vectors:
+        translator = word_translator(lexicon_from_vectors(*vectors, retrieval), model, beam)
+    elif lexicon:
+        translator = word_translator(read_lexicon(lexicon), model, beam)
+    outputs = answered(
+        translator.translate, map(plain_tokens, read_lines(text, allow_empty=True)), text
+    )
+    write_lines(output, map(" ".join, outputs), promptly=True)

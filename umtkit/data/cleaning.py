@@ -12,8 +12,8 @@ import numpy as np
 from umtkit.data.splits import rows_in_step
 from umtkit.errors import InputError
 from umtkit.files import read_lines, rereader
-from umtkit.runtime.processes import map_lines
 from umtkit.runtime.progress import log, progress
+from umtkit.runtime.streams import map_lines
 
 Row = Sequence[str]  # a line, and its translation if there is one
 

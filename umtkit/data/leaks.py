@@ -8,7 +8,7 @@ import regex
 
 from umtkit.data.splits import letters_alone
 from umtkit.files import plain_tokens, read_lines
-from umtkit.runtime.processes import map_lines
+from umtkit.runtime.streams import map_lines
 from umtkit.text.private import anonymized
 from umtkit.text.scripts import IDEOGRAPHIC
 from umtkit.text.sgml import read_text

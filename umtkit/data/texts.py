@@ -7,12 +7,143 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
-from umtkit.data.corpus import Corpus, Sentence, digest_of
-from umtkit.data.parallel import NO_PAIRS, Parallel, check_languages
+import numpy as np
+
+from umtkit.data.corpus import Corpus, Sentence, chosen, digest_of
+from umtkit.data.ids import matched
 from umtkit.data.pieces import pieces
-from umtkit.data.splits import hold_out, with_missing
-from umtkit.files import read_tokens, rereader
+from umtkit.data.splits import held_out_numbers, hold_out, with_missing
+from umtkit.errors import InputError, SettingError
+from umtkit.files import plain_tokens, read_lines, read_tokens, rereader
+from umtkit.runtime.progress import log
+
+# Sentence pairs.
+
+SIDES = ("src", "tgt")  # of two languages, in the names of files
+WAYS = ("src-tgt", "tgt-src")
+LONGEST_IN_A_PAIR = 100  # a pair cannot be cut into pieces, as a line of one language can
+
+
+def _usable(rows: Iterable[Sequence[str]], path: Path, warn: bool) -> Iterator[list[Sentence]]:
+    kept = total = 0
+    for row in rows:
+        pair, total = list(map(plain_tokens, row)), total + 1
+        if all(0 < len(sentence) <= LONGEST_IN_A_PAIR for sentence in pair):
+            kept += 1
+            yield pair
+    limits = f"1 to {LONGEST_IN_A_PAIR} tokens on each side"
+    if not kept:
+        raise InputError(f"no pair has {limits}; give one sentence a line", path)
+    if warn and kept < total:
+        log.warning("%s: kept %d of %d pairs, with %s", path, kept, total, limits)
+
+
+class Parallel(NamedTuple):
+    src: Sequence[Sentence]
+    tgt: Sequence[Sentence]
+
+    @classmethod
+    def read(cls, *files: tuple[Path, Path]) -> "Parallel":
+        """The pairs of each two files, less those with an empty or a very long side."""
+        readers = [[rereader(read_lines, path) for path in paths] for paths in files]
+
+        def side(number: int) -> Iterator[Sentence]:
+            for paths, (src, tgt) in zip(files, readers, strict=True):
+                pairs = _usable(matched(paths, (src(), tgt())), paths[0], warn=not number)
+                yield from (pair[number] for pair in pairs)
+
+        return cls(Corpus.of(side(0)).view(), Corpus.of(side(1)).view())
+
+    @property
+    def size(self) -> int:
+        return len(self.src)
+
+    def take(self, numbers: Sequence[int] | np.ndarray) -> "Parallel":
+        return Parallel(*(chosen(side, np.asarray(numbers, int)) for side in self))
+
+    def drawn(self, count: int, rng: np.random.Generator) -> "Parallel":
+        """`count` random pairs. None comes again before all have come."""
+        return self.take(np.resize(rng.permutation(self.size), count))
+
+    def hold_out(self, seed: int, path: Path) -> tuple["Parallel", "Parallel"]:
+        held = held_out_numbers(self.size, seed, path)
+        return self.take(np.delete(np.arange(self.size), held)), self.take(held)
+
+
+NO_PAIRS = Parallel([], [])
+
+
+def check_languages(languages: Sequence[str]) -> None:
+    if len(set(languages)) < len(languages):
+        raise SettingError(f"both languages are called '{languages[0]}'; give two different labels")
+
+
+class Bitext(NamedTuple):
+    languages: tuple[str, str]
+    pairs: Parallel
+
+    @property
+    def each_way(self) -> tuple["Bitext", "Bitext"]:
+        return self, Bitext(self.languages[::-1], Parallel(self.pairs.tgt, self.pairs.src))
+
+
+PairFiles = tuple[str, Path, str, Path]  # a language and its side of the pairs, twice
+
+
+def _read(corpora: Sequence[PairFiles]) -> list[Bitext]:
+    """Corpora of the same two languages, in the same order, become one."""
+    files: dict[tuple[str, str], list[tuple[Path, Path]]] = {}
+    for src, src_path, tgt, tgt_path in corpora:
+        check_languages((src, tgt))
+        files.setdefault((src, tgt), []).append((src_path, tgt_path))
+    return [Bitext(languages, Parallel.read(*paths)) for languages, paths in files.items()]
+
+
+class Bitexts(NamedTuple):
+    """What supervised training starts from."""
+
+    real: Sequence[Bitext]
+    held_out: Sequence[Bitext]
+    synthetic: Sequence[Bitext] = ()  # a machine made the first side, so they teach only one way
+
+    @classmethod
+    def read(
+        cls,
+        real: Sequence[PairFiles],
+        held_out: Sequence[PairFiles] = (),
+        synthetic: Sequence[PairFiles] = (),
+        seed: int = 1,
+    ) -> "Bitexts":
+        """With no `held_out`, each real corpus gives up a few pairs."""
+        training, held = _read(real), _read(held_out)
+        for number, (languages, pairs) in enumerate([] if held else list(training)):
+            path = next(files[1] for files in real if files[::2] == languages)
+            kept, held_pairs = pairs.hold_out(seed, path)
+            training[number] = Bitext(languages, kept)
+            held.append(Bitext(languages, held_pairs))
+        read = cls(training, held, _read(synthetic))
+        if any(set(bitext.languages) - set(read.languages) for bitext in read.synthetic):
+            known = ", ".join(read.languages)
+            raise SettingError(f"--synthetic takes only languages that have real pairs: {known}")
+        return read
+
+    @property
+    def languages(self) -> Sequence[str]:
+        return tuple(dict.fromkeys(label for bitext in self.real for label in bitext.languages))
+
+    def digest(self) -> str:
+        return repr([[(b.languages, digest_of(*b.pairs)) for b in kind] for kind in self])
+
+    def sentences(self, language: str) -> Iterator[Sentence]:
+        """All of one language that is trained on."""
+        for bitext in (*self.real, *self.synthetic):
+            if language in bitext.languages:
+                yield from bitext.pairs[bitext.languages.index(language)]
+
+
+# What every trainer starts from: tokens in two languages, with a few sentences held out.
 
 LONGEST_SENTENCE = 60  # a longer line is cut: linking words takes time in the cube of the length
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from umtkit.data.parallel import check_languages
+from umtkit.data.texts import check_languages
 from umtkit.decoding.card import NO_CARD
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.systems import DEFAULT_BEAM

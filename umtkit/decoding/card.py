@@ -8,11 +8,11 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from umtkit.alignment.verdict.verdict import REPORT, VERDICT, Verdict
 from umtkit.data.texts import Texts
 from umtkit.decoding.checksums import identity_of
 from umtkit.embeddings.origin import ENCODERS, Origin
 from umtkit.files import read_json
+from umtkit.lexicon.verdict import REPORT, VERDICT, Verdict
 
 CARD, RECORD = "card.txt", "card.json"  # in a recipe's model folder
 IN_PLAIN_WORDS = {

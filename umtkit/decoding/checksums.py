@@ -8,8 +8,7 @@ from typing import Any
 
 from umtkit.errors import InputError
 from umtkit.files import read_json
-from umtkit.runtime.authorship import CHECKSUMS
-from umtkit.runtime.digests import digests_of, names_in
+from umtkit.runtime.authorship import CHECKSUMS, digests_of, names_in
 
 GLOSSARIES = "glossaries"  # in the manifest, if a speaker has taught words that no text has
 _OWN = "manifest_checksum"

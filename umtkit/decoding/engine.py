@@ -13,11 +13,10 @@ from torch import Tensor, nn
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.search import Hypothesis, length_limit
 from umtkit.errors import UmtError
-from umtkit.models.seq2seq import Direction, EncoderDecoder
-from umtkit.models.softmax import SoftmaxSeq2Seq
-from umtkit.models.tagged import TaggedSeq2Seq
-from umtkit.models.transformer import with_positions
-from umtkit.models.words import BOS, FIRST_WORD
+from umtkit.networks.layers import BOS, FIRST_WORD
+from umtkit.networks.seq2seq import Direction, EncoderDecoder
+from umtkit.networks.softmax import SoftmaxSeq2Seq, TaggedSeq2Seq
+from umtkit.networks.transformer import with_positions
 from umtkit.threads import thread_count
 
 POSITIONS = 1024  # CTranslate2 cuts its input here by default

@@ -7,7 +7,7 @@ from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem
 from umtkit.errors import InputError
 from umtkit.files import read_json, write_json
-from umtkit.models.networks import DIRECTIONS
+from umtkit.networks.networks import DIRECTIONS
 from umtkit.runtime.authorship import provenance
 from umtkit.runtime.staging import staged_folder
 

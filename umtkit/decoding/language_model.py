@@ -11,7 +11,7 @@ from umtkit.data.corpus import Sentence
 from umtkit.decoding.model import Model
 from umtkit.decoding.neural import NeuralSystem, NeuralTranslator
 from umtkit.errors import InputError
-from umtkit.models.networks import Networks
+from umtkit.networks.networks import Networks
 from umtkit.statistical.arpa import read_arpa
 
 ITSELF = (0, 0)

@@ -7,20 +7,24 @@ from pathlib import Path
 from typing import overload
 
 from umtkit.alignment.folder import LEXICONS, read_lexicons
-from umtkit.data.parallel import SIDES, check_languages
+from umtkit.data.texts import SIDES, check_languages
 from umtkit.decoding.card import NO_CARD, Card
 from umtkit.decoding.checksums import GLOSSARIES, verify, with_checksums
-from umtkit.decoding.raw.conserving import Conserving
-from umtkit.decoding.raw.translator import RawTranslator
-from umtkit.decoding.raw.wrong_language import LanguageCheck
-from umtkit.decoding.systems import DEFAULT_BEAM, Multilingual, Sampling, System, system_class
-from umtkit.decoding.translator import Translator
+from umtkit.decoding.conserving import Conserving
+from umtkit.decoding.raw import LanguageCheck, RawTranslator
+from umtkit.decoding.systems import (
+    DEFAULT_BEAM,
+    Multilingual,
+    Sampling,
+    System,
+    Translator,
+    system_class,
+)
 from umtkit.decoding.word import WordSystem
 from umtkit.errors import InputError, SettingError, is_out_of_memory
 from umtkit.files import plain_tokens, read_json, write_json
 from umtkit.phrase.system import phrase_system_in
-from umtkit.runtime.authorship import provenance
-from umtkit.runtime.digests import names_in
+from umtkit.runtime.authorship import names_in, provenance
 from umtkit.runtime.locks import scratch_for
 from umtkit.runtime.progress import log
 from umtkit.runtime.staging import staged_folder

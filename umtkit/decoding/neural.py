@@ -11,13 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from umtkit.data.batches import token_batches
-from umtkit.data.corpus import Sentence
+from umtkit.data.corpus import Sentence, token_batches
 from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
 from umtkit.decoding.engine import Engine
 from umtkit.decoding.search import Hypothesis, beam_search, length_limit
-from umtkit.models.networks import DIRECTIONS, Networks
-from umtkit.models.seq2seq import Direction, EncoderDecoder
+from umtkit.networks.networks import DIRECTIONS, Networks
+from umtkit.networks.seq2seq import Direction, EncoderDecoder
 from umtkit.runtime.devices import pick_device
 from umtkit.text.spans import Keeping
 

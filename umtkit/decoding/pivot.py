@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from umtkit.decoding.model import Model
-from umtkit.decoding.translator import Chain
+from umtkit.decoding.systems import Chain
 from umtkit.errors import InputError, SettingError
 from umtkit.text.glossary import NO_GLOSSARY, Glossary
 

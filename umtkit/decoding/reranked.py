@@ -8,13 +8,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.config import Settings, setting, updated
 from umtkit.data.corpus import Sentence
-from umtkit.data.parallel import WAYS
 from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
+from umtkit.data.texts import WAYS
+from umtkit.decoding.conserving import conserves
 from umtkit.decoding.neural import NeuralSystem
-from umtkit.decoding.raw.conserving import conserves
+from umtkit.lexicon.files import Lexicon
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import LONGEST_PHRASE
 from umtkit.text.spans import Keeping, has_tags, signature_for

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from umtkit.data.corpus import Sentence
 from umtkit.decoding.model import Model
-from umtkit.decoding.translator import Translator
+from umtkit.decoding.systems import Translator
 from umtkit.files import plain_tokens
 from umtkit.text.preprocessing import Preprocessing
 

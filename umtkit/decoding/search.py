@@ -5,8 +5,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from umtkit.models.layers import IMPOSSIBLE
-from umtkit.models.words import BOS, EOS
+from umtkit.networks.layers import BOS, EOS, IMPOSSIBLE
 
 DROPPED_AT_ONCE = 0.1  # of a batch: to drop finished sentences, all others must be copied
 

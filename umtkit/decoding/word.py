@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from umtkit.alignment.files.arrays import load_lexicon, save_lexicon
-from umtkit.alignment.files.lexicon import Lexicon
 from umtkit.alignment.folder import read_lexicons
-from umtkit.data.parallel import SIDES, WAYS
-from umtkit.decoding.translator import Translator, WordTranslator
+from umtkit.data.texts import SIDES, WAYS
+from umtkit.decoding.systems import Translator, WordTranslator
+from umtkit.lexicon.files import Lexicon, load_lexicon, save_lexicon
 from umtkit.phrase.system import PhraseTranslator
 from umtkit.statistical.ngrams import NgramModel
 from umtkit.text.spans import Keeping

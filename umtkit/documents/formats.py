@@ -6,9 +6,8 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from umtkit.binaries import refuse_binary
 from umtkit.errors import InputError
-from umtkit.files import encoding_given, read_bytes
+from umtkit.files import encoding_given, read_bytes, refuse_binary
 from umtkit.runtime.staging import is_stream
 
 TEXT, DOCX, TMX, JSON = "text", "docx", "tmx", "json"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from umtkit.errors import InputError, UmtError, is_out_of_memory
-from umtkit.runtime.digests import digest_of
+from umtkit.runtime.authorship import digest_of
 
 _SAFE = {"trust_remote_code": False}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from umtkit.files import read_json, write_json
-from umtkit.runtime.digests import digest_of
+from umtkit.runtime.authorship import digest_of
 
 ENCODERS = "encoders"  # their key in a report
 Origin = dict[str, Any]  # the encoder's name, revision and layer

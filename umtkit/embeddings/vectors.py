@@ -8,10 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from umtkit.embeddings import binary_formats
-from umtkit.embeddings.decimals import LARGEST, format_row
-from umtkit.embeddings.fasttext import is_fasttext, read_fasttext
-from umtkit.embeddings.text_format import read_text
+from umtkit.embeddings import formats
+from umtkit.embeddings.formats import LARGEST, format_row, is_fasttext, read_fasttext, read_text
 from umtkit.errors import InputError, MethodFailed
 from umtkit.files import LONGEST_LINE, opened, write_lines
 from umtkit.runtime.progress import log
@@ -45,14 +43,14 @@ def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
     """The content decides the format, whatever the name."""
     with opened(path) as stream:
         head = stream.read(_HEAD) + stream.readline(LONGEST_LINE)
-        binary = binary_formats.Bytes(head, stream, path)
+        binary = formats.Bytes(head, stream, path)
         if is_fasttext(head):  # first, as an old model of 128 dimensions starts like a pickle
             return _usable(*read_fasttext(binary, max_words), path)
         for magic, message in _OTHER_FORMATS.items():
             if head.startswith(magic):
                 raise InputError(message, path)
-        if binary_formats.is_word2vec_binary(head):
-            words, matrix = binary_formats.read_word2vec_binary(binary, max_words)
+        if formats.is_word2vec_binary(head):
+            words, matrix = formats.read_word2vec_binary(binary, max_words)
         else:
             words, matrix = read_text(BufferedReader(binary), path, max_words)
     return _usable(words, matrix, path)

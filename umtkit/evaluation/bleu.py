@@ -6,11 +6,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
 
 from umtkit.data.corpus import Sentence
 from umtkit.data.splits import read_in_step
-from umtkit.evaluation.significance import RESAMPLES, paired_bootstrap
 from umtkit.files import NOTE
 from umtkit.runtime.progress import log
 from umtkit.text.language_id import wrong_language
@@ -18,6 +19,39 @@ from umtkit.text.morphs import TIE
 from umtkit.text.scripts import lacks_spaces, letters_of
 from umtkit.text.sgml import read_text
 from umtkit.text.subwords import CONTINUES, WORD_START
+
+# Whether two systems' scores differ by more than the choice of test sentences explains.
+
+RESAMPLES = 1000
+Texts = Sequence[Sequence[str]]  # that match line for line
+
+
+def paired_bootstrap(metric: Metric, systems: Texts, references: Texts, seed: int) -> float:
+    """The two-sided p-value, from resampled test sets (Koehn 2004; Riezler and Maxwell 2005).
+
+    It is the share of them whose difference strays from the mean one by at least the real
+    difference. A tie counts, so that equal systems get 1.
+    """
+    # sacreBLEU's own test calls these two methods, but it finds equal systems to differ.
+    first, second = (
+        np.array(metric._extract_corpus_statistics(hypotheses, references))
+        for hypotheses in systems
+    )
+
+    def difference(weights: np.ndarray) -> float:
+        own, other = (
+            metric._compute_score_from_stats((weights @ s).tolist()) for s in (first, second)
+        )
+        return own.score - other.score
+
+    rng, size = np.random.default_rng(seed), len(first)
+    draws = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    resampled = np.array(list(map(difference, draws)))
+    strays = abs(resampled - resampled.mean()) >= abs(difference(np.ones(size, int)))
+    return (int(strays.sum()) + 1) / (RESAMPLES + 1)
+
+
+# BLEU and chrF, through sacreBLEU.
 
 _MARKED_LINES = 0.02  # fewer may be a text's own
 

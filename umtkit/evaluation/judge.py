@@ -6,21 +6,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.files.lexicon import FREQUENT_WORDS
-from umtkit.alignment.induction.anchor_contexts import AnchorContexts
-from umtkit.alignment.induction.cooccurrence import pair_counts
-from umtkit.alignment.retrieval.csls import mutual_choices
-from umtkit.alignment.verdict.confirmation import confirmed_in_text
-from umtkit.alignment.verdict.verdict import Verdict, VerdictSettings
+from umtkit.alignment.confirmation import AnchorContexts, confirmed_in_text
+from umtkit.alignment.words import AlignerSettings, align_words
 from umtkit.data.corpus import Corpus, Sentence
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import Model
 from umtkit.decoding.retokenized import Retokenized
-from umtkit.evaluation.contest import Remembering
-from umtkit.evaluation.criterion import Criterion
-from umtkit.phrase.known_pairs import aligned_words, packed_pairs
+from umtkit.evaluation.criterion import Criterion, Remembering
+from umtkit.lexicon.contexts import pair_counts
+from umtkit.lexicon.csls import mutual_choices
+from umtkit.lexicon.files import FREQUENT_WORDS
+from umtkit.lexicon.verdict import Verdict, VerdictSettings
 from umtkit.phrase.system import phrase_system_in
-from umtkit.phrase.word_alignment import AlignerSettings, align_words
+from umtkit.phrase.terms import aligned_words, packed_pairs
 from umtkit.text.preprocessing import Preprocessing
 
 # Lower than induce's, whose lexicon is fitted to the counts that confirm it.

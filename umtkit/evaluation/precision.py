@@ -1,7 +1,7 @@
 """How often a lexicon's candidates are right, by a gold dictionary."""
 
-from umtkit.alignment.files.lexicon import Lexicon, as_known
 from umtkit.errors import InputError
+from umtkit.lexicon.files import Lexicon, as_known
 
 RANKS = (1, 5, 10)
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from umtkit.data.leaks import leaked_lines
 from umtkit.data.sifting import guesser_for, sample_of
 from umtkit.files import plain_tokens, read_lines
-from umtkit.runtime.processes import count_lines
+from umtkit.runtime.streams import count_lines
 
 ENOUGH_TOKENS = 100_000
 FEWEST_USES = 20  # of a word on average. A smaller text will do if its words repeat that often

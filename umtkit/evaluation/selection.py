@@ -4,15 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from umtkit.alignment.verdict.verdict import Verdict
 from umtkit.data.texts import Texts
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.evaluation.contest import Figures, Remembering, contested
+from umtkit.evaluation.criterion import Figures, Remembering, contested
 from umtkit.evaluation.judge import Judge
 from umtkit.files import plain_tokens, write_json
-from umtkit.runtime.overlap import check_apart
+from umtkit.lexicon.verdict import Verdict
 from umtkit.runtime.progress import log
-from umtkit.runtime.staging import check_replaceable, staged_folder
+from umtkit.runtime.staging import check_apart, check_replaceable, staged_folder
 from umtkit.text.preprocessing import Preprocessing
 
 SELECTION = "selection.json"  # in the chosen model's folder

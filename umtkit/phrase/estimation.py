@@ -10,28 +10,36 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.induction.aligned_contexts import Translated
-from umtkit.alignment.induction.cooccurrence import pair_counts
-from umtkit.alignment.induction.reinduction import Inducer, Lexicons, conditional
-from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates
+from umtkit.alignment.words import WordAlignment, align_words
 from umtkit.data.corpus import Packed, Sentence, join
-from umtkit.data.parallel import LONGEST_IN_A_PAIR
-from umtkit.data.texts import Texts
+from umtkit.data.texts import LONGEST_IN_A_PAIR, Texts
 from umtkit.errors import MethodFailed
+from umtkit.lexicon.aligned_contexts import Translated
+from umtkit.lexicon.contexts import pair_counts
+from umtkit.lexicon.reinduction import Inducer, Lexicons, conditional
+from umtkit.lexicon.spelling import NO_COGNATES, Cognates
 from umtkit.phrase.concord import ConcordFinder
-from umtkit.phrase.extraction import extract_table
-from umtkit.phrase.known_pairs import aligned_words, packed_pairs
-from umtkit.phrase.length import fit_word_bonus, length_ratio, token_sizes
-from umtkit.phrase.ngram_index import index_phrases
+from umtkit.phrase.extraction import extract_table, index_phrases
 from umtkit.phrase.omissions import lost_tokens
-from umtkit.phrase.reordering import distortion_costs, uniform_distortion_costs
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.table import PhraseTable
-from umtkit.phrase.terms import Term, listed_pairs, with_terms
-from umtkit.phrase.weights import Weights, completed, for_relatives
-from umtkit.phrase.word_alignment import WordAlignment, align_words
-from umtkit.phrase.word_order import Swaps, find_swaps, freed
+from umtkit.phrase.terms import Term, aligned_words, listed_pairs, packed_pairs, with_terms
+from umtkit.phrase.weights import (
+    Weights,
+    completed,
+    fit_word_bonus,
+    for_relatives,
+    length_ratio,
+    token_sizes,
+)
+from umtkit.phrase.word_order import (
+    Swaps,
+    distortion_costs,
+    find_swaps,
+    freed,
+    uniform_distortion_costs,
+)
 from umtkit.phrase.word_table import word_table
 from umtkit.statistical.target_models import TargetModels
 from umtkit.threads import parallel_map

@@ -6,17 +6,173 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.induction.cooccurrence import positions_of
-from umtkit.alignment.retrieval.search import Matches, insert
+from umtkit.alignment.words import WordAlignment
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed
-from umtkit.phrase.consistent_spans import consistent_spans, count_targets
-from umtkit.phrase.ngram_index import PhraseIndex
-from umtkit.phrase.table import FEATURES, LONGEST_PHRASE, PhraseTable
-from umtkit.phrase.word_alignment import WordAlignment
+from umtkit.lexicon.contexts import positions_of
+from umtkit.lexicon.search import Matches, insert
+from umtkit.phrase.table import FEATURES, LONGEST_PHRASE, NO_WORD, PhraseTable
 from umtkit.runtime.arrays import quantized
 from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.statistical.kneser_ney import pruning_floor
+
+# Numbering the phrases of a text, by sorting its positions as a suffix array does.
+
+
+class PhraseIndex(NamedTuple):
+    """A word's own id is its number. Longer phrases follow, in the order of a phrase table."""
+
+    text: Packed
+    order: np.ndarray  # the positions, by the words from each on
+    at: np.ndarray  # [position, length - 1]: the phrase that starts there, or -1 past the sentence
+    firsts: np.ndarray  # by phrase, where its occurrences start in `order`
+    counts: np.ndarray  # and how many there are
+    lengths: np.ndarray
+
+    def words(self, phrases: np.ndarray) -> np.ndarray:
+        """[phrases, LONGEST_PHRASE]"""
+        return _words(self, phrases)
+
+
+@kernel
+def _sorted_positions(grams: np.ndarray, size: int) -> np.ndarray:
+    """A counting sort on each column, from the last to the first."""
+    order, spare = np.arange(len(grams), dtype=np.int32), np.empty(len(grams), np.int32)
+    for column in range(grams.shape[1] - 1, -1, -1):
+        words, starts = grams[:, column].copy(), np.zeros(size + 2, np.int32)
+        for word in words:
+            starts[word + 2] += 1
+        starts = np.cumsum(starts)
+        for position in order:
+            spare[starts[words[position] + 1]] = position
+            starts[words[position] + 1] += 1
+        order, spare = spare, order
+    return order
+
+
+@kernel
+def index_phrases(text: Packed, size: int) -> PhraseIndex:
+    """`size` is that of the vocabulary."""
+    at = np.full((len(text.ids), LONGEST_PHRASE), NO_WORD, np.int32)  # first words, then numbers
+    for sentence in range(len(text.starts) - 1):
+        for position in range(text.starts[sentence], text.starts[sentence + 1]):
+            for column in range(min(LONGEST_PHRASE, text.starts[sentence + 1] - position)):
+                at[position, column] = text.ids[position + column]
+    order = _sorted_positions(at, size)
+    room = size + (LONGEST_PHRASE - 1) * len(order)
+    firsts, counts = np.zeros((2, room), np.int32)
+    lengths, phrases = np.ones(room, np.int8), size
+    words, numbers = np.full((2, LONGEST_PHRASE), NO_WORD, np.int32)  # of the position before
+    for rank, position in enumerate(order):
+        is_new = False
+        for column in range(LONGEST_PHRASE):
+            word = at[position, column]
+            is_new, words[column] = is_new or word != words[column], word
+            if word != NO_WORD:
+                if is_new:
+                    numbers[column] = phrases if column else word
+                    firsts[numbers[column]], lengths[numbers[column]] = rank, column + 1
+                    phrases += column > 0
+                at[position, column] = numbers[column]
+                counts[numbers[column]] += 1
+    return PhraseIndex(text, order, at, firsts[:phrases], counts[:phrases], lengths[:phrases])
+
+
+@kernel
+def _words(index: PhraseIndex, phrases: np.ndarray) -> np.ndarray:
+    words = np.full((len(phrases), LONGEST_PHRASE), NO_WORD, np.int32)
+    for row, phrase in enumerate(phrases):
+        words[row, 0] = phrase
+        if index.lengths[phrase] > 1:
+            position = index.order[index.firsts[phrase]]
+            for column in range(index.lengths[phrase]):
+                words[row, column] = index.text.ids[position + column]
+    return words
+
+
+# The phrase pairs that a word alignment allows: no link leads out of them.
+
+# The target's aligned words, the unaligned ones that may join in at each edge, and its count.
+_SPAN = np.dtype(
+    [
+        ("low", np.int32),
+        ("size", np.int8),
+        ("left", np.int8),
+        ("right", np.int8),
+        ("weight", np.float32),
+    ],
+    align=True,
+)
+
+
+@kernel
+def consistent_spans(
+    src: Packed,
+    tgt: Packed,
+    alignment: WordAlignment,
+    weights: np.ndarray,
+    lost: np.ndarray,
+    omission_weight: float,
+) -> np.ndarray:
+    """For each source phrase, the target words that no link leaves. A weight of 0 means none."""
+    # The first and last position that each token is aligned with, in either direction.
+    lows = (
+        np.full(len(src.ids), len(tgt.ids), np.int32),
+        np.full(len(tgt.ids), len(src.ids), np.int32),
+    )
+    highs = np.full(len(src.ids), -1, np.int32), np.full(len(tgt.ids), -1, np.int32)
+    for side in range(2):
+        for position, other in enumerate(alignment[side]):
+            if other >= 0:
+                for owner, token, partner in (
+                    (side, position, np.int64(other)),
+                    (1 - side, np.int64(other), position),
+                ):
+                    lows[owner][token] = min(lows[owner][token], partner)
+                    highs[owner][token] = max(highs[owner][token], partner)
+    spans = np.zeros((len(src.ids), LONGEST_PHRASE), _SPAN)
+    for sentence, sentence_weight in enumerate(weights):
+        for start in range(src.starts[sentence], src.starts[sentence + 1]):
+            low, high, weight = len(tgt.ids), -1, sentence_weight
+            for last in range(start, min(start + LONGEST_PHRASE, src.starts[sentence + 1])):
+                low, high = min(low, lows[0][last]), max(high, highs[0][last])
+                weight = sentence_weight * omission_weight if lost[last] else weight
+                room = LONGEST_PHRASE - 1 - (high - low)
+                is_consistent = high >= 0 and room >= 0
+                for place in range(low, high + 1 if is_consistent else low):
+                    is_consistent &= lows[1][place] >= start and highs[1][place] <= last
+                if is_consistent:
+                    left = right = 0
+                    while (
+                        left < min(room, low - tgt.starts[sentence])
+                        and highs[1][low - left - 1] < 0
+                    ):
+                        left += 1
+                    while (
+                        right < min(room, tgt.starts[sentence + 1] - high - 1)
+                        and highs[1][high + right + 1] < 0
+                    ):
+                        right += 1
+                    span = spans[start, last - start]
+                    span["low"], span["size"], span["weight"] = low, high - low + 1, weight
+                    span["left"], span["right"] = left, right
+    return spans
+
+
+@kernel
+def count_targets(spans: np.ndarray, tgt: PhraseIndex) -> tuple[np.ndarray, int]:
+    """How often each target phrase is in a pair, and how many occurrences of pairs there are."""
+    counts, found = np.zeros(len(tgt.counts), np.float32), 0
+    for span in spans.ravel():
+        end = span["low"] + span["size"]
+        for first in range(span["low"] - span["left"], span["low"] + (span["weight"] > 0)):
+            for stop in range(end, min(end + span["right"], first + LONGEST_PHRASE) + 1):
+                counts[tgt.at[first, stop - first - 1]] += span["weight"]
+                found += 1
+    return counts, found
+
+
+# Extracting phrase pairs from word-aligned sentences, and scoring them (Koehn et al. 2003).
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz.distance import Prefix
 from scipy import sparse
 
-from umtkit.alignment.spelling.transliteration import Transliterator
 from umtkit.config import Settings, setting
+from umtkit.lexicon.spelling import Transliterator
 from umtkit.text.scripts import is_spelled_word, script_of
 from umtkit.text.vocabulary import Vocabulary
 

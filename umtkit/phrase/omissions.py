@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from umtkit.alignment.words import WordAlignment
 from umtkit.config import Settings, setting
 from umtkit.data.corpus import Packed
-from umtkit.phrase.word_alignment import WordAlignment
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from umtkit.alignment.induction.count_vectors import well_known
-from umtkit.alignment.induction.reinduction import InductionSettings
+from umtkit.alignment.words import AlignerSettings
 from umtkit.config import Settings, changed, choice, group, known, preset_values, setting, updated
+from umtkit.lexicon.count_vectors import well_known
+from umtkit.lexicon.reinduction import InductionSettings
 from umtkit.phrase.concord import ConcordSettings
 from umtkit.phrase.decoder import SearchSettings
 from umtkit.phrase.extraction import TableSettings
 from umtkit.phrase.guesses import GuessSettings
-from umtkit.phrase.length import LengthSettings
 from umtkit.phrase.omissions import OmissionSettings
-from umtkit.phrase.reordering import ReorderingSettings
 from umtkit.phrase.terms import TermSettings
-from umtkit.phrase.weights import Weights
-from umtkit.phrase.word_alignment import AlignerSettings
-from umtkit.phrase.word_order import OrderSettings
+from umtkit.phrase.weights import LengthSettings, Weights
+from umtkit.phrase.word_order import OrderSettings, ReorderingSettings
 from umtkit.phrase.word_table import WordTableSettings
 from umtkit.text.vocabulary import Vocabulary
 

@@ -9,25 +9,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.files.lexicon import Lexicon
-from umtkit.alignment.spelling.cognates import NO_COGNATES, Cognates, with_graphones
 from umtkit.config import known, updated
 from umtkit.data.corpus import Sentence, unpack
-from umtkit.data.parallel import SIDES, WAYS
 from umtkit.data.pieces import NBest, Scored, in_pieces, n_best_in_pieces
+from umtkit.data.texts import SIDES, WAYS
 from umtkit.errors import InputError
 from umtkit.files import read_json, write_json
+from umtkit.lexicon.files import Lexicon
+from umtkit.lexicon.spelling import NO_COGNATES, Cognates, with_graphones
 from umtkit.phrase.concord import Concord
 from umtkit.phrase.constraints import Constraints
 from umtkit.phrase.decoder import PhraseDecoder
 from umtkit.phrase.guesses import Guesser
-from umtkit.phrase.moses import write_moses
-from umtkit.phrase.reordering import uniform_distortion_costs
 from umtkit.phrase.settings import DEFAULTS, EstimationSettings
-from umtkit.phrase.table import PhraseTable
+from umtkit.phrase.table import PhraseTable, write_moses
 from umtkit.phrase.terms import Term
 from umtkit.phrase.weights import Weights
-from umtkit.phrase.word_order import WordOrder, word_order
+from umtkit.phrase.word_order import WordOrder, uniform_distortion_costs, word_order
 from umtkit.phrase.word_table import lexicon_matrix, matrix_lexicon, word_table
 from umtkit.runtime.arrays import deflated, read_arrays, write_arrays
 from umtkit.statistical.ngrams import NgramModel

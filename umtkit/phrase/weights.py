@@ -1,9 +1,15 @@
 """The weights of the phrase decoder's features."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
+
 from umtkit.config import AUTO, Settings, setting
+from umtkit.data.corpus import lengths_of
+from umtkit.data.texts import Texts
+from umtkit.text.vocabulary import Vocabulary
 
 _LEAST_TRUST = 0.25
 
@@ -51,3 +57,57 @@ def for_relatives(usual: Weights, cognates: float) -> Weights:
 
 def completed(given: Weights, automatic: Weights) -> Weights:
     return replace(automatic, **{name: own for name, own in vars(given).items() if own is not AUTO})
+
+
+# Setting a system's word bonus without parallel text.
+
+
+@dataclass(frozen=True)
+class LengthSettings(Settings):
+    # The last words that a bonus buys are mostly wrong.
+    aim: float = setting(0.99, "Share of the expected length that the word bonus aims at", 0.1, 2)
+    letters: float = setting(0.5, "Share of a length that is in letters, and not in tokens", high=1)
+    tolerance: float = setting(1.25, "Factor within which word entropies bound the ratio", low=1)
+    enough_pairs: int = setting(100, "Sentence pairs from which the ratio is counted in them", 1)
+    reach: float = setting(2.0, "How far the word bonus may move from weights.word_bonus")
+    bisections: int = setting(7, "Steps of the search for it", 1, 50)
+    skipped: int = setting(3, "Of those, where it starts from the last round's bonus")
+    beam: int = setting(5, "Beam of that search", 1, 1000)
+
+
+def length_ratio(texts: Texts, settings: LengthSettings) -> float:
+    """How many tokens of the second language it takes to translate one of the first.
+
+    Mean sentence lengths tell this well, unless the texts are of different kinds. So the ratio
+    is kept near a rougher one: the less a token says, the more of them a language needs.
+    """
+    corpora, parallel = texts.corpora, texts.parallel
+    if parallel.size >= settings.enough_pairs:
+        return float(lengths_of(parallel.tgt).sum() / lengths_of(parallel.src).sum())
+    # Cutting long lines shortens the wordier language more.
+    lengths = texts.line_lengths or [corpus.mean_length for corpus in corpora]
+    shares = (corpus.vocabulary.counts / len(corpus.packed.ids) for corpus in corpora)
+    src, tgt = (1 - own @ np.log(own) for own in shares)
+    rough, tolerance = src / tgt, settings.tolerance
+    return float(np.clip(lengths[1] / lengths[0], rough / tolerance, rough * tolerance))
+
+
+def token_sizes(words: Sequence[str], known: Vocabulary, settings: LengthSettings) -> np.ndarray:
+    """1 for a token of usual length. A decoder favours short words, and so would say too little."""
+    letters = np.array([len(word) for word in words])
+    usual = np.average(letters[: len(known)], weights=known.counts)
+    return 1 + settings.letters * (np.where(letters, letters, usual) / usual - 1)
+
+
+def fit_word_bonus(
+    output_tokens: Callable[[float], float],
+    wanted: float,
+    around: float,
+    reach: float,
+    bisections: int,
+) -> float:
+    """The bonus, within `reach` of `around`, at which the output has the wanted length."""
+    for _ in range(bisections):
+        reach /= 2
+        around += reach if output_tokens(around) < wanted else -reach
+    return around

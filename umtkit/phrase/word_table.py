@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from umtkit.alignment.files.lexicon import Lexicon, probabilities
 from umtkit.config import Settings, setting
+from umtkit.lexicon.files import Lexicon, probabilities
 from umtkit.phrase.omissions import OmissionSettings, without_counterpart
 from umtkit.phrase.table import FEATURES, NO_WORD, PhraseTable, phrase_rows
 from umtkit.text.vocabulary import Vocabulary

@@ -12,8 +12,7 @@ from umtkit.ledger import STATE, Ledger, inputs_of, owned
 from umtkit.pipeline.variables import Variables
 from umtkit.runtime.journal import JOURNAL, check_journal
 from umtkit.runtime.locks import sweep
-from umtkit.runtime.overlap import check_apart
-from umtkit.runtime.staging import check_partial
+from umtkit.runtime.staging import check_apart, check_partial
 
 _NEURAL_TRAINERS = ("backtranslate", "train", "train-dual")
 

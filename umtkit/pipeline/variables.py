@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from umtkit.errors import InputError, SettingError
-from umtkit.runtime.overlap import check_outside
-from umtkit.runtime.staging import is_stream
+from umtkit.runtime.staging import check_outside, is_stream
 
 
 class Variable(NamedTuple):

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from umtkit.report.charts import bar, curves
-from umtkit.report.markup import Markup, figure, grid, note, table, tag, text
+from umtkit.report.markup import Markup, bar, curves, figure, grid, note, table, tag, text
 from umtkit.report.work import Work
 from umtkit.training.curves import METRICS, STEPS
 

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from umtkit.alignment.folder import LEXICONS
-from umtkit.alignment.verdict.verdict import REPORT
 from umtkit.decoding.card import NO_CARD, Card
 from umtkit.decoding.model import MANIFEST
 from umtkit.errors import InputError
 from umtkit.evaluation.table import Scores, collect_scores
 from umtkit.files import read_json
 from umtkit.ledger import RESULTS, Ledger
+from umtkit.lexicon.verdict import REPORT
 from umtkit.report.model_card import Described
 from umtkit.runtime.journal import JOURNAL, read_journal
 from umtkit.runtime.staging import RUN

@@ -3,16 +3,47 @@
 An output folder has a marker, such as `model.json`, which lists the other files with digests.
 """
 
+import hashlib
 import json
 import re
 import shlex
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from umtkit.runtime.digests import digests_of, names_in
+from umtkit.threads import parallel_map
 from umtkit.version import __version__
+
+# SHA-256 digests of files, and of the files in a folder.
+
+# What systems and editors leave in a folder, and do not show there.
+_HIDDEN = re.compile(r"/(\.|~\$|__MACOSX/|(thumbs\.db|ehthumbs\.db|desktop\.ini|Icon\r)$)", re.I)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def digests_of(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    names = list(names)
+    return dict(zip(names, parallel_map(digest_of, (folder / name for name in names)), strict=True))
+
+
+def names_in(folder: Path) -> list[str]:
+    """Its files, at any depth."""
+    files = filter(Path.is_file, folder.rglob("*"))
+    return sorted(path.relative_to(folder).as_posix() for path in files)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """The same, less what is hidden or lies in a hidden folder."""
+    return [folder / name for name in names_in(folder) if not _HIDDEN.search(f"/{name}")]
+
+
+# Telling the files that umtkit wrote from the user's, by their content.
 
 CHECKSUMS, FILES = "checksums", "files"  # in a marker: what loading a model reads, and the rest
 Listing = dict[str, str | None]  # each file's digest, or None if any content may be replaced

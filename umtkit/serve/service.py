@@ -1,28 +1,70 @@
 """A model folder's directions, for many threads. It follows the folder as that changes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import islice, permutations
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, TypeVar
 
+from umtkit.data.corpus import Sentence
+from umtkit.data.pieces import in_pieces
 from umtkit.decoding.card import RECORD
 from umtkit.decoding.documents.formats import for_documents
 from umtkit.decoding.doubts.doubter import Doubted, Doubter
 from umtkit.decoding.model import MANIFEST, Model
-from umtkit.decoding.raw.wrong_language import known_share
-from umtkit.documents.document import Document
-from umtkit.documents.splicing import Translate
+from umtkit.decoding.raw import known_share
+from umtkit.decoding.systems import Translator
+from umtkit.documents.document import Document, Translate
 from umtkit.errors import InputError, UmtError
 from umtkit.report.model_card import Described
 from umtkit.runtime.progress import log
 from umtkit.serve.editor import Correction, Editor
 from umtkit.serve.parameters import MOST_CHARACTERS
-from umtkit.serve.turns import TakingTurns, Turns
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.tokenizer import Tokenizer
+from umtkit.threads import Result
+
+# Sharing a model among requests. A long one works in short turns, and others come between.
+
+Work = TypeVar("Work", bound=Sized)
+
+TOKENS_A_TURN = 400
+
+
+class Turns:
+    """One thread does all the work, in the order of asking: translators keep state."""
+
+    def __init__(self) -> None:
+        self._worker = ThreadPoolExecutor(1)
+
+    def map(
+        self, function: Callable[[list[Work]], list[Result]], items: Sequence[Work], size: int
+    ) -> Iterator[Result]:
+        """A turn has items whose lengths add up to about `size`."""
+        turn, length = [], 0
+        for number, item in enumerate(items, 1):
+            turn.append(item)
+            length += len(item) + 1
+            if length >= size or number == len(items):
+                yield from self._worker.submit(function, turn).result()
+                turn, length = [], 0
+
+
+class TakingTurns:
+    def __init__(self, translator: Translator, turns: Turns) -> None:
+        self._translator, self._turns = translator, turns
+
+    def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        def in_turns(cut: Sequence[Sentence]) -> list[Sentence]:
+            return list(self._turns.map(self._translator.translate, cut, TOKENS_A_TURN))
+
+        return in_pieces(in_turns, sentences, TOKENS_A_TURN)
+
+
+# A model folder's directions, for many threads. It follows the folder as that changes.
 
 _DETECTED_LETTERS = 2000
 _DOUBTED_A_TURN = 400  # characters

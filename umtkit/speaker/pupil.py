@@ -6,10 +6,10 @@ from itertools import chain
 from pathlib import Path
 
 from umtkit.alignment.counts import CountSettings, induce_lexicon
-from umtkit.alignment.files.lexicon import entries_of
 from umtkit.config import Settings, group, setting
 from umtkit.data.corpus import Corpus
 from umtkit.data.texts import Texts
+from umtkit.lexicon.files import entries_of
 from umtkit.phrase.estimation import PhraseEstimator
 from umtkit.phrase.system import PhraseSystem
 from umtkit.phrase.terms import LISTED, Term, TermSettings, listed_pairs, with_terms

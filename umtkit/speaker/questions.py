@@ -14,14 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from umtkit.config import Settings, setting
-from umtkit.decoding.doubts.doubter import Doubter, Word
-from umtkit.decoding.doubts.words import words_in
+from umtkit.decoding.doubts.doubter import Doubter, Word, words_in
 from umtkit.decoding.model import Model
 from umtkit.errors import InputError
 from umtkit.files import plain_tokens, read_lines
 from umtkit.runtime.progress import progress
 from umtkit.runtime.streams import in_chunks
-from umtkit.speaker.table import (
+from umtkit.speaker.answers import (
     ANSWER,
     LANGUAGE,
     LONGEST_TERM,

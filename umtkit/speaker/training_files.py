@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from umtkit.data.parallel import NO_PAIRS, Parallel
-from umtkit.data.texts import Texts
+from umtkit.data.texts import NO_PAIRS, Parallel, Texts
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.errors import InputError
 from umtkit.files import read_json
 from umtkit.phrase.system import phrase_system_in
-from umtkit.speaker.answer_file import AnswerFile
-from umtkit.speaker.table import Answer
+from umtkit.speaker.answers import Answer, AnswerFile
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rapidfuzz.process import extractOne
 
 from umtkit.errors import InputError
 from umtkit.files import plain_tokens, read_lines, write_lines
-from umtkit.runtime.processes import count_lines
+from umtkit.runtime.streams import count_lines
 from umtkit.text.scripts import romanized
 from umtkit.text.sentences import ends_sentence
 from umtkit.text.spans import is_verbatim

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from umtkit.errors import InputError
 from umtkit.files import plain_tokens, write_lines
-from umtkit.runtime.processes import count_lines
+from umtkit.runtime.streams import count_lines
 from umtkit.text.affixes import learn_layers
 from umtkit.text.compounds import CompoundSplitter
 from umtkit.text.scripts import is_spelled_word, lacks_spaces

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from umtkit.errors import InputError
 from umtkit.files import opened, plain_tokens, read_lines, read_tokens
-from umtkit.runtime.processes import count_lines
+from umtkit.runtime.streams import count_lines
 from umtkit.text import compounds, morphs, unspaced
 from umtkit.text.compounds import CompoundSplitter
 from umtkit.text.morphs import MorphSplitter

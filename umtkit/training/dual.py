@@ -13,12 +13,17 @@ from umtkit.decoding.card import Card
 from umtkit.decoding.language_model import LanguageModel, read_language_model
 from umtkit.decoding.model import MANIFEST
 from umtkit.errors import InputError
-from umtkit.models.networks import DIRECTIONS, Networks
+from umtkit.networks.networks import DIRECTIONS, Networks
 from umtkit.runtime.devices import pick_device
 from umtkit.runtime.staging import check_replaceable
-from umtkit.training.dual_reward import DualReward, RewardSettings
-from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
-from umtkit.training.network_learner import NetworkLearner, networks_of
+from umtkit.training.network_learner import (
+    MonolingualSettings,
+    NetworkLearner,
+    networks_of,
+    parallel_updates,
+    round_text,
+)
+from umtkit.training.objectives import DualReward, RewardSettings
 from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import NoisyPairs

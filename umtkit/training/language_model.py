@@ -16,8 +16,8 @@ from umtkit.decoding.language_model import ITSELF, NeuralLanguageModel
 from umtkit.decoding.model import MANIFEST
 from umtkit.errors import SettingError
 from umtkit.files import rereader
-from umtkit.models.layers import NetworkSettings
-from umtkit.models.networks import Networks
+from umtkit.networks.layers import NetworkSettings
+from umtkit.networks.networks import Networks
 from umtkit.runtime.devices import pick_device
 from umtkit.runtime.staging import check_replaceable
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner

@@ -9,13 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from umtkit.alignment.files.lexicon import check_fit
 from umtkit.alignment.folder import read_shared_space
 from umtkit.config import choice, group, setting
 from umtkit.data.corpus import Sentence
-from umtkit.data.noise import Noise
-from umtkit.data.parallel import SIDES
-from umtkit.data.texts import Texts
+from umtkit.data.texts import SIDES, Texts
 from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.neural import NeuralSystem
@@ -23,19 +20,85 @@ from umtkit.decoding.pivot import Pivot
 from umtkit.decoding.systems import DEFAULT_BEAM, TwoWay
 from umtkit.errors import SettingError
 from umtkit.files import write_tokens
-from umtkit.models.networks import DIRECTIONS, Networks, side_by_side
+from umtkit.lexicon.files import check_fit
+from umtkit.networks.networks import DIRECTIONS, Networks, side_by_side
+from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
+from umtkit.phrase.system import PhraseSystem
 from umtkit.runtime import ranks
 from umtkit.runtime.devices import pick_device
 from umtkit.runtime.staging import check_replaceable
-from umtkit.training.adversary import Adversary, DiscriminatorSettings
-from umtkit.training.monolingual import MonolingualSettings, parallel_updates, round_text
-from umtkit.training.network_learner import NetworkLearner, networks_of
-from umtkit.training.objectives import cross_entropy
+from umtkit.training.network_learner import (
+    MonolingualSettings,
+    NetworkLearner,
+    networks_of,
+    parallel_updates,
+    round_text,
+)
+from umtkit.training.objectives import Adversary, DiscriminatorSettings, cross_entropy
+from umtkit.training.phrase_rounds import load_phrase_system
 from umtkit.training.rounds import Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
-from umtkit.training.sources import LivePairs, MaskedPairs, NoisyPairs, PairSource
-from umtkit.training.teacher import teacher_of
+from umtkit.training.sources import LivePairs, MaskedPairs, Noise, NoisyPairs, PairSource
 from umtkit.training.trainer import Update, is_halved
+
+# A system that makes a network's training pairs. A phrase system can learn from it in return.
+
+FOLDER = "teacher"
+
+
+class Teacher:
+    """Stays as it is, so it has no state to save."""
+
+    def __init__(self, system: TwoWay) -> None:
+        self.system = system
+
+    def learn(self, pairs: Sequence[Pairs]) -> None:
+        pass
+
+    def save(self, folder: Path) -> None:
+        pass
+
+    def load(self, folder: Path) -> None:
+        pass
+
+
+class PhraseTeacher(Teacher):
+    """Is estimated anew from the network's translations, with the settings that first made it.
+
+    Each system's habits confirm its own mistakes. The other's pairs break them.
+    """
+
+    system: PhraseSystem
+
+    def __init__(
+        self, system: PhraseSystem, texts: Texts, learning: bool, vectors: Sequence[Path]
+    ) -> None:
+        super().__init__(system)
+        self._languages = texts.languages
+        known = system.target_models, system.dictionary, system.settings, vectors, system.terms
+        self._estimator = PhraseEstimator(texts, *known) if learning else None
+
+    def learn(self, pairs: Sequence[Pairs]) -> None:
+        if self._estimator:
+            earlier = Earlier.of(self.system)
+            self.system = self._estimator.estimate(pairs, self.system.weights[0], earlier)
+
+    def save(self, folder: Path) -> None:
+        Model(self._languages, self.system).write_files(folder / FOLDER)
+
+    def load(self, folder: Path) -> None:
+        self.system = load_phrase_system(folder / FOLDER)
+
+
+def teacher_of(
+    system: TwoWay, texts: Texts, learning: bool, vectors: Sequence[Path] = ()
+) -> Teacher:
+    if isinstance(system, PhraseSystem):
+        return PhraseTeacher(system, texts, learning, vectors)
+    return Teacher(system)
+
+
+# Training networks on monolingual text: denoising, back-translation and an adversary.
 
 BothSides = Sequence[list[Sentence]]
 

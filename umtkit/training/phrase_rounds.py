@@ -7,23 +7,22 @@ from typing import Any, cast
 
 import numpy as np
 
-from umtkit.alignment.files.lexicon import Lexicon, check_fit
 from umtkit.alignment.folder import read_lexicons, write_lexicons
-from umtkit.alignment.verdict.verdict import VERDICT, VerdictSettings
 from umtkit.config import group, setting
 from umtkit.data.corpus import Corpus, Sentence
-from umtkit.data.parallel import SIDES
-from umtkit.data.texts import Texts
+from umtkit.data.texts import SIDES, Texts
 from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model
 from umtkit.embeddings.origin import read_origins
 from umtkit.errors import SettingError
 from umtkit.evaluation.judge import FLOORS, POOR_CRITERION, verdict_of
 from umtkit.files import read_lines, write_json, write_tokens
+from umtkit.lexicon.files import Lexicon, check_fit
+from umtkit.lexicon.verdict import VERDICT, VerdictSettings
 from umtkit.phrase.estimation import Earlier, Pairs, PhraseEstimator
-from umtkit.phrase.known_pairs import read_dictionary
 from umtkit.phrase.settings import EstimationSettings
 from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.terms import read_dictionary
 from umtkit.phrase.weights import TrainingWeights, Weights
 from umtkit.phrase.word_table import lexicon_matrix
 from umtkit.runtime import stopping

@@ -106,7 +106,7 @@ def make_plan(
 def _encoder_weights(name: str, translates: bool) -> float:
     """Give the size of an encoder beside XLM-R base's. Refuse one that cannot do its job."""
     from umtkit.embeddings.hub import layer_weights, load_config
-    from umtkit.models.masked_encoder import check_family
+    from umtkit.networks.masked_encoder import check_family
 
     return layer_weights(check_family(name) if translates else load_config(name)) / BASE_WEIGHTS
 

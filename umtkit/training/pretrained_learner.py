@@ -10,22 +10,20 @@ import numpy as np
 from torch import Tensor
 
 from umtkit.data.corpus import Corpus, Sentence
-from umtkit.data.parallel import NO_PAIRS, Parallel
-from umtkit.data.texts import Texts
+from umtkit.data.texts import NO_PAIRS, Parallel, Texts
 from umtkit.decoding.model import Model
 from umtkit.decoding.pretrained import PretrainedSystem
 from umtkit.decoding.retokenized import Retokenized
 from umtkit.decoding.systems import TwoWay
 from umtkit.evaluation.criterion import copy_rate
-from umtkit.models.networks import DIRECTIONS
-from umtkit.models.prefix_lm import Masking, PrefixLM
+from umtkit.networks.networks import DIRECTIONS
+from umtkit.networks.prefix_lm import Masking, PrefixLM
 from umtkit.phrase.terms import LISTED, Term
 from umtkit.runtime import ranks
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.training.network_learner import EpochLearner
 from umtkit.training.neural_rounds import write_pairs
-from umtkit.training.pace import Pace
-from umtkit.training.pretrained_settings import PretrainedSettings
+from umtkit.training.pretrained_settings import Pace, PretrainedSettings
 from umtkit.training.sources import Batch, NoisyPairs
 from umtkit.training.trainer import Trainer, Update
 

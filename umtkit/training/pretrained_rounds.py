@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from umtkit.data.corpus import Corpus
-from umtkit.data.parallel import Bitexts, Parallel
-from umtkit.data.texts import Texts
+from umtkit.data.texts import Bitexts, Parallel, Texts
 from umtkit.decoding.card import Card
 from umtkit.decoding.model import MANIFEST, Model, load_system
 from umtkit.decoding.pretrained import PretrainedSystem
@@ -20,8 +19,8 @@ from umtkit.decoding.systems import TwoWay
 from umtkit.embeddings.hub import layer_weights, revision_of
 from umtkit.errors import SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
-from umtkit.models.masked_encoder import check_family
-from umtkit.models.prefix_lm import PrefixLM
+from umtkit.networks.masked_encoder import check_family
+from umtkit.networks.prefix_lm import PrefixLM
 from umtkit.phrase.system import phrase_system_in
 from umtkit.phrase.terms import Term
 from umtkit.runtime import ranks

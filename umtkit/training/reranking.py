@@ -8,9 +8,9 @@ from umtkit.decoding.neural import NeuralSystem
 from umtkit.decoding.reranked import RerankedSystem, RerankWeights
 from umtkit.decoding.systems import DEFAULT_BEAM, System
 from umtkit.errors import InputError
-from umtkit.models.networks import side_by_side
-from umtkit.phrase.length import fit_word_bonus
+from umtkit.networks.networks import side_by_side
 from umtkit.phrase.system import PhraseSystem
+from umtkit.phrase.weights import fit_word_bonus
 
 
 def train_reranker(

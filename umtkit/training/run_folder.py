@@ -12,11 +12,10 @@ from umtkit.decoding.model import MANIFEST
 from umtkit.errors import UmtError
 from umtkit.files import read_json, write_json
 from umtkit.runtime import ranks
-from umtkit.runtime.digests import digest_of
+from umtkit.runtime.authorship import digest_of
 from umtkit.runtime.locks import remove
-from umtkit.runtime.overlap import check_apart
 from umtkit.runtime.progress import log
-from umtkit.runtime.staging import RUN, SELECTED, partial_name, staged_folder
+from umtkit.runtime.staging import RUN, SELECTED, check_apart, partial_name, staged_folder
 from umtkit.version import __version__
 
 _CHECKPOINTS = "checkpoints"

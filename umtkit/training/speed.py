@@ -7,7 +7,7 @@ import numpy as np
 from umtkit.config import with_preset
 from umtkit.data.corpus import Corpus
 from umtkit.data.texts import Texts
-from umtkit.models.networks import DIRECTIONS, Networks, copied, side_by_side
+from umtkit.networks.networks import DIRECTIONS, Networks, copied, side_by_side
 from umtkit.runtime.devices import pick_device
 from umtkit.threads import thread_count
 from umtkit.training.neural_rounds import NeuralSettings

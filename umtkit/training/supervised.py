@@ -11,14 +11,14 @@ import numpy as np
 
 from umtkit.config import setting
 from umtkit.data.corpus import Corpus
-from umtkit.data.parallel import Bitext, Bitexts
+from umtkit.data.texts import Bitext, Bitexts
 from umtkit.decoding.model import MANIFEST
 from umtkit.decoding.neural import NeuralTranslator
 from umtkit.errors import SettingError
 from umtkit.evaluation.bleu import tokenized_bleu
 from umtkit.files import read_tokens
-from umtkit.models.networks import Networks
-from umtkit.models.seq2seq import Direction
+from umtkit.networks.networks import Networks
+from umtkit.networks.seq2seq import Direction
 from umtkit.runtime.devices import pick_device
 from umtkit.runtime.staging import check_replaceable
 from umtkit.training.network_learner import LearnerSettings, NetworkLearner, networks_of

@@ -3,21 +3,25 @@
 import math
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
+from torch.optim import Optimizer
 
 from umtkit.config import Settings, choice, setting
-from umtkit.data.batches import token_batches
+from umtkit.data.corpus import token_batches
 from umtkit.errors import MethodFailed, SettingError
-from umtkit.models.seq2seq import Seq2Seq
+from umtkit.networks.seq2seq import Seq2Seq
 from umtkit.runtime import ranks
+from umtkit.runtime.arrays import read_arrays, write_arrays
 from umtkit.runtime.devices import has_bfloat16
 from umtkit.threads import slices
 from umtkit.training.objectives import Objective
@@ -186,3 +190,35 @@ class Trainer:
 
     def mean_losses(self) -> dict[str, float]:
         return {name: round(fmean(losses), 4) for name, losses in self.losses.items()}
+
+
+# The state of a PyTorch module or optimiser, as a safetensors file.
+
+Part = nn.Module | Optimizer
+
+
+def save_parts(parts: dict[str, Part], folder: Path) -> None:
+    for name, part in parts.items():
+        tensors = part.state_dict()
+        if isinstance(part, Optimizer):
+            tensors = {
+                f"{parameter}.{moment}": value
+                for parameter, moments in tensors["state"].items()
+                for moment, value in moments.items()
+            }
+        arrays = {key: value.cpu().numpy() for key, value in tensors.items()}
+        write_arrays(folder / f"{name}.safetensors", arrays)
+
+
+def load_parts(parts: dict[str, Part], folder: Path) -> None:
+    for name, part in parts.items():
+        arrays = read_arrays(folder / f"{name}.safetensors")
+        tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
+        if isinstance(part, Optimizer):
+            moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+            for key, value in tensors.items():
+                parameter, moment = key.split(".")
+                moments[int(parameter)][moment] = value
+            part.load_state_dict(part.state_dict() | {"state": moments})
+        else:
+            part.load_state_dict(tensors)

@@ -3,9 +3,8 @@
 import re
 from itertools import count
 
-from umtkit.documents.document import Document
+from umtkit.documents.document import Document, Translate
 from umtkit.documents.segments import TAG, Tagged
-from umtkit.documents.splicing import Translate
 from umtkit.runtime.streams import in_chunks
 
 _NUMBER = re.compile(r"(?<![\w</])\d+")

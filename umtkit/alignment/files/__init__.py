@@ -1,1 +1,0 @@
-"""Lexicons and dictionaries on disk."""

@@ -1,1 +1,0 @@
-"""Comparing words by their contexts, counted in text."""

@@ -1,1 +1,0 @@
-"""Mapping two spaces of word vectors into one."""

@@ -1,1 +1,0 @@
-"""Finding each word's best matches in the other language."""

@@ -1,1 +1,0 @@
-"""What spelling says about two words being translations."""

@@ -1,1 +1,0 @@
-"""Whether a lexicon is right, judged with no gold data."""

@@ -1,1 +1,0 @@
-"""Translating raw text, and carrying across what is no word."""
