@@ -1,1 +1,1 @@
-"""The umt command: each module parses its options and calls the library."""
+"""The `umt` command, whose modules each parse their options and call the library."""

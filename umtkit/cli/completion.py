@@ -1,4 +1,4 @@
-"""`umt completion`."""
+"""The command `umt completion`, which prints a shell's completion script."""
 
 import click
 from click.shell_completion import get_completion_class

@@ -1,4 +1,4 @@
-"""What stands around every command that has an output: the checks, the journal and the ledger."""
+"""The guards around every command that has an output: the checks, the journal and the ledger."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ from umtkit.speaker.answers import check_no_answers
 
 
 def guarded(command: click.Command) -> click.Command:
+    """Make a command and its subcommands check their outputs first, and record their runs."""
     for subcommand in getattr(command, "commands", {}).values():
         guarded(subcommand)
     if (run := command.callback) and any(option.name == "output" for option in command.params):
@@ -46,7 +47,7 @@ def _guard(stack: ExitStack, context: click.Context, values: dict[str, Any]) -> 
     inputs = list(_paths(value for name, value in values.items() if not name.endswith("output")))
     if (values.get("preset") or "").endswith(".toml"):
         inputs.append(Path(values["preset"]))
-    if work := values.get("work"):  # it is read as a whole, but for its page
+    if work := values.get("work"):  # all of a work folder is input, except its HTML report
         inputs.remove(work)
         for output in outputs:
             if output.suffix != ".html":

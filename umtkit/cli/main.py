@@ -1,4 +1,7 @@
-"""The `umt` group. It turns every error that a user can act on into one line and a status."""
+"""The `umt` group, which finds each command and reports its errors.
+
+It turns every error that a user can act on into one line and an exit status.
+"""
 
 import gc
 import logging
@@ -72,14 +75,18 @@ def _command(name: str) -> click.Command:
 
 
 class Group(click.Group):
+    """A Click group that imports a command only when it is needed, and reports errors briefly."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Give the commands' names in the order of the help's sections."""
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        """Import a command and put its guards around it, or give None for an unknown name."""
         return _command(name) if name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """In sections, and wrapped where Click would cut a description short."""
+        """List the commands in sections, and wrap the descriptions that Click would cut short."""
         width = max(map(len, COMMANDS))
         for title, names in SECTIONS.items():
             firsts = ((_command(name).help or "").strip().partition("\n")[0] for name in names)
@@ -89,6 +96,7 @@ class Group(click.Group):
                 )
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run a command, and turn an error that a user can act on into one line and a status."""
         try:
             return super().invoke(ctx)
         except UmtError as error:

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The options that several commands share, and the functions that read their values."""
 
 import textwrap
 from collections import Counter
@@ -39,9 +39,11 @@ def _paths(names: str, values: dict[str, Any]) -> list[Path]:
 
 
 def encoding_of(what: str, *groups: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """A name alone is for the first group of parameters that is given; `what` says so in words.
+    """Add `--encoding`, which names the encoding of a command's input files.
 
-    It is never for all files, since those that umt wrote are UTF-8 and would be misread.
+    Each of the `groups` lists parameters. An encoding with no file is for the first group that is
+    given, and `what` says so in the help. It is never for all files, since those that umt wrote are
+    UTF-8 and would be misread.
     """
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
@@ -66,7 +68,7 @@ def encoding_of(what: str, *groups: str) -> Callable[[Callable[..., None]], Call
     return decorate
 
 
-# Options that several commands share.
+# Paths, texts, presets and other shared options.
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -78,20 +80,27 @@ BEAM = click.IntRange(1, 1000)
 
 
 def path_option(*names: str, help: str, folder: bool = False, **more: Any) -> Decorator:
+    """Make an option that takes a path, shown in the help as FILE or DIR."""
     metavar = "DIR" if folder else "FILE"
     return click.option(*names, type=PATH, metavar=metavar, help=help, **more)
 
 
 def output_option(**more: Any) -> Decorator:
-    """`cli/guard.py` knows an output by its name, and takes any other path for an input."""
+    """Make the option `-o`, which names what a command writes.
+
+    `cli/guard.py` knows an output by its name, and takes any other path for an input.
+    """
     return path_option("-o", "--output", **more)
 
 
 def files_by_language(name: str, help: str) -> Decorator:
+    """Make an option that takes a language and a file, and may be repeated."""
     return click.option(name, type=(str, PATH), multiple=True, metavar="LANG FILE", help=help)
 
 
 def stacked(*decorators: Decorator) -> Decorator:
+    """Join decorators into one, as if they were written above each other in this order."""
+
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -179,7 +188,7 @@ dictionary = stacked(
 
 
 def refuse_with_encoder(**given: object) -> None:
-    """Refuse the options that are only for a network of our own."""
+    """Refuse the options that are only for a network of our own, given beside `--pretrained`."""
     if names := [f"--{name.replace('_', '-')}" for name, value in given.items() if value]:
         raise SettingError(f"--pretrained is the whole network; leave out {', '.join(names)}")
 
@@ -192,6 +201,7 @@ def both(suffix: str, src: Item | None, tgt: Item | None) -> list[Item]:
 
 
 def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
+    """Read the sentence pairs of `--src-parallel` and `--tgt-parallel`, if those are given."""
     from umtkit.data.texts import NO_PAIRS, Parallel
 
     sides = both("-parallel", src, tgt)
@@ -201,7 +211,7 @@ def read_parallel(src: Path | None, tgt: Path | None) -> "Parallel":
 def texts(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that name a trainer's two texts, and pass those on as `texts`.
 
-    They take in the pairs of `parallel_files`, if the command has those options.
+    The texts include the pairs of `parallel_files`, if the command has those options.
     """
 
     @token_files
@@ -223,6 +233,7 @@ def texts(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def is_small(size: str, device: str) -> bool:
+    """Say whether `--size` asks for a preset's small form, as `auto` does on a CPU."""
     from umtkit.runtime.devices import pick_device
 
     return pick_device(device).type == "cpu" if size == "auto" else size == "small"
@@ -236,7 +247,7 @@ def settled(
     small: bool = False,
     table: str = "",
 ) -> Some:
-    """The settings after a preset, this command's `table` of a plan, and `--set`, in that order."""
+    """Apply a preset, this command's `table` of a plan, and `--set` to defaults, in that order."""
     name = table or click.get_current_context().command.name or ""
     return with_overrides(with_plan(with_preset(defaults, preset, small), plan, name), overrides)
 
@@ -256,10 +267,11 @@ def _table(settings: Settings) -> Iterator[str]:
 
 
 def settings_of(place: str, **others: str) -> Decorator:
-    """`place` is `module:name` of the defaults, their class, or a table of methods with defaults.
+    """Add `--set` and `--list-settings` for the settings that `place` names.
 
-    It is imported only for the list, since it may need PyTorch. `others` has the settings that
-    take its place when an option is given.
+    `place` is `module:name` of the defaults, their class, or a table of methods with defaults. It
+    is imported only for the list, since it may need PyTorch. `others` has, by the name of an
+    option, the settings that take its place when that option is given.
     """
 
     def show(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
@@ -295,7 +307,7 @@ def settings_of(place: str, **others: str) -> Decorator:
         click.option(
             "--list-settings",
             is_flag=True,
-            # Click reads it after the eager options, and before it misses a required one.
+            # Click reads it after the eager options, and before it checks for required ones.
             expose_value=False,
             callback=show,
             help="List the settings, as the other options make them.",
@@ -303,11 +315,17 @@ def settings_of(place: str, **others: str) -> Decorator:
     )
 
 
-# An option that takes one value and is given two. Click alone would keep the last.
+# Refusing repeated options.
 
 
 class RefusingRepeats(click.Command):
+    """A command that refuses an option which takes one value and is given several.
+
+    Click alone would keep the last.
+    """
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Count how often each option is given, and refuse repeats before parsing as usual."""
         *_, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
             single = isinstance(option, click.Option) and not (option.multiple or option.is_flag)

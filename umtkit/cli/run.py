@@ -1,4 +1,4 @@
-"""`umt run`."""
+"""The command `umt run`, which trains a model from raw text through all the stages."""
 
 import shlex
 from pathlib import Path
@@ -33,7 +33,7 @@ def _print_rules(context: click.Context, _option: click.Parameter, words: tuple[
 
 
 class _TakingSeveral(RefusingRepeats):
-    """`--src a b`, as a shell's `*` gives it, is `--src a --src b`."""
+    """A command that reads `--src a b`, as a shell's `*` gives it, as `--src a --src b`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         spelled: list[str] = []

@@ -1,4 +1,4 @@
-"""The commands that plan training, and train all but the networks that translate."""
+"""The commands that plan training, and train language models, phrase systems and rerankers."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -154,7 +154,8 @@ def train_phrase_command(
     from umtkit.training.phrase_rounds import PhraseSettings, train_phrase
 
     settings = options.settled(PhraseSettings(), preset, plan, overrides)
-    # Once more, so that a value which the user gave wins even if it is the default.
+    # The texts change some defaults. Settle again, so that a value which the user gave wins even if
+    # it equals the first default.
     settings = options.settled(settings.for_texts(texts), preset, plan, overrides)
     vectors = options.both("-vectors", src_vectors, tgt_vectors)
     train_phrase(

@@ -1,4 +1,4 @@
-"""The commands that translate."""
+"""The commands that translate, with a model or word by word."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +13,7 @@ from umtkit.errors import SettingError
 
 
 def _lines(text: Path, shard: tuple[int, int] | None, is_unsure: bool) -> tuple[Iterable[str], int]:
-    """Those to translate, and the number of the first."""
+    """Give the lines to translate, all or one shard, and the number of the first."""
     from umtkit.data.splits import shard_of
     from umtkit.files import read_lines, rereader
     from umtkit.text.sgml import text_in
@@ -115,7 +115,7 @@ def translate_command(
     words = [hops[0].model.words(source), hops[-1].model.words(target)]
     terms = read_glossary(glossary, (source, target), words) if glossary else {}
     for folder, model in dict(zip(folders, models, strict=True)).items():
-        if model.card.warning and not in_a_recipe():  # that ends with its own model's verdict
+        if model.card.warning and not in_a_recipe():  # a recipe gives its own verdict at its end
             log.warning("umt: warning: %s: %s", folder, model.card.warning)
     if doubts:
         doubter = partial(Doubter(*hops[0], beam, terms), n_best=n_best or 1)

@@ -1,1 +1,1 @@
-"""Finding the text in documents, and replacing only that."""
+"""Finding the text in documents, and replacing it while their markup stays as it is."""

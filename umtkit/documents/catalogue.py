@@ -1,4 +1,7 @@
-"""gettext's PO files. A message with no translation gets one, marked fuzzy to be checked."""
+"""Filling in gettext's PO files, and reading their messages as sentence pairs.
+
+A message with no translation gets one, which is marked fuzzy so that someone checks it.
+"""
 
 import gettext
 import re
@@ -35,7 +38,7 @@ _SPELLINGS = {code: f"\\{code:03o}" for code in range(32)} | {
 }
 _PLURAL_FORMS = re.compile(r"\s*nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _ENGLISH_FORMS = "nplurals=2; plural=(n != 1);"
-_FEW = 5  # numbers. gettext lets a form that is for no more leave its number out
+_FEW = 5  # gettext lets a plural form omit its number if it is for at most this many numbers
 
 
 def _unescaped(found: re.Match[bytes]) -> bytes:
@@ -94,7 +97,7 @@ def _entries(text: str) -> Iterator[_Entry]:
         if item["wrong"] or key in entry.items or (key[:6] == "msgstr" and not entry.items):
             remedy = "correct the line, or give --format text"
             raise InputError(f"is not a PO file; {remedy}", line=line_at(text, item.end()))
-        if (item["comment"] or "").startswith("#~"):  # an obsolete entry has the flags before it
+        if (item["comment"] or "").startswith("#~"):  # the flags so far are an obsolete entry's
             entry.comments.clear()
         elif item["comment"]:
             entry.comments.append(item)
@@ -108,7 +111,7 @@ def _entries(text: str) -> Iterator[_Entry]:
 
 class _Plurals(NamedTuple):
     header: str
-    uses: list[int]  # for how many of the first numbers each form is
+    uses: list[int]  # how many of the numbers below 1000 take each form
     singular: int  # the form for 1
 
     @classmethod
@@ -121,7 +124,10 @@ class _Plurals(NamedTuple):
         return None
 
     def sources(self, singular: Flow, plural: Flow) -> list[Flow]:
-        """Give the message of which each form is made. One that is also for 21 needs its number."""
+        """Choose the singular or the plural message as the source of each plural form.
+
+        A form for 1 that is also for 21 needs a source that shows its number.
+        """
         marks = [sum(not isinstance(part, str) for part in own.parts) for own in (singular, plural)]
         fits = self.uses[1:] and marks[0] >= marks[1]
         return [
@@ -144,7 +150,10 @@ class _Catalogue:
         return next(found, "").partition(":")[2].strip()
 
     def plurals(self, language: str) -> _Plurals | None:
-        """Give the language's, unless someone has chosen others for it or has written in them."""
+        """Give the plural forms to write in, or None if none are known.
+
+        They are the language's, unless someone has chosen others for it or has written in them.
+        """
         chosen, stated = _Plurals.of(self.stated("Plural-Forms")), self.stated("Language")
         is_default = not stated and chosen and chosen.uses == [1, 999]
         is_used = any("msgid_plural" in own.items for own in self.done)
@@ -179,6 +188,7 @@ def _filled(entry: _Entry, plurals: _Plurals, newline: str) -> Iterator[Addition
 
 
 def in_catalogue(text: str, language: str) -> Iterator[Found]:
+    """Find the untranslated messages of a PO file, and fit its header to the language."""
     catalogue = _Catalogue(text)
     stated, known = catalogue.stated("Language"), catalogue.plurals(language)
     plurals = known or _Plurals(_ENGLISH_FORMS, [1, 999], 0)
@@ -199,7 +209,11 @@ def in_catalogue(text: str, language: str) -> Iterator[Found]:
 
 
 def catalogue_units(text: str, labels: Sequence[str]) -> Iterator[dict[str, str]]:
-    """Give each message by language. With no other sign, ids are English or in the first label."""
+    """Give each message of a PO file with its translation, by the codes of their languages.
+
+    Unless the header says otherwise, the ids are taken to be English, or else in the first label's
+    language. A fuzzy translation counts as empty.
+    """
     catalogue, codes = _Catalogue(text), list(map(code_of, labels))
     target = named_by(catalogue.stated("Language"), labels)
     others = [code for code in codes if code != target]

@@ -1,4 +1,7 @@
-"""A document of any format: its translation, and its text for training."""
+"""Translating a document of any format, and taking its text out for training.
+
+A translation replaces only the running text. Every other character stays as it was.
+"""
 
 import re
 from collections import deque
@@ -32,7 +35,7 @@ from umtkit.errors import InputError
 from umtkit.files import decoded, encoding_given, read_bytes
 from umtkit.runtime.progress import log
 
-# Putting translations into a document. Every other character of it stays as it was.
+# Putting translations into a document's text.
 
 Translate = Callable[[list[str]], list[str]]
 
@@ -45,7 +48,7 @@ class _Edit(NamedTuple):
 
 @dataclass(slots=True)
 class _Span:
-    """A segment in its place, and its translation if that is another text."""
+    """A segment at its place in the document, with its translation if that differs from it."""
 
     start: int
     end: int
@@ -61,7 +64,7 @@ class _Span:
         return new == self.parts or bool(self.text)
 
     def around(self, inner: Iterable[_Edit]) -> str:
-        """Write it with the edits that lie within its marks, such as a footnote's text."""
+        """Write the translation with the edits that lie within its marks, as in a footnote."""
         waiting, start, patched = deque(inner), self.start, dict[Part, Part]()
         for part in self.parts:
             source, own = source_of([part]), []
@@ -92,7 +95,7 @@ def _spliced(text: str, edits: Iterable[_Edit], offset: int = 0) -> str:
 
 
 def _outermost(items: Iterable[_Span | _Edit]) -> list[_Edit]:
-    """Give the edits in their order, each with those that lie within it."""
+    """Give the edits in their order, with each nested edit merged into the one around it."""
     edits: list[_Edit] = []
     for item in sorted(items, key=lambda own: (own.end, own.start == own.end, -own.start)):
         inner: deque[_Edit] = deque()
@@ -107,7 +110,10 @@ def _outermost(items: Iterable[_Span | _Edit]) -> list[_Edit]:
 def _translations(
     sources: Iterable[list[Part]], translate: Translate
 ) -> Iterator[list[Part] | None]:
-    """Give each segment's translation, its own parts if that is the same, or None if unfit."""
+    """Translate each segment, or give None for one whose marks do not come back in order.
+
+    A segment that its translation leaves the same gets its own parts back.
+    """
     segments = list(map(Segment, sources))
     wanted: list[str] = [own.line for own in segments if not own.is_too_marked]
     made = iter(translate(wanted) if wanted else ())
@@ -122,7 +128,10 @@ def _translate_whole(spans: Sequence[_Span], translate: Translate) -> list[_Span
 
 
 def _translate_runs(spans: Sequence[_Span], translate: Translate) -> Iterator[_Span]:
-    """Leave every mark in its place. This reads worse, but seldom fails."""
+    """Translate the text between marks run by run, and give the spans that still do not fit.
+
+    Every mark stays in its place. This reads worse, but seldom fails.
+    """
     runs = [runs_of(span.parts) for span in spans]
     made = _translations(filter(has_words, chain(*runs)), translate)
     for span, own in zip(spans, runs, strict=True):
@@ -135,9 +144,9 @@ def _translate_runs(spans: Sequence[_Span], translate: Translate) -> Iterator[_S
 def with_translations(
     text: str, found: Iterable[Found], translate: Translate
 ) -> tuple[str, list[Notice]]:
-    """Give the translated document, and what the user must know of it.
+    """Translate what a parser found in a text, and give the new text with notices for the user.
 
-    If no text changes, nothing is added either.
+    If no running text changes, the parser's additions are left out too.
     """
     own: list[_Span] = []
     added: list[tuple[Addition, list[list[_Span]]]] = []
@@ -170,7 +179,7 @@ def _written(piece: str | Flow, spans: list[_Span]) -> str:
     return _spliced(source_of(piece.parts), _outermost(spans), piece.start)
 
 
-# A document of any format: its translation, and its text for training.
+# Reading, translating and writing a whole document.
 
 LARGEST = 20_000_000  # characters
 _MOST_NOTICES = 5
@@ -187,7 +196,10 @@ def _xml_encoding(content: bytes) -> str | None:
 
 
 class Document:
-    """`warnings` says, after a translation, what was left as it was."""
+    """The content of a file in one of the formats, to translate or to take the text from.
+
+    `warnings` says, after a translation, what was left as it was.
+    """
 
     def __init__(self, content: bytes | str, kind: str, path: Path | None = None) -> None:
         if kind != TEXT and not FORMATS[kind].parser:
@@ -199,11 +211,12 @@ class Document:
 
     @classmethod
     def read(cls, path: Path, kind: str) -> "Document":
+        """Load a file as a document of the format `kind`, and refuse one that is too large."""
         limit = docx.LARGEST_FILE if kind == DOCX else 4 * LARGEST
         return cls(read_bytes(path, limit + 1), kind, path)
 
     def _decoded(self, content: bytes | str) -> dict[str, str]:
-        """Give its text. A DOCX has several parts, each with its name."""
+        """Give the text of each part by its name; only a DOCX has several parts."""
         if self.kind == DOCX:
             parts = docx.text_parts(content.encode() if isinstance(content, str) else content)
             return {name: decoded(own, _xml_encoding(own)) for name, own in parts.items()}
@@ -231,12 +244,13 @@ class Document:
             yield from parser(text, language) if text.strip() else ()
 
     def flows(self) -> Iterator[Flow]:
+        """Give the stretches of running text that the format's parser finds, with their markup."""
         for text in self._texts.values():
             found = self._found(text.removeprefix(_BOM), "")
             yield from (own for own in found if isinstance(own, Flow))
 
     def lines(self) -> Iterator[str]:
-        """Give its text with no markup: a verse or a segment on each line."""
+        """Give the text with no markup, a verse or a segment on each line."""
         if self.kind == TEXT:
             yield from self._texts[""].splitlines()
             return
@@ -254,11 +268,14 @@ class Document:
             )
 
     def translated_text(self, translate: Translate, language: str) -> str:
-        """`translate` gets all the segments in their order, with their repeats."""
+        """Give the translated document as a string, for any format but DOCX.
+
+        `translate` gets all the segments in their order, with their repeats.
+        """
         return self._translated(translate, language)[""]
 
     def translated(self, translate: Translate, language: str) -> bytes:
-        """Give the translated file, in UTF-8. If no text changes, it is the file itself."""
+        """Give the translated file in UTF-8, or the file itself if no text changes."""
         made = self._translated(translate, language)
         changed = {name: text.encode() for name, text in made.items() if text != self._texts[name]}
         if isinstance(self._content, str) or (changed and self.kind != DOCX):

@@ -1,4 +1,7 @@
-"""Word's DOCX. Only what stands within its text elements changes, so each run keeps its look."""
+"""Finding the text in Word's DOCX, and packing a translation into the same archive.
+
+Only what stands within the text elements changes, so each run keeps its look.
+"""
 
 import re
 import shutil
@@ -39,7 +42,7 @@ _OBJECTS = (
 )
 _ENCLOSING = ("hyperlink", "fldSimple", "ins", "moveTo", "sdt")
 _RANGES = {"begin": 1, "commentRangeStart": 1, "end": -1, "commentRangeEnd": -1}
-# Word cuts runs for these, though they change nothing that a reader sees.
+# Word starts a new run where these differ, though they change nothing that a reader sees.
 _UNSEEN_STYLES = re.compile(
     r"<\w+:(?:lang|noProof|webHidden|kern|spacing)\b[^<>]*/>|</?w:rPr/?>"
     r'|\s(?:lang|dirty|err)="[^"]*"|<w:rFonts w:hint="\w*"/>'
@@ -48,7 +51,7 @@ _write = escaping(lambda text: escape(text, quote=False))
 
 
 class _Slot(NamedTuple):
-    """A text element."""
+    """A text element of a paragraph, with its content and its look."""
 
     element: Element
     parts: list[Part]
@@ -90,8 +93,9 @@ class _Paragraph:
             self._after = None
 
     def found(self) -> Iterator[Found]:
-        """Text with another look than the usual one is between a pair of marks. Those hold the XML
-        between two text elements, so they must keep their order.
+        """Give the paragraph as one flow, with a pair of marks around text of an unusual look.
+
+        The marks hold the XML between two text elements, so they must keep their order.
         """
         slots, sizes = self._slots, Counter[object]()
         if not any(has_words(slot.parts) for slot in slots):
@@ -121,6 +125,7 @@ class _Paragraph:
 
 
 def in_docx_part(xml: str, language: str) -> Iterator[Found]:
+    """Find the paragraphs and the descriptions of pictures in one XML part of a DOCX."""
     for element in parsed(xml).descendants():
         if element.name == "p" and _TEXT_SPACES.search(element.space):
             yield from _Paragraph(xml, element).found()
@@ -144,7 +149,10 @@ def _opened(content: bytes) -> Iterator[ZipFile]:
 
 
 def text_parts(content: bytes) -> dict[str, bytes]:
-    """Give the parts that may have text, the body first. Their sizes are checked beforehand."""
+    """Unpack the parts of a DOCX that may have text, the body first.
+
+    Their sizes are checked before anything is unpacked.
+    """
     with _opened(content) as package:
         entries = package.infolist()
         parts = [own for own in entries if re.fullmatch(r"word/.*\.xml", own.filename)]
@@ -160,6 +168,7 @@ def text_parts(content: bytes) -> dict[str, bytes]:
 
 
 def with_parts(content: bytes, changed: Mapping[str, bytes]) -> bytes:
+    """Give a copy of a DOCX in which the `changed` parts replace those of the same names."""
     packed = BytesIO()
     with _opened(content) as package, ZipFile(packed, "w") as new:
         for entry in package.infolist():

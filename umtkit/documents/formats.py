@@ -1,4 +1,4 @@
-"""The formats of documents, and which one a file has."""
+"""The formats of documents, and how to tell which one a file has."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,15 +11,17 @@ from umtkit.files import encoding_given, read_bytes, refuse_binary
 from umtkit.runtime.staging import is_stream
 
 TEXT, DOCX, TMX, JSON = "text", "docx", "tmx", "json"
-HEAD = 2000  # bytes that show a format
+HEAD = 2000  # bytes at a file's start, by which its format is told
 
 
 class Format(NamedTuple):
+    """How to recognise a file format, and its parser or the advice to give if it has none."""
+
     title: str
     suffixes: str
     start: str = ""  # a pattern for how its files start
     parser: str = ""  # its module and function, if it can be translated
-    remedy: str = ""  # if it cannot
+    remedy: str = ""  # what the user should do, if it cannot
 
 
 _XML = r"(?:<\?xml[^<>]*+>|<!--.*?-->|<!DOCTYPE (?!html)[^<>]*+>|\s)*+"
@@ -96,12 +98,18 @@ def format_in(start: bytes, path: Path, labels: Sequence[str] = ()) -> str:
 
 
 def format_at(path: Path, labels: Sequence[str] = ()) -> str:
-    """Tell a file's format. A stream can be read only once, so it goes by its name."""
+    """Tell the format of the file at a path, by its name and its first bytes.
+
+    A stream can be read only once, so it goes by its name alone.
+    """
     return format_in(b"" if is_stream(path) else read_bytes(path, HEAD), path, labels)
 
 
 def plain_lines(lines: Iterator[str], path: Path) -> Iterator[str]:
-    """Refuse a stream whose first line shows another format, as it is already being read."""
+    """Pass lines on, but refuse a stream whose first line shows that it is not plain text.
+
+    The stream is already being read, so it is too late to take it as a document.
+    """
     first = list(islice(lines, 1))
     if is_stream(path) and (kind := format_of("", "".join(first))) not in (TEXT, JSON, "xml"):
         raise InputError(
@@ -111,5 +119,5 @@ def plain_lines(lines: Iterator[str], path: Path) -> Iterator[str]:
 
 
 def refusal(kind: str, path: Path | None = None) -> InputError:
-    """Say that a format is not read, and what to do."""
+    """Make the error that says that a format is not read, and what to do about it."""
     return InputError(f"is {FORMATS[kind].title}, not plain text; {FORMATS[kind].remedy}", path)

@@ -1,4 +1,7 @@
-"""Markdown, as CommonMark with tables. A paragraph keeps its number of lines."""
+"""Finding the text in Markdown, read as CommonMark with tables and the usual extensions.
+
+A translated paragraph keeps its number of lines.
+"""
 
 import re
 from bisect import bisect_right
@@ -32,12 +35,10 @@ from umtkit.documents.spans import (
 from umtkit.documents.web_page import EXPRESSION, STATEMENT, Elements, entity, in_fragment
 from umtkit.errors import InputError
 
-# What the usual extensions of Markdown read: templates, formulas, footnotes and containers.
-# They are masked, letter for letter, so that a parser of CommonMark leaves them alone and its
-# places are still the source's.
+# Masking the extensions: templates, formulas, footnotes and containers.
 
 _MASK = "§"
-_ITEM = "-   "  # what is indented below a list item is its text, and so it is below these
+_ITEM = "-   "  # masks `_ITEMS` as list items, so that what is indented below is their text
 _INDENT = r"(?:^|(?<=\r)|(?<=^[-*] )|(?<=^[-*:]   ))[ \t>]*+"
 _REST = r"[^\r\n]*+"
 _LINE_END = r"[ \t]*+(?![^\r\n])"
@@ -47,7 +48,10 @@ _IN_URL = r"[^\s<>()\[\]|\"`]"
 
 
 def _up_to(closer: str, opener: str, letter: str = _IN_A_PARAGRAPH) -> str:
-    """Match the rest of something. It gives up at the next opener, and so takes linear time."""
+    """Make a pattern that matches the rest of a construct, up to its closer.
+
+    It gives up at the next opener, and so takes linear time.
+    """
     return rf"(?:(?!{closer}|{opener}){letter})*+{closer}"
 
 
@@ -114,8 +118,13 @@ _rest_of_line = re.compile(_REST).match
 
 
 class Masked:
+    """Markdown with its extensions masked, so that a parser of CommonMark leaves them alone.
+
+    They are masked letter for letter, so a place in `text` is the same place in the source.
+    """
+
     def __init__(self, source: str, start: int = 0) -> None:
-        """What stands before `start` is hidden altogether."""
+        """Mask the extensions in `source`, and hide all that stands before `start`."""
         self.line_ends: set[int] = set()  # those that end a segment too
         self._spans: list[tuple[int, int, Role]] = []
         pieces, done = [" " * (start - 1) + "\n"] if start else [], start
@@ -138,7 +147,7 @@ class Masked:
                 yield title.end(), title.end() + 1, Role.WALL, ""
 
     def spans(self, start: int, end: int) -> Iterator[tuple[int, int, Role]]:
-        """Give what is masked between two places."""
+        """Give the start, end and role of each masked stretch between two places."""
         number = bisect_right(self._spans, start, key=lambda span: span[1])
         while number < len(self._spans) and self._spans[number][0] < end:
             first, last, role = self._spans[number]
@@ -146,15 +155,15 @@ class Masked:
             number += 1
 
 
-# Markdown, as CommonMark with tables. A paragraph keeps its number of lines.
+# Parsing the masked text as CommonMark, and writing translations as Markdown.
 
-DEEPEST = 100  # levels. A list takes two, and a quotation one
+DEEPEST = 100  # levels of nesting; a list takes two, and a quotation one
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\r?\n(?!\r?\n)(?:.*\n)*?\1[ \t]*(?:\r?\n|$)")
 _BREAK = re.compile(r"[ \t]*+\\?(?:\n[ \t]*+)?")
 _LINKED = re.compile(r"""(?:\]\(<?|\]: +|href=["'])#([^\s()<>"']+)""")
 _NAMED = re.compile(r"""(?:\b(?:id|name)=["']|\{:? ?#)([^\s"'{}]+)""")
-# They may be a link whose target another file defines.
+# Brackets in plain text may be a link whose target another file defines.
 _BRACKETS = re.compile(r"(?P<open>\[)|(?P<close>\](?:\[[^\[\]]*+\])?)")
 _SPECIAL = frozenset("`*_[]~$")
 _ALWAYS = r"[\\|{}]|<(?=[A-Za-z/!?%]|$)|&(?=#?\w+;)|!$"
@@ -164,7 +173,10 @@ Rule = Callable[[StateInline, bool], bool]
 
 
 def _measuring(rule: Rule) -> Rule:
-    """Note how long each thing is that a rule finds, as tokens have no places within a line."""
+    """Wrap an inline rule so that it notes the length of what it finds.
+
+    The parser's tokens have no places within a line.
+    """
 
     def measured(state: StateInline, silent: bool) -> bool:
         start, first = state.pos, len(state.tokens) + bool(state.pending)
@@ -187,7 +199,7 @@ def _parser(deepest: int) -> MarkdownIt:
 
 
 def _key(title: str) -> str:
-    """Give what all tools' anchors for a heading have in common."""
+    """Reduce a heading or an anchor to what the anchors of all renderers have in common."""
     return re.sub(r"[\W_]", "", title.lower())
 
 
@@ -244,7 +256,11 @@ class _Markdown:
                 headings[key] += 1
 
     def _html(self, starts: Sequence[int]) -> Iterator[Found]:
-        """Within a quotation, each line is read by itself. Some tools read Markdown in HTML."""
+        """Find the text in a block of HTML, whose lines begin at `starts`.
+
+        Within a quotation, each line is read by itself. Some renderers read Markdown in HTML, so
+        its signs are escaped there too.
+        """
         source = self._source
         is_quoted = ">" in source[starts[0] : source.find("<", starts[0])]
         for start, end in pairwise(starts) if is_quoted else [(starts[0], starts[-1])]:
@@ -322,7 +338,10 @@ class _Markdown:
         return place
 
     def _close_link(self, label: int, start: int, end: int, elements: Elements) -> None:
-        """If a link's text is also the name of its target, a translated one needs both."""
+        """Add the mark that closes a link or an image.
+
+        If a link's text is also the name of its target, a translated link needs both.
+        """
         source = self._source[start:end]
         name = re.sub(r"\s*\n[\s>]*", " ", self._source[label:start])
         elements.add(Mark(source, Role.CLOSE, "link", f"][{name}]" * (source in ("]", "][]"))))
@@ -335,7 +354,10 @@ class _Markdown:
         yield from cut(self._source[start:end], _BRACKETS, by_group)
 
     def _write(self, new: list[Part], old: list[Part]) -> str | None:
-        """Leave a sign as it is if the source does so, and if it is not read as markup."""
+        """Write a translation with its signs escaped, or give None if its markup would change.
+
+        A sign stays unescaped if the source has it so, and if it is not then read as markup.
+        """
         source = source_of(old)
         raw = set().union(*(part for part in old if isinstance(part, str)))
         for special in (_SPECIAL - raw, _SPECIAL):
@@ -366,9 +388,10 @@ def _attributes_joined(parts: Sequence[Part]) -> list[Part]:
 
 
 _BLOCKS = _parser(DEEPEST)
-_INLINE = _parser(10)  # a bracket takes time in this depth. Deeper ones are still marks
+_INLINE = _parser(10)  # a bracket's time grows with this depth; deeper ones are still marks
 
 
 def in_markdown(text: str, language: str) -> Iterator[Found]:
+    """Find the text of a Markdown document, and leave its front matter and code alone."""
     front = _FRONT_MATTER.match(text)
     return _Markdown(text, language, {}, front.end() if front else 0).found()

@@ -1,4 +1,4 @@
-"""A program's messages, as PO and XLIFF hold them: placeholders, code and keyboard shortcuts."""
+"""Reading a program's messages in PO and XLIFF, with their placeholders, code and shortcuts."""
 
 import re
 from collections import Counter
@@ -25,7 +25,8 @@ _BRANCH = r"\s*+[=\w]++\s*+\{"
 _CHOICE = (
     rf"\{{\s*+[\w.]++\s*+,\s*+(?:plural|select|selectordinal)\s*+,(?:\s*+offset:\d++)?{_BRANCH}"
 )
-# In ICU's messages. After the end of a choice, a word before a placeholder starts no branch.
+# The syntax around the branches of a choice (plural or select) in ICU's messages. After the end
+# of a choice, a word before a placeholder does not start a branch.
 _IN_CHOICES = rf"{_CHOICE}|\}}{_BRANCH}|\}}(?:\s*+\}})*+(?:{_BRANCH}(?!\w++[,}}]))?"
 _TAG = r"<(?P<closes>/?)(?P<tag>[^\W_][\w:-]*+)[^<>]*+>"
 _PLACEHOLDERS = (
@@ -85,10 +86,11 @@ def _mark(found: re.Match[str]) -> Mark:
 
 
 class Message:
-    """Reads the text of one message, and writes its translation so that it is no directive.
+    """The reader of one message, and the writer that keeps its translation's placeholders intact.
 
-    `flags` are gettext's, such as c-format. `escape` is that of the file. In a text that `wraps`,
-    a line end before an indent is only a space.
+    No text of the translation may be taken for a directive. `flags` are gettext's, such as
+    c-format. `escape` spells text as the file must have it. In a text that `wraps`, a line end
+    before an indent is only a space.
     """
 
     def __init__(
@@ -105,7 +107,8 @@ class Message:
         self._syntax = _syntax(is_printf, has_choices, has_tildes, wraps)
         directives = (found[0] for found in self._syntax.finditer(text))
         self._doubles_percent = is_printf or any(re.match(r"%(?!L?\d+$|\{)", d) for d in directives)
-        # The source's own signs are marks, so these are a translation's. In Java's and ICU's
+        # Each sign that has a meaning here is followed by a harmless lookalike. Only the signs that
+        # a translation adds are replaced, as the source's own are marks. In Java's and ICU's
         # messages, an apostrophe would quote the placeholders after it.
         signs = (
             "{(})" + "~∼" * has_tildes + "#№'’" * has_choices + "'’" * ("java-format" in formats)
@@ -115,7 +118,7 @@ class Message:
         self._has_one_sign = {sign: text.count(sign) == 1 for sign in "&_"}
 
     def parts(self, text: str) -> Iterator[Part]:
-        """Read the message's text, or a stretch of it between two of the file's own marks."""
+        """Cut the message into text and marks, or a stretch of it between the file's own marks."""
         for part in cut(text, self._syntax, _mark):
             if isinstance(part, Mark):
                 yield replace(part, source=self._escape(part.source), text=part.text or part.source)
@@ -137,6 +140,7 @@ class Message:
         return merged(cut(text, re.compile(r'[&<>"\\\r\n\t]'), spelled))
 
     def write(self, new: list[Part], old: list[Part]) -> str | None:
+        """Write a translation with its keyboard shortcut, or give None if its directives differ."""
         texts = (text_of(part) if text_of(part).strip() else part for part in new)
         parts = [
             self._harmless(part) if isinstance(part, str) else part
@@ -147,7 +151,7 @@ class Message:
         return written(self._with_shortcut(parts) if self._shortcut in old else parts, self._escape)
 
     def _directives(self, parts: list[Part]) -> Counter[str]:
-        """Count what a program would take for placeholders, where text and marks may meet."""
+        """Count the placeholders that a program would see once text and marks are joined."""
         own = (p for p in parts if p is not self._shortcut)
         text = "".join(
             p if isinstance(p, str) else "%%" if p.source == "%%" else p.text for p in own
@@ -162,7 +166,7 @@ class Message:
         return defused(_SPECIAL, text)
 
     def _with_shortcut(self, parts: list[Part]) -> list[Part]:
-        """Put the sign before the same letter, or else before the first that a keyboard has."""
+        """Put the shortcut's sign before the same letter, or else the first that a keyboard has."""
         for letter in (re.escape(self._shortcut.kind), "[a-z]", r"[^\W\d_]"):
             for place, part in enumerate(parts):
                 if isinstance(part, str) and (found := re.search(letter, part, re.IGNORECASE)):

@@ -1,4 +1,8 @@
-"""A segment of running text as a model sees it: one line, with a numbered tag for each mark."""
+"""Turning a segment of running text into a line for a model, and its translation back again.
+
+The line has plain spaces, and a numbered tag for each mark. The translation gets back the marks,
+the line ends and the unusual spaces.
+"""
 
 import re
 from bisect import bisect_left
@@ -11,11 +15,11 @@ import regex
 from umtkit.documents.spans import Mark, Part, Role, has_role, merged, source_of, text_of
 from umtkit.text.scripts import UNSPACED
 
-# Putting a segment's line ends and unusual spaces back among the words of its translation.
+# Putting gaps (line ends and unusual spaces) back among the words of a translation.
 
 _NO_BREAK = frozenset("\xa0\u2007\u202f")
 _BETWEEN_WORDS = re.compile(r"[\w>] [\w<]")
-_LINE_REACH, _REACH = 2, 10  # words, by which a gap may move to stay beside the same word
+_LINE_REACH, _REACH = 2, 10  # how many words a line end, or another gap, may move
 
 
 def _ends(words: Sequence[str]) -> list[int]:
@@ -31,8 +35,9 @@ def _likeness(old: Sequence[str], new: Sequence[str]) -> int:
 def placed(gaps: Mapping[int, Mark], old: Sequence[str], new: Sequence[str]) -> dict[int, Mark]:
     """Move each gap from after its word of `old` to after a word of `new`.
 
-    It stays beside the same word or stop. Failing that, a line end or a no-break space between two
-    words keeps its share of the text before it, and any other gap becomes a plain space.
+    A gap stays beside the same word or punctuation. Failing that, a line end or a no-break space
+    between two words keeps its share of the text before it, and any other gap becomes a plain
+    space.
     """
     if len(old) == len(new):
         return dict(gaps)
@@ -54,7 +59,7 @@ def placed(gaps: Mapping[int, Mark], old: Sequence[str], new: Sequence[str]) -> 
     return found
 
 
-# A segment of running text as a model sees it: one line, with a numbered tag for each mark.
+# Replacing marks with numbered tags, and tags with their marks.
 
 ANY_TAG = r"</?\d{1,3}/?>"
 TAG = re.compile(f"({ANY_TAG})")
@@ -86,7 +91,7 @@ class Tagged(str):
 
 
 def _closers(parts: Sequence[Part]) -> dict[int, int]:
-    """Give, for the place of each mark that opens a pair, that of the one that closes it."""
+    """Map the place of each mark that opens a pair to the place of the mark that closes it."""
     closers, waiting = {}, list[tuple[int, str]]()
     for place, part in enumerate(parts):
         if isinstance(part, Mark) and part.role is Role.OPEN:
@@ -149,15 +154,19 @@ def _outline(tags: Iterable[str]) -> set[tuple[str, str]] | None:
 
 
 class Segment:
-    """Parts that have words and no wall. `line` is for the model, and `restored` takes it back."""
+    """A stretch of running text that a model translates as one line.
+
+    Its parts have words and no wall. `line` is for the model, and `restored` turns the model's
+    translation back into parts.
+    """
 
     def __init__(self, parts: list[Part]) -> None:
         self._source, parts = parts, list(_edges_apart(parts))
         core = _core(parts, _closers(parts))
         self._before, self._after = parts[: core.start], parts[core.stop :]
-        self._meanings: dict[str, list[Part]] = {}  # of each tag
+        self._meanings: dict[str, list[Part]] = {}  # the parts that each tag stands for
         self._ordered: list[str] = []
-        self._gaps: dict[int, Mark] = {}  # by the number of the word before each
+        self._gaps: dict[int, Mark] = {}  # each by the number of the word before it
         self._numbers = count(1)
         pieces = self._with_tags(parts[core])
         self._spellings = _spellings(pieces)
@@ -167,6 +176,7 @@ class Segment:
 
     @cached_property
     def line(self) -> Tagged:
+        """The text for the model, with plain spaces and a numbered tag for each mark."""
         line = Tagged(self._text)
         line.marks = {tag: "".join(map(_shown, own)) for tag, own in self._meanings.items()}
         lasts = ((tag, own[-1]) for tag, own in self._meanings.items())
@@ -175,7 +185,7 @@ class Segment:
         return line
 
     def _with_tags(self, parts: list[Part]) -> list[Part]:
-        """Give the texts, and in place of each other mark one whose text is its tag."""
+        """Replace each mark that is not text with a numbered tag, and note what that stands for."""
         closers, closing = _closers(parts), dict[int, str]()
         pieces, silent = list[Part](), list[Part]()
         for is_text, run in groupby(enumerate(parts), lambda own: _is_text(own[1])):
@@ -198,7 +208,7 @@ class Segment:
         return pieces
 
     def _without_lookalikes(self, texts: list[Part]) -> list[Part]:
-        """Give a tag of its own to text that looks like one."""
+        """Replace text that looks like a tag with a real tag that stands for it."""
         pieces = TAG.split("".join(map(text_of, texts)))
         for place in range(1, len(pieces), 2):
             tag = f"<{next(self._numbers)}/>"
@@ -216,7 +226,7 @@ class Segment:
             yield " " if is_space else text
 
     def _mended(self, line: str) -> str:
-        """Make whole each word that has markup within it."""
+        """Make whole each word that has markup within it, such as a drop cap or a formula."""
         self._drop_cap = cap.group(1, 3) if (cap := _DROP_CAP.match(line)) else None
         if cap:
             line = cap[2] + line[cap.end() :]
@@ -298,12 +308,12 @@ def _gaps_apart(part: Part) -> Iterable[Part]:
 
 
 def _spellings(pieces: Sequence[Part]) -> dict[str, Mark]:
-    """Give the characters that the source writes only as escapes. The translation does so too."""
+    """Give the characters that the source writes only as escapes, for the translation to do so."""
     escapes = {p.text: p for p in pieces if isinstance(p, Mark) and not p.text.isspace()}
     raw = {c for p in pieces if isinstance(p, str) for c in TAG.sub("", p)} if escapes else ()
     return {text: mark for text, mark in escapes.items() if text not in raw}
 
 
 def runs_of(parts: Iterable[Part]) -> list[list[Part]]:
-    """Cut a segment at all its marks."""
+    """Cut a segment into runs of text and the runs of marks between them."""
     return [list(run) for _, run in groupby(parts, _is_text)]

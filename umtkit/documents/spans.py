@@ -15,30 +15,37 @@ class Role(Enum):
     OPEN = auto()
     CLOSE = auto()
     WORD = auto()  # stands for a word, as a placeholder or code does
-    EDGE = auto()  # is no word, and so stays at a sentence's start or end, as a footnote does
+    EDGE = auto()  # is no word, as a footnote; one at a sentence's start or end stays there
     SILENT = auto()  # is not shown to a model, and goes with the next mark
     WALL = auto()  # ends a segment
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Mark:
-    """A piece of markup. Only the source's own marks come back as markup."""
+    """A piece of markup within running text, which a translation carries across unchanged.
+
+    Only the source's own marks come back as markup.
+    """
 
     source: str  # as it is written in the document
     role: Role = Role.WORD
-    kind: str = ""  # that a pair has in common
+    kind: str = ""  # what the two marks of a pair have in common
     text: str = ""  # what a reader sees of it
-    is_ordered: bool = False  # it must not pass another such, as %s must not pass %d
+    is_ordered: bool = False  # it keeps its order among such marks, as %s and %d must
     is_count: bool = False  # it is the placeholder of a number
 
 
 Part = str | Mark
-# It gets a translated segment and its source, and gives None if the markup would be misread.
+# A writer spells a translated segment in its format, given also the segment's source. It gives
+# None if the markup would be misread.
 Writer = Callable[[list[Part], list[Part]], str | None]
 
 
 class Flow(NamedTuple):
-    """Running text. The sources of its parts, joined, are what stands at `start`."""
+    """A stretch of running text with its markup, and the writer for its translation.
+
+    The sources of its parts, joined, are what stands at `start` in the document.
+    """
 
     start: int
     parts: list[Part]
@@ -47,7 +54,10 @@ class Flow(NamedTuple):
 
 
 class Addition(NamedTuple):
-    """What a translated document has in place of its source's `start:end`, beside its text."""
+    """What a translated document has in place of `start:end`, such as a new attribute or target.
+
+    The flows among its pieces are translated too.
+    """
 
     start: int
     end: int
@@ -65,10 +75,12 @@ Found = Flow | Addition | Notice
 
 
 def inserted(place: int, text: str) -> Addition:
+    """Make an addition that puts text at a place, and replaces nothing."""
     return Addition(place, place, [text])
 
 
 def line_at(text: str, place: int) -> int:
+    """Give the number of the line that a place is on, counted from 1."""
     return text.count("\n", 0, place) + 1
 
 
@@ -78,7 +90,7 @@ def newline_of(text: str) -> str:
 
 
 def cut(text: str, pattern: re.Pattern[str], mark: Callable[[re.Match[str]], Part]) -> list[Part]:
-    """Make a mark of each match of the pattern."""
+    """Cut a text into parts, with a mark for each match of the pattern."""
     parts: list[Part] = []
     end = 0
     for found in pattern.finditer(text):
@@ -93,10 +105,12 @@ def by_group(found: re.Match[str]) -> Mark:
 
 
 def has_role(part: Part, *roles: Role) -> bool:
+    """Say whether a part is a mark with one of these roles."""
     return isinstance(part, Mark) and part.role in roles
 
 
 def source_of(parts: Iterable[Part]) -> str:
+    """Join parts as they are written in the document, markup included."""
     return "".join(part if isinstance(part, str) else part.source for part in parts)
 
 
@@ -112,6 +126,7 @@ def plain(parts: Iterable[Part]) -> str:
 
 
 def has_words(parts: Iterable[Part]) -> bool:
+    """Say whether the running text has a letter, and so anything to translate."""
     return any(any(map(str.isalpha, text_of(part))) for part in parts)
 
 
@@ -127,6 +142,7 @@ def between_walls(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def written(parts: Iterable[Part], escape: Callable[[str], str]) -> str:
+    """Join parts for a document, with the text escaped and the marks as they were."""
     return "".join(escape(p) if isinstance(p, str) else p.source for p in merged(parts))
 
 

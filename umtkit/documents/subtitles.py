@@ -1,4 +1,7 @@
-"""SubRip and WebVTT subtitles. Each speaker's turn is a segment, and keeps its number of lines."""
+"""Finding the text in SubRip and WebVTT subtitles.
+
+Each speaker's turn is a segment, and keeps its number of lines.
+"""
 
 import re
 from collections.abc import Iterator
@@ -75,7 +78,10 @@ def _cue(text: str, start: int, end: int, is_webvtt: bool) -> Flow:
 
 
 def in_subrip(text: str, language: str) -> Iterator[Found]:
-    """All that stands between two lines of times is a cue's text, even after an empty line."""
+    """Find the text of each cue in a SubRip file.
+
+    All that stands between two lines of times is a cue's text, even after an empty line.
+    """
     heads = [head.span() for head in _SUBRIP_HEAD.finditer(text)]
     if not heads:
         raise InputError("has no subtitle with two times; give a SubRip file, or --format text")
@@ -86,7 +92,10 @@ def in_subrip(text: str, language: str) -> Iterator[Found]:
 
 
 def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
-    """Give the lines of each block. An empty line ends one, and so does a second line of times."""
+    """Give the lines of each block of a WebVTT file.
+
+    An empty line ends a block, and so does a second line of times.
+    """
     block: list[re.Match[str]] = []
     for line in _LINE.finditer(text):
         has_room = len(block) < 2 and not any("-->" in own[1] for own in block)
@@ -98,6 +107,7 @@ def _blocks(text: str) -> Iterator[list[re.Match[str]]]:
 
 
 def in_webvtt(text: str, language: str) -> Iterator[Found]:
+    """Find the text of each cue in a WebVTT file, and leave its notes and styles alone."""
     if not text.lstrip().startswith("WEBVTT"):
         raise InputError("does not start with WEBVTT; give a WebVTT file, or --format text")
     for number, block in enumerate(_blocks(text)):

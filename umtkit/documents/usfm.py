@@ -1,4 +1,7 @@
-"""USFM, in which Bibles are kept. What each marker is comes from the standard's own library."""
+"""Finding the text and the verses in USFM, the format in which Bibles are kept.
+
+The category of each marker comes from usfmtc, the standard's own library.
+"""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +24,8 @@ from umtkit.errors import InputError
 _MARKER = re.compile(rf"(?:\|[^\\|]*+)?\\(?=[A-Za-z+*])({Lexer.tagre.pattern})", re.VERBOSE)
 _NOTES = ("footnote", "crossreference")
 _PARAGRAPHS_OF_VERSES = ("versepara", "list", "cell")
-# These hold a number, a reference, a code or a foreign word: up to the next marker or line's end.
+# These markers hold a number, a reference, a code or a foreign word. What follows one is not
+# translated, up to the next marker or the end of the line.
 _UNREAD = re.compile(
     "id|ide|rem|sts|usfm|restore|periph|toca?3|[cv][ap]|cat|f[mrv]|x(o|op|t|ot|nt)|ior|tl|w[agh]"
 )
@@ -53,7 +57,7 @@ class _Book:
     def __init__(self, text: str) -> None:
         self._text = text
         self._book = self._chapter = self._verse = ""
-        self._is_verse = False  # or a heading, which lies between verses
+        self._is_verse = False  # false in a heading, which lies between verses
         self._closed = set(re.findall(r"\\\+?([\w-]++)\*", text))
 
     def found(self, start: int, end: int, is_note: bool = False) -> Iterator[Found]:
@@ -85,7 +89,7 @@ class _Book:
         yield flow()
 
     def _extent(self, tag: Tag, place: int, is_note: bool) -> tuple[Role, int]:
-        """Give what a marker is to the text around it, and where that text goes on."""
+        """Give a marker's role in the text around it, and the place where that text goes on."""
         text, name = self._text, tag.basestr()
         category = _category(name)
         is_inline = category in ("char", "introchar", "listchar") or name == "ref"
@@ -118,6 +122,7 @@ class _Book:
 
 
 def in_usfm(text: str, language: str) -> Iterator[Found]:
+    """Find the verses, headings and notes of a book, with each verse's id on its flows."""
     if not _MARKER.search(text):
         raise InputError("has no marker such as \\v; give a USFM file, or --format text")
     return _Book(text).found(0, len(text))

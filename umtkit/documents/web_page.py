@@ -1,4 +1,4 @@
-"""HTML: its text, and the attributes that people read."""
+"""Finding the text in HTML, and in the attributes that people read."""
 
 import re
 from collections import Counter
@@ -64,7 +64,10 @@ _ICON = re.compile("material-(icons|symbols)")  # fonts that draw a word as a pi
 
 
 def _enclosed(opener: str, closer: str, never: str = "") -> str:
-    """Match up to the closer. It gives up at the next opener, and so takes linear time."""
+    """Make a pattern that matches from an opener to its closer.
+
+    It gives up at the next opener, and so takes linear time.
+    """
     return rf"{opener}(?:(?!{opener}|{closer}{never})[\s\S])*+{closer}"
 
 
@@ -103,6 +106,7 @@ def _write_text(new: list[Part], old: list[Part], signs: str) -> str:
 
 
 def entity(source: str) -> Mark:
+    """Make a mark of an entity, which counts as text if it stands for one character."""
     text = unescape(source)
     return Mark(source, Role.TEXT, text=text) if len(text) == 1 else Mark(source)
 
@@ -117,21 +121,22 @@ def _syntax(found: re.Match[str]) -> Mark:
 
 class _Open(NamedTuple):
     name: str
-    is_kept: bool  # from being translated
+    is_kept: bool  # whether its content stays untranslated
     block: int  # the depth of the innermost element that is not inline
 
 
 class Elements:
-    """Gathers the parts of a flow from tags and from what stands between them."""
+    """A collector of a flow's parts, from HTML tags and what stands between them."""
 
     def __init__(self, text: str, language: str) -> None:
         self._text, self._language = text, language
         self._open, self._counts = [_Open("", False, 0)], Counter[str]()
         self._parts, self._kept = list[Part](), list[Part]()
         self._kept_as, self._kept_from = Role.WORD, 0
-        self.found: list[Found] = []  # in attributes
+        self.found: list[Found] = []  # the attributes' flows, and additions and notices
 
     def add(self, *parts: Part) -> None:
+        """Append parts to the flow, or set them aside within an element that is not translated."""
         if self._open[-1].is_kept:
             self._kept += parts
         else:
@@ -139,6 +144,7 @@ class Elements:
             self._parts += parts
 
     def parts(self) -> list[Part]:
+        """End the flow and give its parts, with a notice if a missing end tag hides text."""
         unclosed = [own.name for own in self._open if own.is_kept][:1]
         if unclosed and unclosed[0] not in _ENDED_BY and has_words(self._kept):
             message = f"<{unclosed[0]}> has no end tag, so what follows it is left as it was"
@@ -157,6 +163,7 @@ class Elements:
         del self._open[depth:]
 
     def tag(self, start: int, end: int) -> None:
+        """Add the tag or comment at `start:end` as a mark, and open or close its element."""
         source, name = self._text[start:end], name_at(self._text, start).lower()
         if not name[:1].isalpha():  # a comment or a declaration, which may stand for a tag
             self.add(Mark(source, Role.SILENT if source[:5] in ("<!-- ", "<!---") else Role.WALL))
@@ -225,7 +232,7 @@ class Elements:
     def _declarations(
         self, name: str, values: dict[str, str], places: dict[str, tuple[int, int]]
     ) -> Iterator[Addition]:
-        """Say that the page's language has changed, and that it is written in UTF-8."""
+        """Make the page declare its new language, and that it is written in UTF-8."""
         new = dict.fromkeys(("lang", "xml:lang"), escape(self._language)) if name == "html" else {}
         if name == "meta":
             new["charset"] = "utf-8"
@@ -237,7 +244,7 @@ class Elements:
 
 
 class _Tokenizer(HTMLParser):
-    """Finds where each tag and each text starts."""
+    """An HTML parser that only finds where each tag and each text starts."""
 
     CDATA_CONTENT_ELEMENTS = _RAW_TEXT  # type: ignore[misc]
 
@@ -245,8 +252,8 @@ class _Tokenizer(HTMLParser):
         super().__init__()
         self._lines = [0, *accumulate(len(line) + 1 for line in html.split("\n"))]
         self.starts: list[tuple[int, bool]] = []  # and whether a tag starts there
-        # It must not see templates, which hold < and >, or <![, which it cannot read. It is never
-        # closed, since it would then search the rest of the page again at each unended tag.
+        # Templates are hidden from the parser as they hold < and >, and <![ as it cannot read that.
+        # It is never closed: it would then search the rest of the page again at each unended tag.
         self.feed(_UNPARSED.sub(lambda found: re.sub(".", "_", found[0]), html))
         self._add()
 
@@ -263,7 +270,10 @@ class _Tokenizer(HTMLParser):
 
 
 def in_fragment(text: str, language: str, start: int, end: int, signs: str = "") -> Iterator[Found]:
-    """Find the text in a stretch that is HTML. A translation may add no `signs` but as entities."""
+    """Find the text in the stretch `start:end` of a document, which is read as HTML.
+
+    Any of the `signs` that a translation adds is written as an entity.
+    """
     elements = Elements(text, language)
     starts = [(start + place, is_tag) for place, is_tag in _Tokenizer(text[start:end]).starts]
     for (first, is_tag), (last, _) in pairwise(starts):
@@ -278,5 +288,6 @@ def in_fragment(text: str, language: str, start: int, end: int, signs: str = "")
 
 
 def in_html(text: str, language: str) -> Iterator[Found]:
+    """Find the text of a whole web page, and update the language and encoding that it declares."""
     yield from in_fragment(text, language, 0, len(text))
     yield from as_utf8(text)

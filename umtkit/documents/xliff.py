@@ -1,4 +1,7 @@
-"""XLIFF 1.2 and 2. A unit with no translation gets a target, which waits to be reviewed."""
+"""Filling in XLIFF 1.2 and 2, and reading its units as sentence pairs.
+
+A unit with no translation gets a target, which waits to be reviewed.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -131,7 +134,10 @@ def _with_target(text: str, unit: _Unit, flow: Flow) -> Iterator[Addition]:
 
 
 def _is_translated(text: str, unit: _Unit, source: Flow) -> bool:
-    """Many tools fill each target with a copy of its source."""
+    """Say whether a unit already has a real translation.
+
+    Many tools fill each target with a copy of its source.
+    """
     if not unit.target or not (own := plain(_flow(text, unit.target, unit).parts)):
         return bool(unit.target and unit.target.children and not has_words(source.parts))
     is_done = unit.state in _DONE or unit.inherited.get("approved") == "yes"
@@ -139,6 +145,7 @@ def _is_translated(text: str, unit: _Unit, source: Flow) -> bool:
 
 
 def in_xliff(text: str, language: str) -> Iterator[Found]:
+    """Find the untranslated units of an XLIFF file, and set its target language."""
     root = _root(text)
     name = "trgLang" if root.attributes.get("version", "1")[:1] == "2" else "target-language"
     for own in [root] if name == "trgLang" else [c for c in root.children if c.name == "file"]:
@@ -158,7 +165,11 @@ def in_xliff(text: str, language: str) -> Iterator[Found]:
 
 
 def xliff_units(text: str, labels: Sequence[str]) -> Iterator[dict[str, str]]:
-    """Give each unit by language. One that the file does not name is the label left over."""
+    """Give the source and the target of each unit, by the codes of their languages.
+
+    A language that the file does not name is the label that is left over. A target that is
+    unchecked, or a copy of its source, counts as empty.
+    """
     for unit in _units(_root(text), {}):
         stated = [named_by(unit.language(side), labels) for side in (0, 1)]
         others = (code for code in map(code_of, labels) if code not in stated)

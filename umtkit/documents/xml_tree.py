@@ -1,4 +1,4 @@
-"""XML as a tree of elements that know their places in the source."""
+"""Reading XML as a tree of elements that know their places in the source, and editing tags."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,8 @@ _ENTITIES = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 
 @dataclass(slots=True)
 class Element:
+    """An XML element, with the places of its tags and its content in the source."""
+
     space: str  # its namespace
     name: str
     attributes: dict[str, str]
@@ -30,9 +32,11 @@ class Element:
     children: list["Element"] = field(default_factory=list)
 
     def child(self, name: str) -> "Element | None":
+        """Give the first child of this name, or None."""
         return next((own for own in self.children if own.name == name), None)
 
     def descendants(self) -> Iterator["Element"]:
+        """Give all the elements within this one, in document order."""
         waiting = self.children[::-1]
         while waiting:
             yield (element := waiting.pop())
@@ -40,7 +44,10 @@ class Element:
 
 
 def parsed(text: str) -> Element:
-    """Give the root. No entity is expanded, and nothing else is read."""
+    """Parse XML and give its root element.
+
+    No entity is expanded, and nothing but the text itself is read.
+    """
     parser, around = expat.ParserCreate("utf-8"), [Element("", "", {}, 0, 0)]
     spaces: dict[str, str] = {}  # by their prefixes, which many tools forget to declare
     skipped = len(text) - len(text.lstrip())
@@ -88,12 +95,12 @@ def _escape(found: re.Match[str]) -> Mark:
 
 
 def content_of(source: str) -> list[Part]:
-    """Read what stands between two tags."""
+    """Cut what stands between two tags into text, and marks for entities, CDATA and comments."""
     return cut(source, _ESCAPES, _escape)
 
 
 def name_at(text: str, start: int) -> str:
-    """Give a tag's name as it is written."""
+    """Give the name of the tag at `start` as it is written, with any prefix."""
     return found[1] if (found := _TAG_NAME.match(text, start)) else ""
 
 
@@ -107,13 +114,14 @@ def attributes_at(text: str, start: int, end: int) -> dict[str, tuple[int, int]]
 
 
 def with_attribute(text: str, start: int, end: int, name: str, value: str) -> Addition:
-    """Give a tag an attribute, or a new value for it."""
+    """Make the addition that sets an attribute of the tag at `start:end`."""
     if span := attributes_at(text, start, end).get(name.lower()):
         return Addition(*span, [value])
     return inserted(end - 1 - (text[end - 2] == "/"), f' {name}="{value}"')
 
 
 def declared_encoding(start: str) -> str | None:
+    """Give the encoding that the XML declaration at the start of a text names, or None."""
     return found[1] if (found := _DECLARED.match(start)) else None
 
 

@@ -1,1 +1,1 @@
-"""One HTML page about a work folder."""
+"""Describing results: one HTML page about a work folder, and a model's card in words."""

@@ -1,4 +1,4 @@
-"""The report's sections that show sentences and words."""
+"""The report's sections that show sample translations, attention, word vectors and the lexicon."""
 
 import json
 from collections import defaultdict
@@ -38,26 +38,30 @@ if TYPE_CHECKING:
     from umtkit.decoding.neural import NeuralSystem
 
 
-# The sections about sentences: each stage's translations, and where a network looks.
+# Sentences: each stage's translations, and where a network attends.
 
 SENTENCES = 3  # each way
-LENGTH = 13  # tokens: long enough to show word order, and short enough for a map
+LENGTH = 13  # tokens: long enough to show word order, and short enough for a heat map
 
 
 def _held_out(work: Work, language: str) -> list[Sentence]:
-    """Chosen by length alone, and not for being translated well."""
+    """Choose a few held-out sentences by their length alone, and not for being translated well."""
     name = f"text/held-out.{language}"
     lines = read_tokens(work.folder / name) if work.has(name) else ()
     return sorted(lines, key=lambda tokens: abs(len(tokens) - LENGTH))[:SENTENCES]
 
 
 def _steps(work: Work, language: str) -> Preprocessing:
-    """Give the way to the tokens on file. They are the first stage's; an encoder has others."""
+    """Give the preprocessing that made the work folder's tokens of a language.
+
+    It is the first stage's, as a pretrained encoder has other tokens.
+    """
     first = Model.load(next(iter(work.stages.values())), "cpu")
     return first.preprocessing[first.languages.index(language)]
 
 
 def translations(work: Work) -> Iterator[Markup]:
+    """Show a few held-out sentences of each language, as every stage translates them."""
     sources = [_held_out(work, language) for language in work.languages]
     rows: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
     if not (work.stages and all(sources)):
@@ -81,6 +85,10 @@ def _by_lexicon(model: Model, src: int, source: Sentence, target: Sentence) -> n
 
 
 def attention(work: Work) -> Iterator[Markup]:
+    """Show a network's attention over one sentence each way, as heat maps.
+
+    If no stage is a network, the lexicon's probabilities stand in for it.
+    """
     sources = [_held_out(work, language) for language in work.languages]
     if not (work.stages and all(sources)):
         return
@@ -113,7 +121,7 @@ def attention(work: Work) -> Iterator[Markup]:
         yield note("No stage is a network, so the lexicon's probabilities stand in for attention.")
 
 
-# The sections about words: the two vocabularies in the plane, and the lexicon.
+# Words: the two vocabularies in the plane, and the lexicon.
 
 PLOTTED_WORDS, JOINED_PAIRS = 400, 14
 COUNTED_LINES = 50_000
@@ -121,7 +129,7 @@ LISTED_WORDS, LISTED_CANDIDATES = 20_000, 3
 
 
 def _before(work: Work, folder: Path) -> list[Vectors]:
-    """What the aligner started from: each language's own vectors, or else its own counts."""
+    """Give each language's vectors before alignment: its own, or else ones made of its counts."""
     paths = [work.folder / f"vectors/{language}.vec" for language in work.languages]
     if folder.name == "aligned" and all(map(Path.is_file, paths)):
         return [read_vectors(path, PLOTTED_WORDS) for path in paths]
@@ -144,6 +152,7 @@ def _plot(spaces: Sequence[Vectors], pairs: Sequence[tuple[str, str]]) -> Markup
 
 
 def vocabularies(work: Work) -> Iterator[Markup]:
+    """Plot the frequent words of both languages in the plane, before and after alignment."""
     if not (folder := work.first_with(REPORT, ("aligned", "induced"))):
         return
     after = src, tgt = [
@@ -164,7 +173,7 @@ def vocabularies(work: Work) -> Iterator[Markup]:
 
 
 def _entries(path: Path) -> list[list[str]]:
-    """A word, and its best translations with their scores."""
+    """Read a lexicon as rows of a word, and its best translations with their scores."""
     rows = groupby((line.split("\t") for line in read_lines(path)), key=lambda row: row[0])
     return [
         [
@@ -180,6 +189,7 @@ def _entries(path: Path) -> list[list[str]]:
 
 
 def lexicon(work: Work) -> Iterator[Markup]:
+    """Show the lexicon of each direction as a table that the reader can search."""
     if not (folder := work.lexicon_folder):
         return
     ways = ["-".join(work.languages), "-".join(work.languages[::-1])]
@@ -192,7 +202,7 @@ def lexicon(work: Work) -> Iterator[Markup]:
     entries = json.dumps(
         [_entries(folder / name) for name in LEXICONS], ensure_ascii=False, separators=(",", ":")
     )
-    # Only a "<" could end the element.
+    # Only a "<" could end the script element early, so nothing else is escaped.
     yield tag(
         "script", Markup(entries.replace("<", "\\u003c")), id="words", type="application/json"
     )

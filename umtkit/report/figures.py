@@ -1,4 +1,4 @@
-"""The sections about numbers: a run's scores, its curves and its times."""
+"""The report's sections about numbers: a run's scores, curves, times and commands."""
 
 import math
 from collections import defaultdict
@@ -22,12 +22,14 @@ _POINTS = 60
 
 
 def duration(seconds: float) -> str:
+    """Write a time in seconds, minutes or hours, whichever reads best."""
     if seconds < 100:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 def scores(work: Work) -> Iterator[Markup]:
+    """Show each stage's test scores by direction, and the criterion that chose the model."""
     directions: dict[str, dict[str, dict[str, float]]] = defaultdict(dict)
     for stage, found in (work.copying | work.scores).items():
         for direction, measures in found.items():
@@ -61,7 +63,10 @@ def _figure(measures: dict[str, float], name: str) -> str:
 
 
 def _by_step(steps: list[dict[str, Any]]) -> Markup:
-    """Each point is the mean of some steps, since one batch's loss is noisy."""
+    """Draw a trainer's losses against its steps.
+
+    Each point is the mean of some steps, since one batch's loss is noisy.
+    """
     size = math.ceil(max(entry["step"] for entry in steps) / _POINTS)
     losses: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for entry in steps:
@@ -72,6 +77,7 @@ def _by_step(steps: list[dict[str, Any]]) -> Markup:
 
 
 def learning_curves(work: Work) -> Iterator[Markup]:
+    """Draw each trainer's scores and losses by round, and its losses by step."""
     charts = []
     for trainer, rounds in work.logs(METRICS).items():
         names = dict.fromkeys(name for figures in rounds for name in figures)
@@ -84,6 +90,7 @@ def learning_curves(work: Work) -> Iterator[Markup]:
 
 
 def times(work: Work) -> Iterator[Markup]:
+    """Show the calls, the total time and the peak memory of each command."""
     calls: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for entry in work.journal:
         if "seconds" in entry:
@@ -104,6 +111,7 @@ def times(work: Work) -> Iterator[Markup]:
 
 
 def files(work: Work) -> Iterator[Markup]:
+    """List each output with the command that made it, its time and the libraries' versions."""
     for entry in work.journal:
         versions = {"umtkit": entry["umtkit"], **entry.get("libraries", {})}
         facts = [entry["started"], *(f"{name} {version}" for name, version in versions.items())]

@@ -1,4 +1,7 @@
-"""HTML in which text stays text: whatever is not `Markup` is escaped."""
+"""Building the report's HTML: elements, tables and charts.
+
+Text stays text: whatever is not `Markup` is escaped.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +15,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Markup:
+    """HTML that is safe to put into the page as it is."""
+
     html: str
 
 
@@ -20,50 +25,59 @@ _VOID = ("input", "meta")
 
 
 def _attribute(key: str, value: object) -> str:
-    """In its name, a last `_` is dropped and any other becomes `-`."""
+    """Write one attribute of a tag, from a keyword argument.
+
+    In its name, a last `_` is dropped and any other becomes `-`.
+    """
     shown = f"{value:.2f}" if isinstance(value, float) else str(value)
     return f' {key.rstrip("_").replace("_", "-")}="{escape(shown)}"'
 
 
 def tag(name: str, /, *children: Content, **attributes: object) -> Markup:
+    """Make an HTML element, with its attributes and any plain text in it escaped."""
     pairs = starmap(_attribute, attributes.items())
     inside = "".join(c.html if isinstance(c, Markup) else escape(c) for c in children)
     return Markup(f"<{name}{''.join(pairs)}>{inside}" + ("" if name in _VOID else f"</{name}>"))
 
 
 def text(words: str) -> Markup:
-    """Users' text, which may run from right to left."""
+    """Set a user's text apart from its surroundings, as it may run from right to left."""
     return tag("bdi", words)
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[Any]], kind: str = "") -> Markup:
+    """Make a table that scrolls if it is too wide; `kind` is its class in the style sheet."""
     titles = tag("thead", tag("tr", *(tag("th", title) for title in head)))
     body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
     return tag("div", tag("table", *([titles] if head else []), body, class_=kind), class_="scroll")
 
 
 def figure(caption: Content, *content: Markup) -> Markup:
+    """Put a caption above a chart or a table."""
     return tag("figure", tag("figcaption", caption), *content)
 
 
 def grid(*figures: Markup) -> Markup:
+    """Lay figures out side by side, as far as there is room."""
     return tag("div", *figures, class_="grid")
 
 
 def note(words: str) -> Markup:
+    """Make a paragraph of small print, such as one that explains a figure."""
     return tag("p", words, class_="note")
 
 
-# Bars, curves, a scatter and a heat map, as inline SVG or tables.
+# Charts, as inline SVG or tables.
 
 WIDTH, CURVE_HEIGHT, SCATTER_HEIGHT = 360, 170, 300
 MARGIN = 34
-COLOURS = 6  # that the style sheet has
+COLOURS = 6  # as many as the style sheet has
 _MOST_TICKS = 8
 _LETTER_WIDTH, _LINE_HEIGHT = 6, 12  # of a label
 
 
 def bar(value: float, largest: float, shown: str) -> Markup:
+    """Draw a value as a bar whose full length is `largest`, with the label `shown`."""
     length = tag("rect", width=f"{100 * value / (largest or 1):.1f}%", height="100%")
     return tag("span", tag("span", shown), tag("svg", length, aria_hidden="true"), class_="bar")
 
@@ -75,12 +89,16 @@ def _svg(label: str, height: int, parts: Sequence[Markup]) -> Markup:
 
 
 def legend(names: Sequence[str]) -> Markup:
+    """Make a chart's key, with each name in the colour of its series."""
     keys = (tag("span", text(name), class_=f"c{n % COLOURS}") for n, name in enumerate(names))
     return tag("div", *keys, class_="legend")
 
 
 def curves(series: Mapping[str, Sequence[float]], unit: str = "round", size: int = 1) -> Markup:
-    """Each series has a value, or NaN, for each `size` of the unit."""
+    """Draw a line chart of several series, with its legend.
+
+    Each series has one value, or NaN, for every `size` units along the horizontal axis.
+    """
     values = [value for points in series.values() for value in points if math.isfinite(value)]
     low, high = min(values, default=0), max(values, default=0)
     low, high = (low, high) if high > low else (low - 1, high + 1)
@@ -114,7 +132,10 @@ def curves(series: Mapping[str, Sequence[float]], unit: str = "round", size: int
 def scatter(
     words: Sequence[Sequence[str]], places: Sequence[np.ndarray], pairs: Sequence[tuple[int, int]]
 ) -> Markup:
-    """Two languages' words at `places` [words, 2]. `pairs` are joined and, with room, labelled."""
+    """Plot two languages' words as dots, each language's at its `places` [words, 2].
+
+    The `pairs` are joined by lines, and labelled where there is room.
+    """
     both = np.vstack(places)
     room = np.array([WIDTH, SCATTER_HEIGHT]) - 24
     xy = [
@@ -146,6 +167,8 @@ def scatter(
 
 
 def heat_map(columns: Sequence[str], rows: Sequence[str], weights: np.ndarray) -> Markup:
+    """Draw `weights` [rows, columns] as a table of words whose cells are shaded by weight."""
+
     def cell(weight: float) -> Markup:
         filled = tag(
             "rect", tag("title", f"{weight:.2f}"), width="100%", height="100%", opacity=weight

@@ -23,6 +23,7 @@ class Described(NamedTuple):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """Read a model folder's card and manifest, and refuse them if they are damaged."""
         if not (folder / MANIFEST).is_file():
             raise InputError(f"is not a model folder: it has no {MANIFEST}; give one", folder)
         manifest = read_json(folder / MANIFEST)
@@ -34,7 +35,7 @@ class Described(NamedTuple):
         return described
 
     def tested(self, scores: Sequence[Path], copying: Sequence[Path], check: Path | None) -> Self:
-        """Take the scores from files of `umt evaluate`, and the leaks from one of `umt check`."""
+        """Give a copy with the scores in files of `umt evaluate`, and the leaks of `umt check`."""
         own, copied = (_by_direction(collect_scores(paths)) for paths in (scores, copying))
         figures = {
             way: {name: found[name] for name in _MEASURES}
@@ -50,9 +51,11 @@ class Described(NamedTuple):
         return self._replace(card=card)
 
     def record(self) -> dict[str, Any]:
+        """Give the card as it is kept in JSON, with the identity of its model."""
         return self.card.record(self.manifest)
 
     def lines(self) -> list[str]:
+        """Put the card into words: what the model was given, its verdict, scores and leaks."""
         manifest, card = self.manifest, self.card
         languages = " and ".join(manifest["languages"])
         title = f"A {manifest['kind']} model for {languages}, from umtkit {manifest['umtkit']}."
@@ -60,11 +63,12 @@ class Described(NamedTuple):
 
 
 def model_card(folder: Path) -> list[str]:
+    """Give the lines that `umt card` prints for a model folder."""
     return Described.read(folder).lines()
 
 
 def with_record(scores: Scores, card: Card) -> dict[str, Any]:
-    """Mark every score with any leak, and put the rest of the record beside the model's own."""
+    """Add a card's record to the scores of the stage `final`, and any leak to every score."""
 
     def marked(stage: str, way: str) -> dict[str, Any]:
         found: dict[str, Any] = scores[stage][way] | (
@@ -79,6 +83,7 @@ def with_record(scores: Scores, card: Card) -> dict[str, Any]:
 
 
 def given(card: Card) -> Iterator[str]:
+    """Say what the model learned from: text, pairs, a dictionary, answers and encoders."""
     for language, amount in card.text.items():
         yield f"Text in {language}: {amount['sentences']:,} sentences, {amount['tokens']:,} tokens."
     if card.sentence_pairs:
@@ -103,6 +108,7 @@ def _verdict(card: Card) -> Iterator[str]:
 
 
 def scored(card: Card) -> Iterator[str]:
+    """Say each direction's BLEU and chrF, beside those of merely copying the source."""
     if not card.scores:
         yield "Scores: none, as no test set was given."
     for way, found in card.scores.items():
@@ -114,6 +120,7 @@ def scored(card: Card) -> Iterator[str]:
 
 
 def leaks(card: Card) -> Iterator[str]:
+    """Say how many test lines leaked into training, and how many were left out of it."""
     if card.leaked:
         yield f"Leak: the model learned from {card.leaked:,} lines of the test set."
     if card.left_out:

@@ -1,4 +1,4 @@
-"""The page: its sections in order, with its style and its script inside it."""
+"""The report as one HTML page: a summary, then its sections, with its style and script inside."""
 
 import base64
 import hashlib
@@ -16,7 +16,7 @@ from umtkit.report.work import Work
 from umtkit.runtime.progress import log
 from umtkit.version import __version__
 
-# The top of the report: whether the run worked and what to do next, in a newcomer's words.
+# The summary at the top.
 
 _TITLES = {"good": "It worked", "weak": "It worked only in part", "failed": "It did not work"}
 _UNFINISHED = {"started": "is running, or was killed", "stopped": "stopped before its end"}
@@ -42,6 +42,7 @@ def _outcome(card: Card, is_final: bool) -> Iterator[Markup]:
 
 
 def summary(work: Work) -> Iterator[Markup]:
+    """Say whether the run worked and what to do next, in a newcomer's words."""
     is_final = work.has(MANIFEST if work.is_a_trainers else f"model/{MANIFEST}")
     if (card := work.card) and card.verdict in _TITLES:
         yield tag("div", *_outcome(card, is_final), class_=f"outcome {card.verdict}")
@@ -64,7 +65,7 @@ def summary(work: Work) -> Iterator[Markup]:
     yield note(" ".join(facts))
 
 
-# The page: its sections in order, with its style and its script inside it.
+# The sections in their order, and the page around them.
 
 Section = Callable[[Work], Iterator[Markup]]
 
@@ -81,7 +82,10 @@ SECTIONS: dict[str, Section] = {
 
 
 def _filled(section: Section, work: Work) -> list[Markup]:
-    """A running recipe may replace a file as it is read. The other sections still stand."""
+    """Give a section's content, or a warning in its place if its files cannot be read.
+
+    A running recipe may replace a file as it is read. The other sections still stand.
+    """
     try:
         return list(section(work)) or [note("Nothing yet, or not in this recipe.")]
     except (InputError, FileNotFoundError) as error:
@@ -94,6 +98,7 @@ def _allowed(source: str) -> str:
 
 
 def page_of(folder: Path) -> str:
+    """Give the HTML report on a recipe's work folder or a trainer's output, as one whole page."""
     work = Work(folder)
     try:
         title = f"{' and '.join(work.languages)}: {folder.resolve().name}"

@@ -1,4 +1,4 @@
-"""What a recipe's work folder holds so far, less what an earlier model left."""
+"""Reading what a recipe's work folder holds so far, without what an earlier model left there."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +25,8 @@ _LEXICON_FOLDERS = ("trained/phrase", "aligned", "induced")  # the best first
 
 @dataclass(frozen=True)
 class Work:
+    """A recipe's work folder or a trainer's output, as the report reads it."""
+
     folder: Path
 
     def __post_init__(self) -> None:
@@ -34,11 +36,12 @@ class Work:
 
     @property
     def is_a_trainers(self) -> bool:
+        """Whether the folder is one trainer's output, and not a whole recipe's."""
         return any((self.folder / name).is_file() for name in _OF_A_TRAINER)
 
     @cached_property
     def card(self) -> Card | None:
-        """That of the chosen model or, while there is none, the verdict of the latest stage."""
+        """The chosen model's card or, while there is none, one with the latest stage's verdict."""
         for name in ("" if self.is_a_trainers else "model", "trained/phrase"):
             if self.has(Path(name, MANIFEST).as_posix()):
                 return Described.read(self.folder / name).card
@@ -51,7 +54,7 @@ class Work:
 
     @cached_property
     def _left_over(self) -> set[str]:
-        """Outputs from other texts or settings, and those of a system that is no longer chosen."""
+        """The outputs from other texts or settings, or of a system that is no longer chosen."""
         records, superseded = self._ledger.records, self._ledger.superseded()
         results = {name for name in RESULTS if self._is_made(name) and name not in superseded}
         if "model" not in results:
@@ -67,7 +70,7 @@ class Work:
         return name in self._ledger.records and (self.folder / name).exists()
 
     def has(self, name: str) -> bool:
-        """Whether the file is there, and belongs to today's model."""
+        """Say whether a file is there, and belongs to the current model."""
         output = self._ledger.maker(name.replace(".partial/", "/"))
         if ".partial/" in name and output:  # a trainer's, which may have been given up long ago
             return self._is_recent(self.folder / name)
@@ -79,16 +82,18 @@ class Work:
         return path.stat().st_mtime > self._ledger.records["model"].time
 
     def _found(self, pattern: str) -> list[Path]:
-        """Oldest first."""
+        """Give the current model's files that match a pattern, oldest first."""
         paths = self.folder.glob(pattern)
         current = (path for path in paths if self.has(path.relative_to(self.folder).as_posix()))
         return sorted(current, key=lambda path: (path.stat().st_mtime_ns, path))
 
     def record(self, name: str) -> dict[str, Any]:
+        """Read a JSON file of the folder, or give an empty record if it is missing or stale."""
         return read_json(self.folder / name) if self.has(name) else {}
 
     @cached_property
     def journal(self) -> list[dict[str, Any]]:
+        """The entries of the commands that ran, without reports and outputs that are stale."""
         return [
             entry
             for entry in read_journal(self.folder / JOURNAL)
@@ -98,6 +103,7 @@ class Work:
 
     @cached_property
     def languages(self) -> list[str]:
+        """The labels of the two languages, or `src` and `tgt` while no file names them."""
         records = ["check.json", *(f"stages/{name}/{MANIFEST}" for name in self.stages)]
         known = (
             self.record(name).get("languages") for name in [*records, f"model/{MANIFEST}", MANIFEST]
@@ -106,39 +112,50 @@ class Work:
 
     @cached_property
     def scores(self) -> Scores:
-        """`scores.json` has the stages in order."""
+        """The test scores by stage and direction.
+
+        `scores.json` is read first, as it has the stages in order.
+        """
         return collect_scores(
             self._found("scores.json") + self._found("test/*/[!.]*.json"), apart=False
         )
 
     @property
     def copying(self) -> Scores:
+        """The baseline scores of merely copying the source, once there are others to compare."""
         return collect_scores(self._found("copying/[!.]*.json")) if self.scores else {}
 
     @cached_property
     def stages(self) -> dict[str, Path]:
-        """The models for raw text, first to last."""
+        """The folder of each stage's model for raw text, first to last."""
         found = [path.parent for path in self._found(f"stages/*/{MANIFEST}")]
         folders = {path.name: path for path in found if path.suffix != ".partial"}
         return {name: folders[name] for name in [*self.scores, *folders] if name in folders}
 
     @cached_property
     def criteria(self) -> dict[str, float]:
+        """The unsupervised criterion of each stage among which the model was chosen."""
         models = self.record("model/selection.json").get("models", {})
         return {Path(name).name: figures["criterion"] for name, figures in models.items()}
 
     @property
     def selected(self) -> str:
+        """The name of the stage that was chosen as the model, or "" before the choice."""
         return Path(self.record("model/selection.json").get("selected", "")).name
 
     def logs(self, name: str) -> dict[str, list[dict[str, Any]]]:
-        """Read a log of each trainer's. One that is at work has it in `NAME.partial`."""
+        """Read the log of this name from each trainer, by the name of the trainer's folder.
+
+        A trainer that is still at work has it in `NAME.partial`.
+        """
         paths = self._found(name if self.is_a_trainers else f"trained/*/{name}")
         return {path.absolute().parent.name: list(entries_in(path)) for path in paths}
 
     def first_with(self, name: str, folders: tuple[str, ...]) -> Path | None:
+        """Give the first of these folders that has a current file of this name, or None."""
         return next((self.folder / f for f in folders if self.has(f"{f}/{name}")), None)
 
     @property
     def lexicon_folder(self) -> Path | None:
+        """The folder with the best lexicon so far, or None."""
         return self.first_with(LEXICONS[1], _LEXICON_FOLDERS)

@@ -1,1 +1,1 @@
-"""A model behind a web page, and behind the API of LibreTranslate."""
+"""Serving a model through a web page, and through the API of LibreTranslate."""

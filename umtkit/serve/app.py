@@ -1,4 +1,4 @@
-"""The routes, and what keeps other sites' pages and oversized requests out."""
+"""The web server: the page's routes, and guards against other sites and oversized requests."""
 
 import ipaddress
 import json
@@ -60,8 +60,10 @@ def _allowed_origin(origins: Collection[str]) -> str | None:
 
 
 def _refuse_other_sites(names: Collection[str], origins: Collection[str]) -> None:
-    """A browser names the page that sends a request. Another site's name for this address is
-    DNS rebinding.
+    """Refuse a request from another site's page, or one that calls this server by another name.
+
+    A browser names the page that sends a request. Another site's name for this address is DNS
+    rebinding.
     """
     origin = request.headers.get("Origin")
     is_foreign = request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
@@ -90,7 +92,7 @@ def _corrections() -> dict[str, Correction]:
 
 
 def _document(labels: list[str]) -> Document:
-    """A file that is no text comes in Base64."""
+    """Give the document that the page sent, as text or, if the file is not text, in Base64."""
     path = Path(name) if (name := string("name", "")) else None
     if path and "file" in parameters():
         try:
@@ -139,8 +141,10 @@ def create_app(
     names: Collection[str] = ("localhost",),
     origins: Collection[str] = (),
 ) -> Flask:
-    """`names` are those by which the server may be called, beside its addresses. `origins` are
-    the other sites whose pages may call it.
+    """Make the Flask application that serves the page and the API.
+
+    `names` are those by which the server may be called, beside its addresses. `origins` are the
+    other sites whose pages may call it.
     """
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MOST_BYTES, MAX_FORM_MEMORY_SIZE=MOST_BYTES)
@@ -166,7 +170,10 @@ def create_app(
 
 
 class _JsonError(ErrorTask):
-    """Waitress refuses some requests itself, and clients expect JSON for those too."""
+    """An error answer in JSON, for the requests that Waitress itself refuses.
+
+    Clients expect JSON for those too.
+    """
 
     def execute(self) -> None:
         error = self.request.error
@@ -185,13 +192,17 @@ def serve(
     ready: Callable[[str], None],
     origins: Collection[str] = (),
 ) -> None:
-    """Until it is interrupted. `ready` gets the page's address."""
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # requests do take turns
+    """Serve a model folder over HTTP until the process is interrupted.
+
+    `ready` gets the page's address, once the server listens.
+    """
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a queue is normal here
     names = {"localhost", host.lower(), socket.gethostname().lower()}
     app = create_app(Following(folder, beam, device), names, origins)
     HTTPChannel.error_task_class = _JsonError
     try:
-        # It takes in more than the routes do: a client that is still sending would get no answer.
+        # Waitress takes larger bodies than the routes do, so that a route can refuse them. A client
+        # that is cut off while it is still sending would get no answer.
         server = create_server(
             app, host=host, port=port, threads=_THREADS, max_request_body_size=5 * MOST_FILE_BYTES
         )

@@ -18,7 +18,7 @@ from umtkit.documents.spans import defused
 from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.scripts import UNSPACED, has_ideographs
 
-# Carrying what is known of one wording of a sentence over to another: edits, doubts and tags.
+# Carrying edits, confidences and tags over from one wording of a sentence to another.
 
 # Each token has the space before it.
 _tokens = regex.compile(rf"\s*(?:{SPELLED_WORD}|\X)", regex.V1).findall
@@ -26,7 +26,7 @@ _words = regex.compile(rf"{SPELLED_WORD}|(?P<unspaced>[{UNSPACED}\p{{Mark}}]+)",
 
 
 def _places(old: Sequence[str], new: Sequence[str]) -> list[int]:
-    """Give where each item of `old` starts in `new`, and last the end of that."""
+    """Give where each item of `old` starts in `new`, followed by the length of `new`."""
     places: list[int] = []
     for block in Levenshtein.opcodes(old, new):
         steps = range(block.src_end - block.src_start)
@@ -65,7 +65,10 @@ def with_edits(base: str, edited: str, other: str) -> str:
 
 
 def marked_changes(shown: str, other: str) -> list[tuple[str, bool]]:
-    """Cut `other` into parts, and say of each whether it is new. An empty new one is a gap."""
+    """Cut `other` into parts, and say of each whether it differs from `shown`.
+
+    An empty part that differs is a gap, where words were dropped.
+    """
     tokens, parts, end = _tokens(other), [], 0
     for _, new in _differences(_tokens(shown), tokens):
         parts += [("".join(tokens[end : new.start]), False), ("".join(tokens[new]), True)]
@@ -74,7 +77,10 @@ def marked_changes(shown: str, other: str) -> list[tuple[str, bool]]:
 
 
 def words_of(shown: str, doubted: Doubted) -> list[dict[str, Any]]:
-    """Give the words of a perhaps corrected translation. The model's own keep their confidence."""
+    """Give the place, source and confidence of each word of a translation as it is shown.
+
+    The translation may have been corrected. Only the model's own words keep their confidence.
+    """
     owners = {n: word for word in doubted.words for n in range(word.start, word.end)}
     places = _places(shown, doubted.translation)
     found: list[dict[str, Any]] = []
@@ -92,7 +98,7 @@ def words_of(shown: str, doubted: Doubted) -> list[dict[str, Any]]:
 
 
 def _with_neighbours(words: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A word with no source of its own, as an article often is, goes with one that has one."""
+    """Join each word that has no source, as an article often has none, to the nearest with one."""
     linked = [n for n, word in enumerate(words) if word["source"]]
     joined = []
     for number, word in enumerate(words):
@@ -111,7 +117,7 @@ def without_tags(text: str, marks: Mapping[str, str]) -> str:
 
 
 def with_tags(text: str, template: str, marks: Mapping[str, str], in_order: bool) -> str:
-    """Give a shown text the tags of `template`, each beside the words that are likest its own.
+    """Put the tags of `template` into a shown text, each beside the words most like its own.
 
     A mark that the text shows becomes its tag where it stands, unless all are to be `in_order`.
     """
@@ -137,16 +143,18 @@ def with_tags(text: str, template: str, marks: Mapping[str, str], in_order: bool
     return "".join(tokens).strip()
 
 
-# A document as the page shows it: sentence by sentence, with the corrections in their places.
+# Translating sentence by sentence, with a speaker's corrections.
 
 
 class Correction(NamedTuple):
+    """A speaker's wording of one sentence, in place of the model's."""
+
     text: str
     base: str  # the model's wording from which the speaker started
 
 
 def _joined(sentences: Sequence[str]) -> str:
-    """Ideographs have no space between their sentences."""
+    """Join sentences with spaces, but with none after ideographs."""
     return "".join(own + ("" if has_ideographs(own[-2:]) else " ") for own in sentences).strip()
 
 
@@ -160,18 +168,23 @@ def _is_open(sentence: str) -> bool:
 
 
 class Editor:
+    """A translator of a document's lines that applies corrections, and notes what to show."""
+
     def __init__(
         self,
         doubts: Callable[[list[str]], Iterable[Doubted]],
         steps: Preprocessing | None,
         corrections: Mapping[str, Correction],
     ) -> None:
-        """`steps` are the source language's. `corrections` go by their source, as it is shown."""
+        """Take the model's `doubts`, the source language's `steps`, and the corrections.
+
+        The key of a correction is its source sentence, as that is shown.
+        """
         self._doubts, self._steps, self._corrections = doubts, steps, corrections
         self.sentences: list[dict[str, Any]] = []
 
     def _sentences(self, line: str) -> list[str]:
-        """Markup that encloses the end of one sentence and the start of another joins them."""
+        """Cut a line into sentences, but keep those together that one pair of tags spans."""
         if not (steps := self._steps):
             return [" ".join(line.split())] if line.strip() else []
         sentences: list[str] = []
@@ -212,7 +225,10 @@ class Editor:
     def _shown(
         self, source: str, text: str, doubted: Doubted, marks: Mapping[str, str]
     ) -> dict[str, Any]:
-        """An alternative has the speaker's edits in it, so that to pick it undoes none."""
+        """Describe a sentence for the page: its translation, its words and its alternatives.
+
+        An alternative has the speaker's edits in it, so that picking it undoes none.
+        """
         wordings = [without_tags(wording, marks) for wording, _ in doubted.n_best]
         base = self._corrections[source].base if source in self._corrections else ""
         base = base or wordings[0]

@@ -87,7 +87,10 @@ def _answers(service: Service, given: list[str]) -> dict[str, list[Any]]:
 
 
 class _Downloads:
-    """Translated files, under names that nobody can guess. The oldest make room for new ones."""
+    """A store of translated files, under names that nobody can guess.
+
+    The oldest make room for new ones.
+    """
 
     def __init__(self) -> None:
         self._files, self._lock = OrderedDict[str, tuple[str, bytes]](), Lock()
@@ -125,6 +128,7 @@ def _operation(path: str, summary: str) -> dict[str, Any]:
 
 
 def blueprint(current: Callable[[], Service]) -> Blueprint:
+    """Make the routes of LibreTranslate's API, which ask `current` for the model to use."""
     api, downloads = Blueprint("api", __name__), _Downloads()
 
     def warning(service: Service, *more: str) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Reading a request's parameters, and their limits."""
+"""Reading a request's parameters, and the limits on their size."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,11 +6,13 @@ from typing import Any
 from flask import abort, request
 
 MOST_CHARACTERS = 100_000  # of a request's text
-MOST_BYTES = 24 * MOST_CHARACTERS  # a character may be escaped as twelve, and there are corrections
+# JSON may escape one character as twelve bytes, and the corrections need as much room again.
+MOST_BYTES = 24 * MOST_CHARACTERS
 MOST_FILE_BYTES = 20_000_000  # of a request with a file, which may have pictures
 
 
 def parameters() -> Mapping[str, Any]:
+    """Give the request's parameters, from its JSON body or else from its form and query."""
     try:
         given = request.get_json() if request.is_json else request.values
     except RecursionError:
@@ -21,6 +23,7 @@ def parameters() -> Mapping[str, Any]:
 
 
 def string(name: str, default: str | None = None) -> str:
+    """Give a parameter that is text, and refuse the request if it is missing with no default."""
     value = parameters().get(name)
     value = value if default is None else value or default
     if not isinstance(value, str):
@@ -29,6 +32,7 @@ def string(name: str, default: str | None = None) -> str:
 
 
 def texts(takes_several: bool = False) -> list[str]:
+    """Give the texts in the parameter `q`, and refuse the request if they are too long."""
     given = parameters().get("q")
     found = given if takes_several and isinstance(given, list) else [string("q")]
     if not all(isinstance(text, str) for text in found):
@@ -39,4 +43,5 @@ def texts(takes_several: bool = False) -> list[str]:
 
 
 def encodable(text: str) -> str:
+    """Replace the characters that UTF-8 cannot hold with question marks."""
     return text.encode(errors="replace").decode()  # JSON has lone surrogates

@@ -1,4 +1,7 @@
-"""A model folder's directions, for many threads. It follows the folder as that changes."""
+"""Sharing a model among a server's threads, and loading it again when its folder changes.
+
+A long request works in short turns, so that others can come between.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +30,7 @@ from umtkit.text.preprocessing import Preprocessing
 from umtkit.text.tokenizer import Tokenizer
 from umtkit.threads import Result
 
-# Sharing a model among requests. A long one works in short turns, and others come between.
+# Taking turns on one worker thread.
 
 Work = TypeVar("Work", bound=Sized)
 
@@ -35,7 +38,10 @@ TOKENS_A_TURN = 400
 
 
 class Turns:
-    """One thread does all the work, in the order of asking: translators keep state."""
+    """A queue in which one thread does all the work, in the order of asking.
+
+    Translators keep state, so two threads must not use one at once.
+    """
 
     def __init__(self) -> None:
         self._worker = ThreadPoolExecutor(1)
@@ -43,7 +49,7 @@ class Turns:
     def map(
         self, function: Callable[[list[Work]], list[Result]], items: Sequence[Work], size: int
     ) -> Iterator[Result]:
-        """A turn has items whose lengths add up to about `size`."""
+        """Apply a function to the items in turns, whose lengths each add up to about `size`."""
         turn, length = [], 0
         for number, item in enumerate(items, 1):
             turn.append(item)
@@ -54,26 +60,33 @@ class Turns:
 
 
 class TakingTurns:
+    """A translator that works in short turns, so that a long request does not hold up others."""
+
     def __init__(self, translator: Translator, turns: Turns) -> None:
         self._translator, self._turns = translator, turns
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Translate sentences turn by turn, and cut any that is too long for one turn."""
+
         def in_turns(cut: Sequence[Sentence]) -> list[Sentence]:
             return list(self._turns.map(self._translator.translate, cut, TOKENS_A_TURN))
 
         return in_pieces(in_turns, sentences, TOKENS_A_TURN)
 
 
-# A model folder's directions, for many threads. It follows the folder as that changes.
+# Serving a model folder, and following its changes.
 
 _DETECTED_LETTERS = 2000
 _DOUBTED_A_TURN = 400  # characters
 _PAGE_ALTERNATIVES = 5
-_REMEMBERED_SENTENCES = 5000  # of each direction: each correction asks for its document again
+_REMEMBERED_SENTENCES = 5000  # per direction, as each correction sends its whole document again
 
 
 def _limited(translate: Translate, most: int) -> Translate:
-    """A packed file's size does not say how much text it has."""
+    """Make a translator refuse a text that is far over `most` characters.
+
+    A packed file's size does not say how much text it has.
+    """
 
     def checked(lines: list[str]) -> list[str]:
         if sum(map(len, lines)) > 2 * most:  # with room for the tags of its markup
@@ -84,6 +97,8 @@ def _limited(translate: Translate, most: int) -> Translate:
 
 
 class Service:
+    """A loaded model that translates in all its directions, for many requests at once."""
+
     def __init__(self, folder: Path, beam: int | None = None, device: str = "auto") -> None:
         self.model, self.described = Model.load(folder, device), Described.read(folder)
         self.languages, self._turns = list(self.model.languages), Turns()
@@ -102,13 +117,18 @@ class Service:
         )
 
     def translator(self, source: str, target: str, most: int) -> Translate:
-        """A text that is in the target language already stays as it is."""
+        """Give a translator of segments in one direction, for a text of about `most` characters.
+
+        A text that is in the target language already stays as it is.
+        """
         return _limited(for_documents(self._translators.get((source, target), list)), most)
 
     def text(self, document: Document, source: str, target: str) -> str:
+        """Translate a document that came as a request's text, and give it as a string."""
         return document.translated_text(self.translator(source, target, MOST_CHARACTERS), target)
 
     def doubts(self, lines: list[str], source: str, target: str, n_best: int) -> list[Doubted]:
+        """Translate lines, and give each one's confidences and its `n_best` translations."""
         doubter = partial(self._doubters[source, target], n_best=n_best)
         return list(self._turns.map(doubter, lines, _DOUBTED_A_TURN))
 
@@ -124,7 +144,10 @@ class Service:
     def edited(
         self, document: Document, source: str, target: str, corrections: Mapping[str, Correction]
     ) -> tuple[bytes, dict[str, Any]]:
-        """Give the corrected document, and its sentences with any warning."""
+        """Translate a document with a speaker's corrections, for the page.
+
+        Give the corrected file, and its sentences with any warning.
+        """
 
         def doubts(sentences: list[str]) -> Iterator[Doubted]:
             remembering = partial(self._remembering, (source, target))
@@ -141,7 +164,7 @@ class Service:
         return made, {"lines": editor.sentences, "warning": said}
 
     def detect(self, text: str, among: Sequence[str]) -> tuple[str, float]:
-        """The language that knows the largest share of the words, and that share."""
+        """Give the language whose vocabulary has the largest share of the words, and that share."""
 
         def known(language: str) -> float:
             side, line = self.languages.index(language), " ".join(text[:_DETECTED_LETTERS].split())
@@ -153,7 +176,7 @@ class Service:
 
 
 class Following:
-    """Gives the service of the model that a folder has now, such as after `umt teach`."""
+    """A callable that gives the service of a folder's current model, as after `umt teach`."""
 
     def __init__(self, folder: Path, beam: int | None = None, device: str = "auto") -> None:
         self._folder, self._options, self._lock = folder, (beam, device), Lock()
@@ -167,12 +190,13 @@ class Following:
         return stamps
 
     def __call__(self) -> Service:
+        """Give the current service, and first load the model again if its folder has changed."""
         with self._lock:
             if (stamps := self._stamps()) != self._seen:
                 self._seen = stamps
                 try:
                     self._service = Service(self._folder, *self._options)
                     log.info("%s has changed, and its new model is served", self._folder)
-                except UmtError as error:  # its manifest comes last, and will be seen
+                except UmtError as error:  # if it is half written, its manifest will still change
                     log.warning("umt: warning: the former model is still served: %s", error)
             return self._service
