@@ -15,16 +15,20 @@ from umtkit.lexicon.csls import match_vectors, unit_length
 from umtkit.runtime.devices import pick_device
 from umtkit.runtime.progress import log, progress
 
-# A perceptron that tells which language a vector is from.
-# Its gradients are written out: a batch is so small that storing them, and autograd's book-keeping,
-# would cost more than the sums.
+# The discriminator.
 
 SLOPE = 0.2  # of the leaky ReLU
 
 
 class Discriminator:
+    """A perceptron that tells which language a vector is from.
+
+    Its gradients are written out by hand: a batch is so small that storing them, and autograd's
+    book-keeping, would cost more than the sums.
+    """
+
     def __init__(self, sizes: list[int], generator: torch.Generator) -> None:
-        """`sizes` are those of the input and the hidden layers."""
+        """Draw random weights, given the `sizes` of the input and the hidden layers."""
 
         def uniform(fan_in: int, *shape: int) -> Tensor:
             values = torch.empty(shape, device=generator.device)
@@ -33,14 +37,14 @@ class Discriminator:
         self.layers = [(uniform(n, m, n), uniform(n, m)) for n, m in pairwise([*sizes, 1])]
 
     def _forward(self, x: Tensor, labels: Tensor) -> tuple[list[Tensor], Tensor]:
-        """Each layer's input, and the gradient of the mean cross-entropy at the logits."""
+        """Give each layer's input, and the gradient of the mean cross-entropy at the logits."""
         inputs = [x]
         for weight, bias in self.layers[:-1]:
             inputs.append(leaky_relu_(linear(inputs[-1], weight, bias), SLOPE))
         return inputs, linear(inputs[-1], *self.layers[-1]).sigmoid_().sub_(labels).div_(len(x))
 
     def learn(self, x: Tensor, labels: Tensor, rate: float) -> None:
-        """One step of gradient descent. `labels` [rows, 1] are probabilities."""
+        """Take one step of gradient descent towards `labels` [rows, 1], which are probabilities."""
         inputs, gradient = self._forward(x, labels)
         for weight, bias in reversed(self.layers):
             above, below = gradient, inputs.pop()
@@ -50,6 +54,7 @@ class Discriminator:
             bias.sub_(above.sum(0), alpha=rate)
 
     def input_gradient(self, x: Tensor, labels: Tensor) -> Tensor:
+        """Give the gradient of the loss with respect to `x`, and leave the weights alone."""
         inputs, gradient = self._forward(x, labels)
         for weight, _ in reversed(self.layers[1:]):
             gradient = _through_relu(gradient @ weight, inputs.pop())
@@ -60,17 +65,19 @@ def _through_relu(gradient: Tensor, output: Tensor) -> Tensor:
     return torch.ops.aten.leaky_relu_backward(gradient, output, SLOPE, True)
 
 
-# A rotation that is trained until a discriminator cannot tell the languages apart.
+# The game between the rotation and the discriminator.
 
 
 def mean_cosine(x: np.ndarray, y: np.ndarray, device: str = "cpu") -> float:
-    """The paper's criterion: how close words are to their CSLS translations."""
+    """Measure how close words are to their CSLS translations, which is the paper's criterion."""
     x = unit_length(x)
     best = match_vectors(x, y, 1, device=device)[0].ids[:, 0]
     return float(np.einsum("ij,ij->i", x, y[best]).mean())
 
 
 class Game:
+    """The two players of adversarial training: a rotation, and the discriminator it must fool."""
+
     def __init__(
         self, x: np.ndarray, y: np.ndarray, settings: AdversarialSettings, seed: int, device: str
     ) -> None:
@@ -93,6 +100,10 @@ class Game:
         return space[rows]
 
     def step(self, rate: float) -> None:
+        """Train the discriminator, then move the rotation so as to fool it.
+
+        The rotation is then pulled back towards an orthogonal matrix, as hard as `beta` says.
+        """
         settings, rotation = self._settings, self.rotation
         steps = settings.discriminator_steps
         batches = torch.cat([self._sample(0, steps) @ rotation, self._sample(1, steps)], dim=1)
@@ -112,7 +123,7 @@ class Game:
 def adversarial_rotation(
     x: np.ndarray, y: np.ndarray, settings: AdversarialSettings, seed: int, device: str = "cpu"
 ) -> np.ndarray:
-    """The matrix of the epoch with the best criterion."""
+    """Train a rotation of `x` onto `y`, and give that of the epoch with the best mean cosine."""
     settings = settings.for_dimension(x.shape[1])
     game, rate = Game(x, y, settings, seed, device), settings.learning_rate
     frequent = slice(settings.criterion_words)

@@ -1,8 +1,8 @@
-"""Cross-validation with no gold data: how many frequent words' translations are found again?
+"""Cross-validation with no gold data, by how many frequent words' translations are found again.
 
-A failed alignment fits the very pairs that it was made from, and nothing else. So every other
-word is hidden, the alignment is rebuilt from the rest, and the hidden words are translated anew.
-The share that get the same translation is close to the share that are right.
+A failed alignment fits the very pairs that it was made from, and nothing else. So every other word
+is hidden, the alignment is rebuilt from the rest, and the hidden words are translated anew. The
+share that get the same translation is close to the share that are right.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from umtkit.lexicon.files import FREQUENT_WORDS
 from umtkit.lexicon.linear import main_directions, paired, procrustes
 from umtkit.threads import parallel_map
 
-# Words of two languages, described by how often they occur near matched pairs.
+# Describing the words of two languages by how often they occur near matched pairs.
 
 WINDOW = 8
 CLIPPED = 0.3  # percent of the values, at both ends
@@ -26,6 +26,8 @@ ANCHOR_WORDS = 2000  # only the most frequent words describe others
 
 
 class AnchorContexts:
+    """Two texts' co-occurrence counts, which become comparable once some words are paired."""
+
     def __init__(
         self, corpora: Sequence[Corpus], window: int = WINDOW, max_words: int = ANCHOR_WORDS
     ) -> None:
@@ -37,7 +39,7 @@ class AnchorContexts:
         self.src_uses = corpora[0].vocabulary.counts
 
     def vectors(self, size: int, pairs: np.ndarray, clipped: float = CLIPPED) -> list[np.ndarray]:
-        """Rows for the first `size` words of each language, with a column for each pair."""
+        """Give rows for the first `size` words of each language, with a column for each pair."""
         return [
             _clipped_rows(counts[:size][:, columns].toarray(), clipped)
             for counts, columns in zip(self._counts, pairs.T, strict=True)
@@ -45,14 +47,14 @@ class AnchorContexts:
 
 
 def _clipped_rows(counts: np.ndarray, clipped: float) -> np.ndarray:
-    """Clipping keeps a few large counts from deciding a match."""
+    """Normalise rows of counts, and clip them so that a few large ones cannot decide a match."""
     matrix = normalized(np.sqrt(counts))
     sample = matrix[:: max(1, len(matrix) // 300)]
     bounds = np.percentile(sample, [clipped, 100 - clipped]).astype(np.float32)
     return unit_length(matrix.clip(*bounds))
 
 
-# Cross-validation with no gold data: how many frequent words' translations are found again?
+# Hiding every other word, and finding its translation again.
 
 ANCHORS = 600
 FEWEST_USES = 5  # a rarer word's few contexts only repeat the accident that chose its translation
@@ -61,16 +63,20 @@ SHAKEN_WORDS, SHAKEN_DIMENSIONS, SHAKEN_STEPS = 1500, 50, 40
 
 
 def _confirmed(best: np.ndarray, found_again: Callable[[int], np.ndarray]) -> float:
-    """`found_again` learns from the even (0) or odd (1) words, and answers for all.
+    """Give the share of the translations in `best` that are found again when they are hidden.
 
-    A translation counts once: a hub that many words fall on is easy to find again.
+    `found_again` learns from the even (0) or odd (1) words, and answers for all. A translation
+    counts once: a hub that many words fall on is easy to find again.
     """
     confirmed = [best[1 - seen :: 2][found_again(seen)[1 - seen :: 2]] for seen in (0, 1)]
     return len(np.union1d(*confirmed)) / len(best)
 
 
 def confirmed_in_text(contexts: AnchorContexts, best: np.ndarray, pairs: np.ndarray) -> float:
-    """`best` has each source word's translation, and `pairs` the mutual ones."""
+    """Give the share of frequent words whose translation is found again from the texts' counts.
+
+    `best` has each source word's translation, and `pairs` has the mutual ones.
+    """
     best = best[:FREQUENT_WORDS]
     anchors = pairs[(pairs < ANCHOR_WORDS).all(axis=1)][:ANCHORS]
     is_used = contexts.src_uses[: len(best)] >= FEWEST_USES
@@ -88,8 +94,10 @@ def confirmed_in_text(contexts: AnchorContexts, best: np.ndarray, pairs: np.ndar
 def confirmed_in_vectors(
     x: np.ndarray, y: np.ndarray, best: np.ndarray, pairs: np.ndarray
 ) -> float:
-    """Half of a false optimum's pairs still give much the same rotation. So a match counts only
-    if it is very clear, or if it survives self-learning's noise, in which false optima drift.
+    """Give the share of frequent words whose translation is found again from the word vectors.
+
+    Half of a false optimum's pairs still give much the same rotation. So a match counts only if it
+    is very clear, or if it survives self-learning's noise, in which false optima drift.
     """
     best, rng = best[:FREQUENT_WORDS], np.random.default_rng(0)
     near = pairs[(pairs < SHAKEN_WORDS).all(axis=1)]

@@ -42,7 +42,7 @@ ADVICE = (
 
 @dataclass(frozen=True)
 class CountSettings(Settings):
-    """Of the first lexicon."""
+    """The settings for inducing the first lexicon from co-occurrence counts."""
 
     max_words: int = setting(50_000, "Frequent words that get translations", low=FEWEST_WORDS)
     max_tokens: int = setting(5_000_000, "Tokens of each text that starts are tried on", low=1000)
@@ -75,9 +75,10 @@ def induce_lexicon(
     known: sparse.csr_array | None = None,
     vectors: Sequence[Path] = (),
 ) -> Alignment:
-    """`known` says, from 0 to 1, how sure each pair of words is beforehand.
+    """Find a lexicon each way, and word vectors in one space, from two monolingual texts.
 
-    `vectors` has a file for each language, from a pretrained encoder.
+    `known` says, from 0 to 1, how sure each pair of words is beforehand. `vectors` has a file for
+    each language, from a pretrained encoder.
     """
     fewest = min(len(src.vocabulary), len(tgt.vocabulary))
     if fewest < FEWEST_WORDS:

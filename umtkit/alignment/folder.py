@@ -1,4 +1,7 @@
-"""The alignment folder: two sets of vectors in one space, a lexicon each way, and a report."""
+"""The alignment folder: two sets of vectors in one space, a lexicon each way, and a report.
+
+An alignment of word vectors also saves its transform, so that more vectors can be mapped later.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,16 +28,18 @@ from umtkit.runtime.arrays import read_arrays, write_arrays
 from umtkit.runtime.authorship import provenance
 from umtkit.runtime.staging import staged_folder
 
-# The saved way from each language's own vectors to the shared space.
+# The transform from each language's own vectors to the shared space.
 
 TRANSFORM = "transform.safetensors"
 
 
 def centre_of(vectors: Vectors) -> np.ndarray:
+    """Give the mean of the vectors, once each is scaled to unit length."""
     return unit_length(vectors.matrix).mean(axis=0, dtype=np.float64).astype(np.float32)
 
 
 def centred(vectors: Vectors, centre: np.ndarray) -> np.ndarray:
+    """Scale the vectors to unit length, subtract `centre`, and scale them again."""
     matrix = unit_length(vectors.matrix)
     matrix -= centre
     return unit_length(matrix)
@@ -42,11 +47,16 @@ def centred(vectors: Vectors, centre: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Transform:
+    """The centring and the linear map that take each language's vectors to the shared space."""
+
     centres: tuple[np.ndarray, np.ndarray]
     mapping: Mapping
 
     def apply(self, side: int, vectors: Vectors) -> Vectors:
-        """A vector's result does not depend on the others that come with it."""
+        """Map vectors of the source (0) or the target (1) language into the shared space.
+
+        A vector's result does not depend on the others that come with it.
+        """
         matrix = self.mapping[side]
         if vectors.dimension != len(matrix):
             raise InputError(
@@ -56,11 +66,13 @@ class Transform:
         return Vectors(vectors.words, unit_length(centred(vectors, self.centres[side]) @ matrix))
 
     def save(self, folder: Path) -> None:
+        """Write the centres and the matrices to one file in an alignment folder."""
         centres = {f"{side}_centre": c for side, c in zip(SIDES, self.centres, strict=True)}
         write_arrays(folder / TRANSFORM, self.mapping._asdict() | centres)
 
     @classmethod
     def load(cls, folder: Path) -> "Transform":
+        """Read the transform from a folder that `umt align` wrote."""
         if not (folder / TRANSFORM).is_file():
             raise InputError(f"has no {TRANSFORM}; give a folder that 'umt align' wrote", folder)
         arrays = read_arrays(folder / TRANSFORM)
@@ -71,7 +83,7 @@ class Transform:
             raise InputError(f"lacks the array {error}; align again", folder / TRANSFORM) from error
 
 
-# The alignment folder: two sets of vectors in one space, a lexicon each way, and a report.
+# Writing and reading the folder.
 
 LEXICONS = ("src-tgt.tsv", "tgt-src.tsv")
 CANDIDATES = 10
@@ -79,12 +91,14 @@ CANDIDATES = 10
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
+    """What an aligner found: vectors in one space, matches both ways, and how good they are."""
+
     src: Vectors
     tgt: Vectors
     forward: Matches
     backward: Matches
     confirmed: float  # the share of frequent words whose translation is found again
-    advice: str  # for when that is low
+    advice: str  # what to tell the user if that share is low
     report: dict[str, Any]
     transform: Transform | None = None
     floors: VerdictSettings = field(default_factory=VerdictSettings)
@@ -92,11 +106,13 @@ class Alignment:
 
     @property
     def verdict(self) -> Verdict:
+        """The judgement of the forward lexicon as good, weak or failed, with samples."""
         best = (self.tgt.words[match] for match in self.forward.ids[:FREQUENT_WORDS, 0])
         translations = dict(zip(self.src.words, best, strict=False))
         return Verdict.of(self.confirmed, translations, self.advice, self.floors, self.of_two_texts)
 
     def write(self, folder: Path) -> None:
+        """Write the alignment folder, which looks complete only once all its files are there."""
         src, tgt = self.src.words, self.tgt.words
         with staged_folder(folder, REPORT) as staged:
             write_vectors(staged / "src.vec", self.src)
@@ -110,22 +126,25 @@ class Alignment:
 
 
 def write_lexicons(folder: Path, lexicons: tuple[Lexicon, Lexicon]) -> None:
+    """Write the forward and the backward lexicon under their usual names in a folder."""
     for name, lexicon in zip(LEXICONS, lexicons, strict=True):
         write_lexicon(folder / name, lexicon.items())
 
 
 def read_lexicons(folder: Path) -> tuple[Lexicon, Lexicon]:
+    """Read a folder's two lexicons: source to target, and then target to source."""
     if folder.is_file():
         raise InputError(f"is a file; give the folder that holds {' and '.join(LEXICONS)}", folder)
     return read_lexicon(folder / LEXICONS[0]), read_lexicon(folder / LEXICONS[1])
 
 
 def read_shared_space(folder: Path) -> tuple[Vectors, Vectors]:
+    """Read the source and the target vectors of an alignment folder."""
     return read_vector_pair(folder / "src.vec", folder / "tgt.vec")
 
 
 def lexicon_from_vectors(src_path: Path, tgt_path: Path, retrieval: str) -> Lexicon:
-    """The lexicon of two vector files that are already in one space."""
+    """Retrieve a source-to-target lexicon from two vector files that are already in one space."""
     src, tgt = read_vector_pair(src_path, tgt_path)
     matches = match_vectors(unit_length(src.matrix), unit_length(tgt.matrix), CANDIDATES, retrieval)
     return dict(entries_of(matches[0], src.words, tgt.words))

@@ -1,4 +1,7 @@
-"""What the methods of `umt align` share: their task, their seeds, and self-learning."""
+"""What the methods of `umt align` share: self-learning, seed pairs, and their task.
+
+The adversarial aligner's settings are here too.
+"""
 
 import math
 import unicodedata
@@ -24,7 +27,7 @@ NO_PAIRS = np.empty((0, 2), int)
 
 
 def drawn(matches: Matches, keep: float, rng: np.random.Generator) -> Matches:
-    """Each word's best match, once every score is dropped with probability `1 - keep`.
+    """Draw each word's best match, once every score is dropped with probability `1 - keep`.
 
     The rank of the first survivor is geometric, so no random number is needed for each score.
     """
@@ -35,15 +38,18 @@ def drawn(matches: Matches, keep: float, rng: np.random.Generator) -> Matches:
 
 @dataclass(eq=False)
 class SelfLearner:
+    """A learner that fits a rotation to its word pairs, and takes the best matches as new pairs."""
+
     x: np.ndarray
     y: np.ndarray
     pairs: np.ndarray
     device: str = "cpu"
-    fixed: np.ndarray = field(default_factory=lambda: NO_PAIRS)  # always counted
+    fixed: np.ndarray = field(default_factory=lambda: NO_PAIRS)  # pairs that every step trains on
     margin: float = 0.0  # how far the last step's best matches stood out: their mean CSLS score
-    closeness: float = 0.0  # and their mean cosine
+    closeness: float = 0.0  # the mean cosine of those matches
 
     def training_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """Give the source and the target vectors of the fixed and the present pairs."""
         return paired(self.x, self.y, np.vstack([self.fixed, self.pairs]))
 
     def _matches(self, words: int, k: int) -> tuple[Matches, Matches]:
@@ -56,16 +62,19 @@ class SelfLearner:
         return matches
 
     def explore(self, words: int, keep: float, rng: np.random.Generator) -> None:
-        """A stochastic step (Artetxe et al. 2018). Its noise leads out of false optima."""
+        """Take a stochastic step, whose noise leads out of false optima (Artetxe et al. 2018)."""
         k = 1 if keep >= 1 else math.ceil(math.log(NEGLECTED) / math.log(1 - keep))
         self.pairs = pairs_both_ways(*(drawn(way, keep, rng) for way in self._matches(words, k)))
 
     def refine(self, words: int) -> None:
-        """A step that trusts mutual best matches only (Conneau et al. 2018)."""
+        """Take a step that trusts mutual best matches only (Conneau et al. 2018)."""
         self.pairs = mutual_pairs(*self._matches(words, 1))
 
     def converge(self, words: int, keep: float, patience: int, rng: np.random.Generator) -> int:
-        """Explore, and double `keep` after `patience` steps with no gain. Returns the steps."""
+        """Explore with ever less noise until nothing is gained, and give the number of steps.
+
+        `keep` doubles, up to 1, after `patience` steps with no gain.
+        """
         best, last_gain = -math.inf, 0
         for step in progress(count(1), "self-learning, steps"):
             self.explore(words, keep, rng)
@@ -78,7 +87,8 @@ class SelfLearner:
         return step
 
 
-# The first word pairs, [n, 2] rows of two vocabularies, from which a mapping is learned.
+# Seeds: the first word pairs, from which a mapping is learned.
+# They are [n, 2] row numbers in the two vocabularies.
 
 
 def _shared(src: dict[str, int], tgt: dict[str, int]) -> np.ndarray:
@@ -86,11 +96,12 @@ def _shared(src: dict[str, int], tgt: dict[str, int]) -> np.ndarray:
 
 
 def identical_strings(src: Vectors, tgt: Vectors) -> np.ndarray:
+    """Pair the words that are spelled the same in both vocabularies."""
     return _shared(src.index, tgt.index)
 
 
 def shared_numerals(src: Vectors, tgt: Vectors) -> np.ndarray:
-    """Whole numbers, in the digits of any script."""
+    """Pair the whole numbers that both vocabularies have, in the digits of any script."""
 
     def numerals(vectors: Vectors) -> dict[str, int]:
         rows: dict[str, int] = {}
@@ -103,9 +114,9 @@ def shared_numerals(src: Vectors, tgt: Vectors) -> np.ndarray:
 
 
 def similar_structure(x: np.ndarray, y: np.ndarray, words: int, device: str = "cpu") -> np.ndarray:
-    """Words whose similarities within their own language are spread alike (Artetxe et al. 2018).
+    """Pair words whose similarities within their own language are spread alike.
 
-    Very few of these pairs are right, but more than by chance.
+    Very few of these pairs are right, but more than by chance. After Artetxe et al. 2018.
     """
     words = min(words, len(x), len(y))
 
@@ -123,6 +134,8 @@ SHARED = {"identical": identical_strings, "numerals": shared_numerals}
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """The two sets of vectors to align, with all else that a method is given."""
+
     src: Vectors  # normalised
     tgt: Vectors
     dictionary: np.ndarray | None
@@ -132,10 +145,14 @@ class Task:
 
     @property
     def spaces(self) -> tuple[np.ndarray, np.ndarray]:
+        """The matrices of the source and the target vectors."""
         return self.src.matrix, self.tgt.matrix
 
     def shared(self, kind: str) -> np.ndarray:
-        """The pairs of a kind, for a method that has nothing else to start from."""
+        """Give the `identical` or the `numerals` seed pairs, and fail if there are none.
+
+        This is for a method that has nothing else to start from.
+        """
         pairs = SHARED[kind](self.src, self.tgt)
         if not len(pairs):
             what = "string" if kind == "identical" else "numeral"
@@ -143,12 +160,15 @@ class Task:
         return pairs
 
 
-# The adversarial aligner's settings, which can be read without loading PyTorch.
+# The adversarial aligner's settings, kept here so that reading them does not load PyTorch.
 
 
 @dataclass(frozen=True)
 class AdversarialSettings(Settings):
-    """Sized for a CPU. The preset `conneau` has the paper's settings."""
+    """The settings of the discriminator and of its game with the rotation.
+
+    The defaults are sized for a CPU. The preset `conneau` has the paper's settings.
+    """
 
     layers: int = setting(2, "Hidden layers of the discriminator", low=1)
     hidden: int = setting(256, "Their width", low=1)
@@ -167,8 +187,10 @@ class AdversarialSettings(Settings):
     criterion_words: int = setting(10_000, "Frequent words that the criterion looks at", low=2)
 
     def for_dimension(self, dimension: int) -> Self:
-        """A rate so high that its noise shakes the rotation out of false optima, yet is stable;
-        and too many words for the discriminator to learn by heart.
+        """Choose `learning_rate` and `words` to suit the dimension, where they were left at 0.
+
+        The rate is so high that its noise shakes the rotation out of false optima, yet it is
+        stable. The words are too many for the discriminator to learn by heart.
         """
         rate = self.learning_rate or min(0.6, 4.25 / dimension**0.5)
         return replace(self, learning_rate=rate, words=self.words or max(1500, 20 * dimension))

@@ -1,4 +1,4 @@
-"""Aligning two sets of word vectors, by any method."""
+"""Aligning two sets of word vectors, by a published method or by the best of several seeds."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -37,17 +37,23 @@ from umtkit.runtime.progress import log, progress
 
 @dataclass(frozen=True)
 class RefinementSettings(Settings):
+    """The settings for refining a map by Procrustes steps on mutual nearest neighbours."""
+
     refinements: int = setting(0, "Procrustes steps on mutual neighbours")
     refinement_words: int = setting(15_000, "Frequent words among which those are sought", low=2)
 
 
 @dataclass(frozen=True)
 class RefinedAdversarialSettings(AdversarialSettings, RefinementSettings):
+    """The settings of adversarial training and of the refinement that follows it."""
+
     refinements: int = setting(5, "Procrustes steps on mutual neighbours")
 
 
 @dataclass(frozen=True)
 class SelfLearningSettings(Settings):
+    """The settings of stochastic self-learning (Artetxe et al. 2018)."""
+
     start: str = choice("The seed, unless there is a dictionary", "structure", *SHARED)
     structure_words: int = setting(4000, "Frequent words for that seed", low=2, high=20_000)
     words: int = setting(20_000, "Frequent words that self-learning works on", low=2)
@@ -56,7 +62,7 @@ class SelfLearningSettings(Settings):
 
 
 def _refined(task: Task, matrix: np.ndarray, settings: RefinementSettings) -> Mapping:
-    """Procrustes on frequent mutual neighbours, again and again (Conneau et al. 2018)."""
+    """Refine a map by repeated Procrustes on frequent mutual neighbours (Conneau et al. 2018)."""
     x, y = (space[: settings.refinement_words] for space in task.spaces)
     for _ in progress(range(settings.refinements), "refining"):
         pairs = mutual_pairs(*match_vectors(unit_length(x @ matrix), y, 1, device=task.device))
@@ -71,14 +77,17 @@ def _known_rows(task: Task) -> tuple[np.ndarray, np.ndarray]:
 
 
 def linear(task: Task, settings: RefinementSettings) -> Mapping:
+    """Fit a least-squares map to the dictionary, or else to the identical strings."""
     return _refined(task, least_squares(*_known_rows(task)), settings)
 
 
 def orthogonal(task: Task, settings: RefinementSettings) -> Mapping:
+    """Fit a rotation by Procrustes to the dictionary, or else to the identical strings."""
     return _refined(task, procrustes(*_known_rows(task)), settings)
 
 
 def adversarial(task: Task, settings: RefinedAdversarialSettings) -> Mapping:
+    """Learn a rotation against a discriminator, with no seed, and then refine it."""
     from umtkit.alignment.adversarial import adversarial_rotation  # PyTorch is slow to load
 
     rotation = adversarial_rotation(*task.spaces, settings, task.seed, task.device)
@@ -86,7 +95,7 @@ def adversarial(task: Task, settings: RefinedAdversarialSettings) -> Mapping:
 
 
 def self_learning(task: Task, settings: SelfLearningSettings) -> Mapping:
-    """Artetxe et al. 2018."""
+    """Learn a map from one seed by stochastic self-learning (Artetxe et al. 2018)."""
     if task.dictionary is not None:
         pairs = task.dictionary
     elif settings.start in SHARED:
@@ -109,10 +118,12 @@ COOLING = ((0.1, 1.0), (0.2, 0.25), (0.4, 0.125), (1.0, 0.125))  # `keep`, and i
 
 @dataclass(frozen=True)
 class GrowingSettings(Settings):
+    """The settings for trying seeds on frequent words, and growing the best one's vocabulary."""
+
     start_words: int = setting(1500, "Frequent words on which seeds are tried", low=2, high=20_000)
     start_dimensions: int = setting(50, "Main directions in which they are tried", low=2)
     start_steps: int = setting(40, "Stochastic steps at the highest noise", low=1)
-    # Fewer favour a start that is polished but wrong.
+    # Fewer steps would favour a start that is polished but wrong.
     trial_steps: int = setting(5, "Refining steps before seeds are compared", low=1)
     words: int = setting(12_000, "Size that the vocabulary grows to", low=2)
     steps: int = setting(2, "Refining steps at each doubling", low=1)
@@ -131,7 +142,10 @@ def _seeds(task: Task, kinds: Sequence[str], words: int) -> Iterator[tuple[str, 
 
 
 def best_seed(task: Task, settings: GrowingSettings, kinds: Sequence[str] = SEEDS) -> Mapping:
-    """A dictionary is one more seed, and its pairs count in every step."""
+    """Try each kind of seed on the frequent words, and grow the best one into a mapping.
+
+    A dictionary is one more seed, and its pairs count in every step.
+    """
     words, rng = settings.start_words, np.random.default_rng(task.seed)
     x, y = (main_directions(space, words, settings.start_dimensions) for space in task.spaces)
     fixed = NO_PAIRS if task.dictionary is None else task.dictionary
@@ -170,7 +184,7 @@ def _grown(learner: SelfLearner, words: int, settings: GrowingSettings) -> Mappi
     return reweighted(*learner.training_rows())
 
 
-# Aligning two sets of word vectors, by any method.
+# Choosing a method by its name, and running it.
 
 ADVICE = (
     "train the vectors on more text, of one kind in both languages; or give a --dictionary, "
@@ -179,6 +193,8 @@ ADVICE = (
 
 
 class Method(NamedTuple):
+    """A way to align vectors: its function, its defaults, and whether it takes a dictionary."""
+
     run: Callable[[Task, Any], Mapping]
     defaults: Any
     takes_dictionary: bool = True
@@ -195,6 +211,7 @@ METHODS = {
 
 
 def checked_method(name: str, has_dictionary: bool) -> Method:
+    """Give the method of this name, and refuse a dictionary if it has no use for one."""
     if has_dictionary and not METHODS[name].takes_dictionary:
         raise SettingError(f"--method {name} uses no dictionary; leave one of the two out")
     return METHODS[name]
@@ -211,7 +228,11 @@ def align_vectors(
     seed: int = 1,
     device: str = "cpu",
 ) -> Alignment:
-    """`settings` are like `METHODS[method].defaults`. `dictionary` has pairs of rows."""
+    """Map two sets of word vectors into one space, match their words, and judge the result.
+
+    `settings` are of the same class as `METHODS[method].defaults`. `dictionary` has pairs of row
+    numbers.
+    """
     run, defaults, _ = checked_method(method, dictionary is not None)
     if min(len(src), len(tgt)) < 2:
         raise InputError("one of the vector files has a single word; give thousands")

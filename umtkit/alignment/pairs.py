@@ -74,7 +74,10 @@ def pairs_in(
 
 
 def _side(path: Path, label: str) -> Iterator[str]:
-    """Give a text's lines. Those of USFM are its verses, each after its id."""
+    """Give the lines of one language's file or folder.
+
+    The lines of USFM are its verses, each after its id.
+    """
     for file in files_in([path]):
         kind = format_at(file, [label])
         if kind == "usfm":

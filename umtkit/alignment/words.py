@@ -17,6 +17,7 @@ from umtkit.threads import parallel_map, slices
 
 @inner_kernel
 def model1_posteriors(grid: np.ndarray, runs: np.ndarray, alone: np.ndarray, places: int) -> None:
+    """Turn the emissions in `grid` into each link's posterior under IBM model 1, in place."""
     for step in range(len(runs)):
         row, total = grid[step, runs[step, 0] : runs[step, 1]], places * alone[step]
         for place in range(len(row)):
@@ -35,7 +36,10 @@ def hmm_posteriors(
     scratch: np.ndarray,
     jump_counts: np.ndarray,
 ) -> None:
-    """Forward-backward. `grid` [words, places] has emissions within `runs`, and gets posteriors.
+    """Turn the emissions in `grid` into each link's posterior under the HMM, in place.
+
+    This is the forward-backward algorithm. `grid` [words, places] is used only within `runs`.
+    Expected jumps are added to `jump_counts`, unless that is empty.
 
     A state is the last aligned place plus 1, and 0 before any. An unaligned word keeps it.
     """
@@ -83,11 +87,13 @@ def hmm_posteriors(
                 jump_counts[middle - state + low + place] += used
 
 
-# Word alignment by two HMMs that learn to agree (Liang et al. 2006).
+# Training the two directions together by EM, so that they agree.
 
 
 @dataclass(frozen=True)
 class AlignerSettings(Settings):
+    """The settings for aligning the words of sentence pairs by IBM model 1 and an HMM."""
+
     model1_iterations: int = setting(1, "EM iterations of IBM model 1, which ignores position")
     hmm_iterations: int = setting(2, "EM iterations of the HMM", low=1)
     band: int = setting(7, "Places from the diagonal within which a synthetic pair aligns", low=1)
@@ -98,7 +104,7 @@ class AlignerSettings(Settings):
 
 
 _SENTENCES_AT_ONCE = 1024
-_JUMPS_FROM_EVERY = 7  # sentences: there are few kinds of jump, and so plenty of each
+_JUMPS_FROM_EVERY = 7  # sentences: jumps are of few kinds, so a sample has plenty of each
 
 
 class WordAlignment(NamedTuple):
@@ -109,7 +115,7 @@ class WordAlignment(NamedTuple):
 
 
 class _Aligner(NamedTuple):
-    """Explains one side's words by the other's."""
+    """The model of one direction, which explains one side's words by the other's."""
 
     given: np.ndarray  # by word of the other side, the reciprocal of its expected links
     unaligned: np.ndarray  # by explained word
@@ -117,7 +123,10 @@ class _Aligner(NamedTuple):
 
 
 class _Lattice(NamedTuple):
-    """The links that may be. Each source token has a run of target tokens, and a cell for each."""
+    """The links that are possible in each sentence pair.
+
+    Each source token has a run of target tokens, and a cell for each of them.
+    """
 
     sides: tuple[Packed, Packed]
     lows: np.ndarray  # by source token, the first of its run
@@ -128,13 +137,13 @@ class _Expected(NamedTuple):
     """What an E step fills in."""
 
     agreed: np.ndarray  # by cell, the product of the two posteriors
-    unaligned: WordAlignment  # by token, the chance of that
+    unaligned: WordAlignment  # by token, the chance that it has no counterpart
     alignment: WordAlignment
 
 
 @kernel
 def _runs(src: Packed, tgt: Packed, bands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each source token, the first target token within its sentence's band, and how many."""
+    """Give for each source token the first target token within its band, and how many there are."""
     lows, sizes = np.empty((2, len(src.ids)), np.int32)
     for sentence, band in enumerate(bands):
         first, length = src.starts[sentence], src.starts[sentence + 1] - src.starts[sentence]
@@ -148,7 +157,10 @@ def _runs(src: Packed, tgt: Packed, bands: np.ndarray) -> tuple[np.ndarray, np.n
 
 @kernel
 def _number_pairs(lattice: _Lattice, tokens: Packed) -> tuple[np.ndarray, np.ndarray]:
-    """Number the word pairs that meet, and return their words. `tokens` are each source word's."""
+    """Number the word pairs that meet in the lattice, and give the two words of each.
+
+    `tokens` lists the tokens of each source word.
+    """
     (_, tgt), lows, (cells, starts) = lattice
     latest, pairs = np.full(tgt.ids.max() + 1, -1, np.int32), 0
     src_words, tgt_words = np.empty_like(cells), np.empty_like(cells)  # touched only as they fill
@@ -173,7 +185,7 @@ def _fill(
     grids: np.ndarray,
     runs: np.ndarray,
 ) -> None:
-    """A sentence pair's emissions and runs, for explaining each side."""
+    """Fill in a sentence pair's emissions and runs, for explaining each side."""
     (src, tgt), lows, (cells, starts) = lattice
     first, tgt_first = src.starts[sentence], tgt.starts[sentence]
     for place in range(tgt.starts[sentence + 1] - tgt_first):
@@ -226,7 +238,7 @@ def _expect(
     into: _Expected,
     sentences: slice,
 ) -> np.ndarray:
-    """An E step on some sentences. Returns each aligner's counts of jumps."""
+    """Run an E step on some sentences, and give each aligner's counts of jumps."""
     size = len(aligners[0].jumps) // 2
     grids, scratch = np.empty((2, size, size), np.float32), np.empty((3, size, size), np.float32)
     runs, alone = np.empty((2, size, 2), np.int64), np.empty(size, np.float32)
@@ -254,7 +266,7 @@ def _expect(
 
 @kernel
 def _totals(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """As np.bincount, which would first copy both arrays to 64 bits."""
+    """Sum the values by group, like np.bincount but without copying both arrays to 64 bits."""
     totals = np.zeros(size, np.float32)
     for entry in range(len(groups)):
         totals[np.uint32(groups[entry])] += values[entry]

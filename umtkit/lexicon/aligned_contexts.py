@@ -31,6 +31,8 @@ from umtkit.threads import parallel_map
 
 @dataclass(frozen=True)
 class ShortlistSettings(Settings):
+    """The settings of the index search that proposes word pairs by their aligned contexts."""
+
     words: int = setting(20, "Words that are proposed for a word by its own contexts", 1, 1000)
     stems: int = setting(24, "Stems that are found for a stem", 1, 1000)
     best_stems: int = setting(8, "The likest of those, whose forms are proposed", 1, 1000)
@@ -49,7 +51,7 @@ class Translated(NamedTuple):
     alignment: np.ndarray
 
     def word_pairs(self) -> np.ndarray:
-        """Each aligned token's word and its translation's, [n, 2]."""
+        """Give the word of each aligned token and that of its translation, as [n, 2]."""
         aligned = self.alignment >= 0
         return np.stack(
             [self.real.ids[aligned], self.translation.ids[self.alignment[aligned]]], axis=1
@@ -73,7 +75,10 @@ _GROUPS = np.array([0, 1, 2, 2, 2, 2] * 2)
 
 @inner_kernel
 def _tally(column: int, tally: np.ndarray, columns: np.ndarray, size: int) -> int:
-    """`columns` lists those that have a count, up to `size`."""
+    """Count a column once more, and give the new `size`.
+
+    The first `size` entries of `columns` list the columns that have a count.
+    """
     columns[size] = column
     size += tally[column] == 0
     tally[column] += 1
@@ -119,7 +124,10 @@ def _tally_around(
 def _counts(
     tokens: Packed, sentences: np.ndarray, views: tuple[_View, _View], windows: tuple[int, int]
 ) -> SparseRows:
-    """`tokens` lists the real tokens of each row, and `sentences` has each real token's."""
+    """Count each row's contexts in both languages.
+
+    `tokens` lists the real tokens of each row, and `sentences` has each real token's.
+    """
     width, most = views[1].offsets[-1], 4 * (windows[0] + windows[1] + 2)
     room = np.minimum(np.diff(tokens.starts) * most, width).sum() + 1  # touched only as it fills
     counts, columns = np.empty(room, np.float32), np.empty(room, np.int32)
@@ -142,7 +150,7 @@ class _Level(NamedTuple):
 
     def likest(self, side: int, k: int, settings: ShortlistSettings) -> Matches:
         own, other = self.counts[side], self.counts[1 - side]
-        # Units are in about the order of their frequency. This is each one's, or a later one's.
+        # Units are only roughly in order of frequency, so take the highest from each one onwards.
         highest = np.maximum.accumulate(other[::-1])[::-1] / max(1, other.sum())
         least = np.where(own > settings.rarer, own / max(1, own.sum()) / settings.rarer, 0)
         reaches = np.searchsorted(-highest, -least, "right").clip(1)
@@ -151,7 +159,7 @@ class _Level(NamedTuple):
 
 
 class AlignedContexts:
-    """Cosines of PPMI vectors, by word and by stem, as evidence."""
+    """Evidence from the cosines of PPMI vectors over both languages, by word and by stem."""
 
     def __init__(
         self,
@@ -172,7 +180,10 @@ class AlignedContexts:
         return _Level(rows, counts)
 
     def _rows(self, units: Sequence[np.ndarray], side: int) -> tuple[sparse.csr_array, np.ndarray]:
-        """A row for each unit of a side. The columns are the same for both sides."""
+        """Give a PPMI row for each unit of a side, and how often the unit occurs.
+
+        The columns are the same for both sides.
+        """
         settings, (real, translation, alignment) = self._settings, self._texts[side]
         widths = [
             [min(settings.context_words, int(own.max()) + 1)] * 4 + [int(classes.max()) + 1] * 2
@@ -200,6 +211,7 @@ class AlignedContexts:
         return ppmi(counts, offsets, _GROUPS, weights, settings.smoothing), tokens.lengths
 
     def shortlist(self) -> list[WordPairs]:
+        """Propose the pairs whose words have like contexts, or whose stems do."""
         settings, stems = self._shortlists, self._stems
         found = both_ways(*(self._words.likest(side, settings.words, settings) for side in (0, 1)))
         pairs = union(both_ways(*(stems.likest(side, settings.stems, settings) for side in (0, 1))))
@@ -208,7 +220,7 @@ class AlignedContexts:
         return [*found, self._forms(0, best[0]), self._forms(1, best[1]).swapped()]
 
     def _forms(self, side: int, stems: Matches) -> WordPairs:
-        """Each word of a side, with the frequent forms of the stems that are like its own."""
+        """Pair each word of a side with the frequent forms of the stems that are like its own."""
         words, others = WordPairs.of(Matches(*(part[self._stem_of[side]] for part in stems)))
         forms = positions_of(self._stem_of[1 - side], len(self._stems.counts[1 - side]))
         sizes = forms.lengths[others].clip(max=self._shortlists.forms)
@@ -218,6 +230,7 @@ class AlignedContexts:
         return WordPairs(np.repeat(words, sizes), forms.ids[places])
 
     def scores(self, pairs: WordPairs) -> np.ndarray:
+        """Give for each pair a weighted mean of its words' cosine and its stems' cosine."""
         weight, (src, tgt) = self._settings.stem_weight, self._stem_of
         keys, places = np.unique(
             WordPairs(src[pairs.src], tgt[pairs.tgt]).keys(), return_inverse=True

@@ -1,4 +1,4 @@
-"""Counting which words occur near which, and weighting those counts."""
+"""Counting which words occur near which, and weighting those counts by PPMI."""
 
 import operator
 from collections.abc import Sequence
@@ -14,14 +14,14 @@ from umtkit.runtime.compiled import SparseRows, kernel
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import slices
 
-# Counting which words occur near which.
+# Co-occurrence counts.
 
 TOKENS_IN_PART = 8_000_000
 
 
 @kernel
 def positions_of(ids: np.ndarray, size: int) -> Packed:
-    """Where each id below `size` occurs, in order: a counting sort."""
+    """List where each id below `size` occurs, in order, by a counting sort."""
     starts = np.zeros(size + 2, np.int64)
     for unit in ids:
         if unit < size:
@@ -60,7 +60,7 @@ def _count_rows(
 
 @kernel
 def _edges(starts: np.ndarray) -> np.ndarray:
-    """[tokens, 2]: how many tokens of its sentence stand before each, and after it."""
+    """Count the tokens before and after each token in its sentence, as [tokens, 2]."""
     edges = np.empty((starts[-1], 2), np.int32)
     for sentence in range(len(starts) - 1):
         for place in range(starts[sentence], starts[sentence + 1]):
@@ -78,9 +78,10 @@ def cooccurrences(
     labels: np.ndarray | None = None,
     rows_of: np.ndarray | None = None,
 ) -> sparse.csr_array:
-    """How often each context is within `window`, before and after a word, in its sentence.
+    """Count how often each context is near each word, within a sentence.
 
-    A context is a word or its label, and words may share a row. Those past `shape` are left out.
+    `window` says how far to look before the word, and after it. A context is a word, or its label
+    in `labels`, and words may share a row through `rows_of`. Those past `shape` are left out.
     """
 
     def count(sentences: slice) -> sparse.csr_array:
@@ -96,7 +97,7 @@ def cooccurrences(
 
 
 def pair_counts(pairs: np.ndarray, words: Sequence[Vocabulary]) -> sparse.csr_array:
-    """How often each pair of word ids is among `pairs` [n, 2]."""
+    """Count how often each pair of word ids is among `pairs` [n, 2]."""
     shape = len(words[0]), len(words[1])
     return sparse.csr_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=shape)
 
@@ -106,7 +107,10 @@ def pair_counts(pairs: np.ndarray, words: Sequence[Vocabulary]) -> sparse.csr_ar
 
 @dataclass(frozen=True)
 class ContextSettings(Settings):
-    """Which contexts a word's PPMI vector has. Aligned contexts and count vectors share these."""
+    """The settings that say which contexts a word's PPMI vector has.
+
+    Aligned contexts and count vectors share these.
+    """
 
     max_words: int = setting(50_000, "Frequent words that get translations", low=10)
     context_words: int = setting(2000, "Frequent words that serve as contexts", low=10)
@@ -123,7 +127,10 @@ class ContextSettings(Settings):
 def _in_place(
     counts: SparseRows, kinds: np.ndarray, groups: np.ndarray, weights: np.ndarray, smoothing: float
 ) -> int:
-    """`kinds` has each column's. Returns how many entries are left."""
+    """Overwrite counts with their weighted PPMI, and give how many entries are left.
+
+    `kinds` has each column's kind of context.
+    """
     values, columns, starts = counts
     by_context, totals = np.zeros(len(kinds)), np.zeros(len(groups))
     for entry in range(starts[-1]):
@@ -159,10 +166,10 @@ def ppmi(
     weights: Sequence[float],
     smoothing: float,
 ) -> sparse.csr_array:
-    """Smoothed PPMI in place of counts, scaled so that dot products are weighted sums of cosines.
+    """Turn counts into smoothed PPMI rows, whose dot products are weighted sums of cosines.
 
-    Each kind of context has the columns from its offset on, and is in one of the `groups`, each of
-    which has a cosine and a weight.
+    The counts are overwritten. Each kind of context has the columns from its offset on, and is in
+    one of the `groups`, each of which has a cosine and a weight.
     """
     kinds = np.repeat(np.arange(len(groups), dtype=np.uint8), np.diff(offsets))
     size = _in_place(counts, kinds, groups, np.array(weights), smoothing)

@@ -23,11 +23,13 @@ from umtkit.threads import slices
 
 @dataclass(frozen=True)
 class VectorSettings(Settings):
+    """The settings for reducing a text's PPMI rows to dense word vectors by SVD."""
+
     dimensions: int = setting(300, "Dimensions after SVD, at most", low=2)
     well_known: int = setting(30, "Uses that a word needs to shape the axes and the map", low=1)
-    # With fewer, the map would fit any pairs, right or wrong.
+    # With fewer words, the map would fit any pairs, right or wrong.
     words_per_dimension: int = setting(25, "Such words that each dimension needs", 1, 50)
-    # Or the first few axes would decide alone.
+    # A low power keeps the first few axes from deciding alone.
     singular_power: float = setting(0.25, "Power to which singular values are raised", high=1)
     window_words: int = setting(5000, "Frequent words that serve as contexts in windows", low=10)
     shortlist: DenseShortlistSettings = group(DenseShortlistSettings(dimensions=128))
@@ -38,14 +40,17 @@ _ROWS_AT_ONCE = 2000
 
 
 class _Rows(NamedTuple):
-    """Each word's row plus its stem's. All at once, they would hold a stem's row many times."""
+    """Each word's row plus its stem's, summed only for a few words at a time.
+
+    Summed all at once, they would hold a stem's row many times.
+    """
 
     own: sparse.csr_array
     shared: sparse.csr_array
     stem_of: sparse.csr_array
 
     def part(self, words: slice) -> sparse.csr_array:
-        """Scaled to unit length."""
+        """Give the summed rows of some words, scaled to unit length."""
         rows = self.own[words] + self.stem_of[words] @ self.shared
         norms = np.sqrt(rows.power(2).sum(axis=1)) + 1e-9
         rows.data /= np.repeat(norms, np.diff(rows.indptr))
@@ -53,7 +58,7 @@ class _Rows(NamedTuple):
 
 
 def _reduced(rows: _Rows, known: int, settings: VectorSettings) -> np.ndarray:
-    """All rows along the main axes of the first `known`, by randomised SVD."""
+    """Project all rows onto the main axes of the first `known`, by randomised SVD."""
     frequent, (size, width) = rows.part(slice(known)), rows.own.shape
     dimensions = min(settings.dimensions, known // settings.words_per_dimension)
     axes = np.random.default_rng(0).standard_normal((width, dimensions + 20), np.float32)
@@ -66,7 +71,7 @@ def _reduced(rows: _Rows, known: int, settings: VectorSettings) -> np.ndarray:
 
 
 def well_known(vocabularies: Sequence[Vocabulary], settings: VectorSettings) -> int:
-    """How many words of each language are frequent enough to shape vectors."""
+    """Count the words frequent enough to shape vectors, in the language that has fewer."""
     return min(len(words.seen_at_least(settings.well_known)) for words in vocabularies)
 
 
@@ -78,7 +83,7 @@ def count_vectors(
     contexts: ContextSettings,
     settings: VectorSettings,
 ) -> np.ndarray:
-    """For the frequent words: PPMI with a word's own contexts and its stem's, reduced by SVD."""
+    """Make the frequent words' vectors: PPMI with their own and their stems' contexts, then SVD."""
     words = np.arange(len(corpus.vocabulary), dtype=np.int32)
     size, neighbours = min(len(words), contexts.max_words), contexts.context_words
     weights = contexts.wide_weight, contexts.near_weight, contexts.neighbour_weight
@@ -104,6 +109,6 @@ def count_vectors(
 
 
 def mapped(vectors: Sequence[np.ndarray], pairs: np.ndarray) -> list[np.ndarray]:
-    """Into the space where the words of `pairs` [n, 2] are closest."""
+    """Map both languages' vectors into the space where the words of `pairs` [n, 2] are closest."""
     mapping = reweighted(*paired(vectors[0], vectors[1], pairs))
     return [unit_length(rows @ matrix) for rows, matrix in zip(vectors, mapping, strict=True)]

@@ -1,4 +1,4 @@
-"""Finding each word's best matches, by cosine or CSLS."""
+"""Finding each word's best matches, by cosine or cross-domain similarity local scaling (CSLS)."""
 
 from collections.abc import Sequence
 
@@ -14,18 +14,19 @@ _TILES = CpuSearch(height=1024, width=1024)  # these stay in the processor's cac
 
 
 def unit_length(matrix: np.ndarray) -> np.ndarray:
+    """Scale each row to a length of 1, and leave a row of zeros as it is."""
     norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
     return matrix / np.maximum(norms, 1e-12)[:, None]
 
 
 def normalized(matrix: np.ndarray) -> np.ndarray:
-    """Unit length, centred, and unit length again."""
+    """Scale the rows to unit length, centre them, and scale them again."""
     matrix = unit_length(matrix)
     return unit_length(matrix - matrix.mean(axis=0))
 
 
 def principal_axes(matrices: Sequence[np.ndarray], count: int) -> np.ndarray:
-    """As columns, up to `count` directions in which the frequent words of one space vary most."""
+    """Give as columns up to `count` directions in which one space's frequent words vary most."""
     frequent = np.vstack([matrix[:2000] for matrix in matrices])
     return np.linalg.eigh(frequent.T @ frequent)[1][:, ::-1][:, :count].copy()
 
@@ -37,7 +38,7 @@ def csls_matches(
     bonus: Scores | None = None,
     search: Search = WHOLE_ROWS,
 ) -> tuple[Matches, Matches]:
-    """Matches both ways by `2 cos(x, y) - r(x) - r(y) + bonus`.
+    """Find the best `k` matches both ways by `2 cos(x, y) - r(x) - r(y) + bonus`.
 
     `r` is a word's mean cosine to its nearest words in the other language. It handicaps hubs.
     """
@@ -83,7 +84,7 @@ def match_vectors(
     bonus: Scores | None = None,
     device: str = "cpu",
 ) -> tuple[Matches, Matches]:
-    """Matches both ways between vectors of unit length, by `csls` or `nearest` neighbour."""
+    """Match vectors of unit length both ways, by `csls` or by `nearest` neighbour."""
     shape = len(src), len(tgt)
     search = _search_on(device, shape[0] * shape[1])
     x, y = search.array(src), search.array(tgt)
@@ -97,17 +98,17 @@ def match_vectors(
 
 
 def mutual_pairs(forward: Matches, backward: Matches) -> np.ndarray:
-    """The pairs [n, 2] whose words are each other's best match."""
+    """Give the pairs [n, 2] whose words are each other's best match."""
     return mutual_choices(forward.ids[:, 0], backward.ids[:, 0])
 
 
 def mutual_choices(forward: np.ndarray, backward: np.ndarray) -> np.ndarray:
-    """The pairs [n, 2] whose words choose each other, given each word's one choice."""
+    """Give the pairs [n, 2] whose words choose each other, from each word's one choice."""
     mutual = np.flatnonzero(backward[forward] == np.arange(len(forward)))
     return np.stack([mutual, forward[mutual]], axis=1)
 
 
 def pairs_both_ways(forward: Matches, backward: Matches) -> np.ndarray:
-    """Each word of either language with its best match. A mutual pair is there twice."""
+    """Pair each word of either language with its best match, so a mutual pair comes twice."""
     there, back = (np.stack([np.arange(len(ids)), ids[:, 0]], 1) for ids, _ in (forward, backward))
     return np.vstack([there, back[:, ::-1]])

@@ -14,13 +14,17 @@ _Best = tuple[Tensor, Tensor]  # ids and scores
 
 @dataclass(frozen=True)
 class DeviceSearch:
+    """A `Search` that scores square blocks on a device, and keeps the best of each there."""
+
     device: torch.device
     size: int = 8192  # of a square block: 270 MB
 
     def array(self, values: np.ndarray) -> Tensor:
+        """Put the values on the device, as 32-bit floats."""
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
 
     def best(self, scores: Scores, shape: tuple[int, int], k: int) -> tuple[Matches, Matches]:
+        """Find the best `k` scores of each row and of each column, and bring them to the CPU."""
         by_row: dict[int, _Best] = {}
         by_column: dict[int, _Best] = {}
         for rows in slices(shape[0], self.size):

@@ -1,4 +1,4 @@
-"""The pairs of a dictionary that two vocabularies have."""
+"""Reading a user's dictionary or glossary, with its columns turned the right way round."""
 
 import math
 import re
@@ -20,11 +20,11 @@ Cutter = Callable[[str], list[str | None]]  # an entry as a text's tokens; None 
 
 LONGEST_TERM = 10_000  # characters
 _ROWS_TO_JUDGE_BY = 2000
-_RARER = 5  # times: a word that has this much of a higher rank in one language is of the other
+_RARER = 5  # a word whose rank is this many times worse in one language belongs to the other
 
 
 def dictionary_pairs(path: Path, src: Index, tgt: Index, labels: Sequence[str] = ()) -> np.ndarray:
-    """A dictionary's pairs of single words, as rows."""
+    """Read a dictionary's pairs of single known words, as [n, 2] rows of the two vocabularies."""
     pairs, _ = usable_entries(
         path, lambda w: [as_known(w, src)], lambda w: [as_known(w, tgt)], labels
     )
@@ -79,7 +79,10 @@ def _say_turned(path: Path) -> None:
 def in_fitting_order(
     pairs: list[tuple[str, str]], words: Sequence[Iterable[str]], path: Path
 ) -> list[tuple[str, str]]:
-    """Turn pairs round if they fit the two languages' words, frequent first, far better so."""
+    """Swap the sides of all pairs if they fit the two languages far better that way.
+
+    `words` has each language's words, most frequent first.
+    """
     src, tgt = ({w.lower(): n for n, w in reversed(list(enumerate(own, 10)))} for own in words)
 
     def side(text: str) -> int:
@@ -100,7 +103,7 @@ def in_fitting_order(
 def read_glossary(
     path: Path, labels: Sequence[str] = (), words: Sequence[Iterable[str]] = ((), ())
 ) -> dict[str, str]:
-    """Give each term with its first translation. Either may have several words.
+    """Give each term with its first translation, either of which may have several words.
 
     `words` are those of the two languages, for a file that does not name them.
     """

@@ -28,6 +28,8 @@ _CHECKED_WORDS = 200
 
 @dataclass(frozen=True)
 class PretrainedSettings(Settings):
+    """The settings that say how far a pretrained encoder's word vectors are trusted."""
+
     weight: float = setting(0.5, "Of the vectors' cosine, if they are fully trusted")
     discount: float = setting(0.25, "What the contexts' cosine then loses of its weight", high=1)
     judged_words: int = setting(1000, "Frequent words on which the two are compared", low=10)
@@ -39,7 +41,7 @@ class PretrainedSettings(Settings):
 
 
 def read_spaces(files: Sequence[Path], words: Sequence[Vocabulary]) -> list[np.ndarray]:
-    """A row of unit length for each word. That of a word with no vector is zero."""
+    """Read a vector of unit length for each word of both languages, or zeros where it has none."""
     spaces = []
     for vectors, own, path in zip(read_vector_pair(files[0], files[1]), words, files, strict=True):
         rows = np.array([vectors.index.get(word, -1) for word in own.words])
@@ -52,6 +54,8 @@ def read_spaces(files: Sequence[Path], words: Sequence[Vocabulary]) -> list[np.n
 
 
 class Pretrained:
+    """A pretrained encoder's vectors for two vocabularies, and the pairs that they suggest."""
+
     def __init__(
         self, spaces: Sequence[np.ndarray], spellings: Spellings, settings: PretrainedSettings
     ) -> None:
@@ -61,10 +65,11 @@ class Pretrained:
 
     @cached_property
     def shortlist(self) -> list[WordPairs]:
+        """The pairs that the vectors propose, which are searched for only once."""
         return self.cosines.shortlist()
 
     def likely_pairs(self, shape: tuple[int, int]) -> sparse.csr_array:
-        """From 0 to 1, how sure the vectors alone are of some pairs of frequent words."""
+        """Say, from 0 to 1, how sure the vectors alone are of frequent words' mutual matches."""
         x, y = (rows[: self.settings.shortlist.exact_words] for rows in self.cosines.spaces)
         forward, backward = match_vectors(x, y, 1)
         src, tgt = mutual_pairs(forward, backward).T
@@ -77,12 +82,14 @@ class Blend:
 
     def __init__(self, contexts: Evidence, pretrained: Pretrained) -> None:
         self._contexts, self._pretrained = contexts, pretrained
-        self.figures: dict[str, float] = {}  # known once it has scored
+        self.figures: dict[str, float] = {}  # filled in by `scores`
 
     def shortlist(self) -> list[WordPairs]:
+        """Propose the pairs that either the contexts or the pretrained vectors do."""
         return [*self._contexts.shortlist(), *self._pretrained.shortlist]
 
     def scores(self, pairs: WordPairs) -> np.ndarray:
+        """Mix the two cosines, weighting the vectors by how well they agree with the contexts."""
         s = self._pretrained.settings
         contexts, vectors = self._contexts.scores(pairs), self._pretrained.cosines.scores(pairs)
         agreement = self._agreement(pairs, contexts, vectors)
@@ -91,7 +98,7 @@ class Blend:
         return (1 - s.discount * trust) * contexts + s.weight * trust * vectors
 
     def _agreement(self, pairs: WordPairs, contexts: np.ndarray, vectors: np.ndarray) -> float:
-        """Of the frequent words that contexts pair up, the share that the vectors pair alike.
+        """Give the share of the contexts' frequent pairs that the vectors find too.
 
         Words that are spelled alike do not count: an encoder pairs those in any language.
         """

@@ -28,12 +28,14 @@ TEMPERATURE = 0.025
 
 
 def entries_of(matches: "Matches", src_words: list[str], tgt_words: list[str]) -> Iterator[Entry]:
+    """Turn matches by id into lexicon entries: each word with its translations and scores."""
     for word, ids, scores in zip(src_words, *matches, strict=True):
         translations = (tgt_words[match] for match in ids.tolist())
         yield word, list(zip(translations, scores.tolist(), strict=True))
 
 
 def write_lexicon(path: Path, entries: Iterable[Entry]) -> None:
+    """Write a line for each candidate: the word, its translation and a score, parted by tabs."""
     cell = cache(as_cell)
     write_lines(
         path,
@@ -46,7 +48,7 @@ def write_lexicon(path: Path, entries: Iterable[Entry]) -> None:
 
 
 def _as_written(lines: list[str]) -> Lexicon | None:
-    """The quick way for a large lexicon, if it is just as `write_lexicon` leaves one."""
+    """Parse a large lexicon quickly if it is just as `write_lexicon` leaves one, or give None."""
     if set(map(str.count, lines, repeat("\t"))) != {2}:
         return None
     cells = unicodedata.normalize("NFC", "\t".join(lines)).split("\t")
@@ -70,7 +72,10 @@ def _as_written(lines: list[str]) -> Lexicon | None:
 
 
 def read_lexicon(path: Path) -> Lexicon:
-    """Candidates are ranked by score. Without scores they keep their order, and score 0."""
+    """Read a lexicon or a word list, with each word's candidates ranked by score.
+
+    Without scores they keep their order, and score 0.
+    """
     return read_between(path, ())[0]
 
 
@@ -84,6 +89,7 @@ def read_between(path: Path, labels: Sequence[str]) -> tuple[Lexicon, bool]:
 
 
 def lexicon_of(rows: list[Row], path: Path) -> Lexicon:
+    """Gather a table's rows into a lexicon, with scores if most rows have one."""
     scores = [number_in(cells[2]) if len(cells) > 2 else None for _, cells in rows]
     # If few rows have a number there, the third field is a remark, as in MUSE's dictionaries.
     scored = 2 * scores.count(None) < len(rows)
@@ -104,12 +110,12 @@ def lexicon_of(rows: list[Row], path: Path) -> Lexicon:
 
 
 def as_known(word: str, known: "dict[str, int] | Lexicon") -> str | None:
-    """The word as a vocabulary has it. A dictionary's capitals need not match."""
+    """Give the word as a vocabulary has it, or None; a dictionary's capitals need not match."""
     return next((form for form in (word, word.lower(), word.capitalize()) if form in known), None)
 
 
 def probabilities(lexicon: Lexicon) -> Lexicon:
-    """The lexicon with probabilities for scores. Similarities go through a sharp softmax."""
+    """Turn scores into probabilities by a sharp softmax, unless they are probabilities already."""
     rows = [[score for _, score in candidates] for candidates in lexicon.values()]
     if all(row[0] > 0 and row[-1] >= 0 and sum(row) < 1.001 for row in rows):
         return lexicon
@@ -124,7 +130,10 @@ def probabilities(lexicon: Lexicon) -> Lexicon:
 
 
 def check_fit(lexicons: Sequence[Lexicon], words: Sequence[list[str]]) -> None:
-    """Refuse a lexicon each way that is not for texts with these words, most frequent first."""
+    """Refuse a pair of lexicons, one each way, that was not made for these two texts.
+
+    `words` has each text's words, most frequent first.
+    """
 
     def known(way: int, side: int) -> int:
         written = set(words[1 - side])
@@ -138,11 +147,11 @@ def check_fit(lexicons: Sequence[Lexicon], words: Sequence[list[str]]) -> None:
         )
 
 
-# A lexicon within a model folder.
+# A lexicon as arrays, within a model folder.
 
 
 def save_lexicon(path: Path, lexicon: Lexicon) -> None:
-    """As arrays, which a model opens many times as fast as text."""
+    """Write a lexicon as arrays, which a model opens many times as fast as text."""
     translations, scores = zip(*chain.from_iterable(lexicon.values()), strict=True)
     numbers = {word: number for number, word in enumerate(dict.fromkeys(translations))}
     arrays = {"words": as_array(lexicon), "other_words": as_array(numbers)}
@@ -152,6 +161,7 @@ def save_lexicon(path: Path, lexicon: Lexicon) -> None:
 
 
 def load_lexicon(path: Path) -> Lexicon:
+    """Read a lexicon from the arrays that `save_lexicon` wrote."""
     arrays = read_arrays(path)
     translations = map(as_words(arrays["other_words"]).__getitem__, arrays["translations"].tolist())
     candidates = zip(translations, arrays["scores"].tolist(), strict=True)

@@ -18,6 +18,8 @@ from umtkit.runtime.compiled import kernel
 
 @dataclass(frozen=True)
 class FormSettings(Settings):
+    """The settings that say which endings and beginnings are features, and how much they count."""
+
     weight: float = setting(0.3, "Of the mean PMI between two words' features")
     endings: tuple[int, ...] = setting((2, 3), "Last letters that make a feature", 1, 20)
     beginnings: tuple[int, ...] = setting((2,), "First letters that make one", 1, 20)
@@ -26,7 +28,10 @@ class FormSettings(Settings):
 
 
 def features_of(words: Sequence[str], classes: np.ndarray, settings: FormSettings) -> np.ndarray:
-    """[words, kinds]. No two kinds share a number."""
+    """Number each word's class, endings and beginnings, as [words, kinds].
+
+    No two kinds share a number.
+    """
     kinds = [
         classes[: len(words)].tolist(),
         *([word[-size:] for word in words] for size in settings.endings),
@@ -55,6 +60,8 @@ def _members(features: np.ndarray) -> sparse.csr_array:
 
 
 class FormPrior:
+    """Evidence from how often two words' features go together in the last lexicons."""
+
     def __init__(
         self,
         features: Sequence[np.ndarray],
@@ -69,7 +76,9 @@ class FormPrior:
         self._table = (settings.weight / src.shape[1] / tgt.shape[1] * pmi).astype(np.float32)
 
     def shortlist(self) -> list[WordPairs]:
+        """Propose no pairs, since forms only rank those that other evidence proposes."""
         return []
 
     def scores(self, pairs: WordPairs) -> np.ndarray:
+        """Give for each pair the mean PMI between its words' features, times the weight."""
         return _summed(self._table, self._src, self._tgt, pairs)

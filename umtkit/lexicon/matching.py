@@ -1,4 +1,8 @@
-"""Matching two languages' frequent words with nothing known, as words or as stems."""
+"""Matching two languages' frequent words with nothing known, as words or as stems.
+
+The words are matched by their co-occurrence profiles. The matching then gives all words vectors in
+one space.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +24,7 @@ from umtkit.text.affixes import numbered
 from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
-# Matching two languages' frequent words with nothing known, by deterministic annealing.
+# Deterministic annealing.
 # Two words match if their profiles do, column by column as the present matching pairs the columns.
 # The matching stays soft, and hardens only as the temperature falls, so no early guess is final.
 # This is entropic Gromov-Wasserstein alignment (Alvarez-Melis and Jaakkola 2018) on counts.
@@ -30,12 +34,17 @@ _FIRST_TEMPERATURE = 0.5  # of the matching by the prior alone
 
 
 class Matching(NamedTuple):
+    """A soft matching of two languages' frequent words, and how well their profiles agree."""
+
     shares: np.ndarray  # [source words, target words]; rows and columns sum to about 1
     agreement: np.ndarray  # for each kind of profile, the mean cosine of matched words
 
 
 def _balanced(scores: np.ndarray) -> np.ndarray:
-    """Sinkhorn's scaling. Tiny values are cut off, as a processor is slow with them."""
+    """Turn scores into shares whose rows and columns sum to about 1, by Sinkhorn's scaling.
+
+    Tiny values are cut off, as a processor is slow with them.
+    """
     shares = np.exp((scores - scores.max(axis=1, keepdims=True)).clip(-40))
     columns = np.ones(shares.shape[1], np.float32)
     for _ in range(_BALANCING_STEPS):
@@ -48,6 +57,7 @@ def _balanced(scores: np.ndarray) -> np.ndarray:
 
 
 def centred(rows: np.ndarray) -> np.ndarray:
+    """Subtract the mean row, and scale each row to unit length."""
     return unit_length(rows - rows.mean(axis=0))
 
 
@@ -78,7 +88,7 @@ def anneal(
     return Matching(shares, agreement)
 
 
-# A word's profile: how much more or less often than chance it occurs near each frequent word.
+# Profiles: how much more or less often than chance a word occurs near each frequent word.
 # Unlike PPMI, a profile also says which words avoid each other. In a small text that is half of the
 # evidence.
 
@@ -88,16 +98,26 @@ _STEPS_PER_E_FOLD = 20  # words whose totals are this close share their row of a
 
 
 def _residuals(seen: np.ndarray | float, expected: np.ndarray) -> np.ndarray:
-    """Between roots, whose noise does not grow with the count (Freeman and Tukey 1950)."""
+    """Measure how far the counts that were seen are from those that chance would give.
+
+    The difference is between square roots, whose noise does not grow with the count (Freeman and
+    Tukey 1950).
+    """
     expected = expected + _SMOOTHING
     return ((np.sqrt(seen + _SMOOTHING) - np.sqrt(expected)) / expected**_DAMPING).astype("f")
 
 
 class Residuals:
-    """A dense matrix, kept as what each row would be if it had no counts, and the rest."""
+    """The profiles of many words: a dense matrix that is stored in little memory.
+
+    It is kept as what each row would be if it had no counts, plus the sparse rest.
+    """
 
     def __init__(self, counts: sparse.csr_array, selves: np.ndarray) -> None:
-        """`selves` has each row's own column, which says nothing about its meaning."""
+        """Work out the residuals of `counts`.
+
+        `selves` has each row's own column, which says nothing about its meaning.
+        """
         shares = counts.sum(axis=0) / max(1, counts.sum())
         levels, self._level_of = np.unique(
             np.round(_STEPS_PER_E_FOLD * np.log(counts.sum(axis=1) + 1e-3)), return_inverse=True
@@ -111,6 +131,7 @@ class Residuals:
         self._present = sparse.csr_array((values, (rows, columns)), shape=counts.shape)
 
     def top(self, size: int) -> np.ndarray:
+        """Give the first `size` rows as a dense array."""
         return self._present[:size].toarray() + self._absent[self._level_of[:size]]
 
     def __matmul__(self, axes: np.ndarray) -> np.ndarray:
@@ -124,22 +145,25 @@ def profiles_of(
     columns: np.ndarray,
     windows: Sequence[int],
 ) -> list[Residuals]:
-    """For each window. Each word has a row and a column, which it may share with others.
+    """Count a text's profiles, once for each window.
 
-    No window tells left from right, or adjectives would match nouns where two orders differ.
+    `rows` and `columns` give each word a row and a column, which it may share with others. No
+    window tells left from right, or adjectives would match nouns where two orders differ.
     """
     selves = np.zeros(rows.max() + 1, np.int32)
     selves[rows[::-1]] = columns[::-1]
     return [Residuals(cooccurrences(text, (w, w), shape, columns, rows), selves) for w in windows]
 
 
-# Views of two texts: as words, or as stems. Each can be matched, and describe all the words.
+# Views of two texts, as words or as stems. A matching of either view can describe all the words.
 
 MOST_MATCHED = 3000  # time grows with the cube of this
 
 
 @dataclass(frozen=True)
 class MatchingSettings(Settings):
+    """The settings of the annealing that matches frequent words, and of the vectors it gives."""
+
     wide_window: int = setting(12, "Words to each side in the wide window", low=1)
     near_window: int = setting(5, "Words to each side in the near window", low=1)
     spelling: float = setting(6.0, "Bonus for the same spelling, in standard deviations")
@@ -165,6 +189,7 @@ class MatchingSettings(Settings):
 
     @property
     def windows(self) -> tuple[int, int]:
+        """The sizes of the wide and the near window, each of which gives a kind of profile."""
         return self.wide_window, self.near_window
 
 
@@ -176,7 +201,7 @@ class Units(NamedTuple):
 
     @classmethod
     def of(cls, words: Vocabulary, names: Sequence[str]) -> "Units":
-        """`names` has each word's unit."""
+        """Group words into units and rank those by frequency, given each word's unit in `names`."""
         numbers, distinct = numbered(names), list(dict.fromkeys(names))
         counts = np.bincount(numbers, words.counts).astype(np.int64)
         ranked = np.argsort(-counts, kind="stable")
@@ -184,12 +209,14 @@ class Units(NamedTuple):
         return cls(vocabulary, np.argsort(ranked).astype(np.int32)[numbers])
 
     def members(self) -> sparse.csr_array:
-        """[units, words]."""
+        """Give a matrix [units, words] with a 1 where a word belongs to a unit."""
         words = np.arange(len(self.of_word))
         return sparse.csr_array((np.ones(len(words), np.float32), (self.of_word, words)))
 
 
 class View:
+    """Two texts as words or as stems, with the profiles and the prior needed to match them."""
+
     def __init__(
         self,
         texts: Sequence[Packed],
@@ -198,7 +225,10 @@ class View:
         settings: MatchingSettings,
         orthography: OrthographySettings,
     ) -> None:
-        """`known` says, from 0 to 1, how sure each pair of words is beforehand."""
+        """Work out the profiles and the prior of the frequent units.
+
+        `known` says, from 0 to 1, how sure each pair of words is beforehand.
+        """
         self.units, self._settings = units, settings
         size = max(settings.words, settings.trial_words, *settings.start_words)
         frequent = [own.vocabulary.top(size) for own in units]
@@ -222,11 +252,13 @@ class View:
         return anneal(self._profiles[:kinds], prior, np.geomspace(*cooling), start)
 
     def start(self, size: int, kinds: int) -> Matching:
+        """Match `size` units by `kinds` windows, then grow to where starts are compared."""
         s = self._settings
         first = self._anneal(size, kinds, (s.hot, s.warm, s.start_steps), None)
         return self._anneal(s.trial_words, len(s.windows), (s.warm, s.cold, s.trial_steps), first)
 
     def grown(self, start: Matching) -> Matching:
+        """Extend a start to the full number of words, at the coldest temperature."""
         s = self._settings
         return self._anneal(s.words, len(s.windows), (s.cold, s.cold, s.steps), start)
 
@@ -239,9 +271,10 @@ def shared_vectors(
     size: int,
     settings: MatchingSettings,
 ) -> list[np.ndarray]:
-    """For the first `size` words of both languages: their profiles and their stems', in one space.
+    """Give the first `size` words of both languages vectors in one space.
 
-    The columns are the `anchors` that `matching` pairs up.
+    A vector joins the word's profiles and its stem's. Their columns are the `anchors` that
+    `matching` pairs up.
     """
 
     def described(rows: Sequence[Units], sizes: Sequence[int]) -> list[np.ndarray]:

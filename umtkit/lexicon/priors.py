@@ -16,6 +16,8 @@ from umtkit.text.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class OrthographySettings(Settings):
+    """The settings for finding words that are spelled alike, and for how much that counts."""
+
     chance: float = setting(0.55, "Similarity of two spellings that chance gives", high=0.99)
     fading: float = setting(7.5, "Log count at which spelling would no longer count", low=0.1)
     floor: float = setting(1 / 3, "Share of its weight that it keeps for any word", high=1)
@@ -26,6 +28,8 @@ class OrthographySettings(Settings):
 
 
 class PriorWeights(NamedTuple):
+    """How much like spelling, a gap in frequency and a known pair each count in the prior."""
+
     spelling: float
     frequency: float
     known: float
@@ -60,6 +64,7 @@ class OrthographicPrior:
         self._trust = [np.maximum(settings.floor, trust) for trust in faded]
 
     def shortlist(self) -> list[WordPairs]:
+        """Propose the pairs that look alike, are known, or that respelling has found."""
         return self._shortlist + self._proposed
 
     def respell(self, transliterators: Sequence[Transliterator]) -> None:
@@ -93,6 +98,7 @@ class OrthographicPrior:
         return [union([*both_ways(*best), WordPairs(*self._known.nonzero())])]
 
     def scores(self, pairs: WordPairs) -> np.ndarray:
+        """Give each pair's bonus for spelling and for being known, less its gap in frequency."""
         weights, chance = self._weights, self._settings.chance
         # Squared: a near match is far more often a cognate than a loose one is.
         bonus = ((self._likeness(pairs) - chance).clip(0) / (1 - chance)) ** 2
@@ -105,6 +111,6 @@ class OrthographicPrior:
         return bonus
 
     def block(self, size: int) -> np.ndarray:
-        """The scores of all pairs of the first `size` words."""
+        """Score all pairs of the first `size` words, as [source words, target words]."""
         shape = [min(size, words) for words in self._shape]
         return self.scores(WordPairs(*np.indices(shape, np.int32).reshape(2, -1))).reshape(shape)

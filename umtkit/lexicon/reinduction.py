@@ -43,6 +43,8 @@ Lexicons = Sequence[sparse.csr_array]  # p(target word | source word), and the r
 
 @dataclass(frozen=True)
 class InductionSettings(ContextSettings):
+    """The settings for weighing the evidence on word pairs, and making probabilities of it."""
+
     stem_letters: int = setting(5, "Letters to which a stem is cut", low=1)
     spelling: float = setting(0.9, "Bonus for the same spelling, for a word seen once")
     frequency: float = setting(0.01, "Cost of each e-fold between two words' frequencies")
@@ -63,10 +65,13 @@ class InductionSettings(ContextSettings):
     pretrained: PretrainedSettings = group(PretrainedSettings())
 
     def stems(self, words: list[str]) -> np.ndarray:
+        """Give the number of each word's stem, counted in order of first appearance."""
         return numbered(stems_of(words, self.affixes, self.stem_letters))
 
 
 class Inducer:
+    """The maker of each round's lexicons, which keeps what does not change between rounds."""
+
     def __init__(
         self,
         corpora: Sequence[Corpus],
@@ -75,7 +80,7 @@ class Inducer:
         settings: InductionSettings,
         vectors: Sequence[Path] = (),
     ) -> None:
-        """`vectors` are files of a pretrained encoder."""
+        """Prepare the stems, forms and priors; `vectors` are files of a pretrained encoder."""
         self._all_words = [corpus.vocabulary for corpus in corpora]
         self._corpora, self._classes, self._settings = corpora, classes, settings
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
@@ -96,6 +101,7 @@ class Inducer:
             self._pretrained = Pretrained(spaces, self._prior.spellings, settings.pretrained)
 
     def cognates(self, lexicons: Lexicons, earlier: Cognates = NO_COGNATES) -> Cognates:
+        """Learn to respell words from the pairs in `lexicons` that look alike."""
         src, tgt = map(len, self._vocabularies)
         known = lexicons[0][:src, :tgt], lexicons[1][:tgt, :src]
         return learn_cognates(
@@ -103,13 +109,19 @@ class Inducer:
         )
 
     def improved(self, lexicons: Lexicons) -> Lexicons:
-        """Vectors need no translated text, so they can mend the first lexicons too."""
+        """Induce the lexicons again by count vectors if `by_vectors` is set, or else keep them.
+
+        Vectors need no translated text, so they can mend the first lexicons too.
+        """
         return self._by_vectors(lexicons) if self._settings.by_vectors else lexicons
 
     def induce(
         self, texts: Sequence[Translated], earlier: Lexicons = (), cognates: Cognates = NO_COGNATES
     ) -> Lexicons:
-        """The `earlier` lexicons keep their pairs on the shortlist, and teach which forms match."""
+        """Induce a lexicon each way from both texts and their word-aligned translations.
+
+        The `earlier` lexicons keep their pairs on the shortlist, and teach which forms match.
+        """
         self._prior.respell(cognates.transliterators)
         settings = self._settings
         forward, backward = (text.word_pairs() for text in texts)
@@ -132,7 +144,10 @@ class Inducer:
         return parallel_map(of, (0, 1))
 
     def _by_vectors(self, evidence: Lexicons, earlier: Lexicons = ()) -> Lexicons:
-        """Mapped by the well-known words that are each other's likeliest translation."""
+        """Induce the lexicons from the cosines of count vectors.
+
+        The vectors are mapped by the well-known words that are each other's likeliest translation.
+        """
         known, settings = slice(self._known), self._settings
         pairs = mutual_choices(*(scores[known, known].argmax(axis=1) for scores in evidence))
         cosines = VectorCosines(mapped(self._vectors, pairs), settings.vectors.shortlist)
@@ -146,7 +161,7 @@ class Inducer:
             WordPairs(*way[: sizes[n], : sizes[1 - n]].nonzero()) for n, way in enumerate(earlier)
         )
         more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
-        by_forms = earlier and not settings.by_vectors  # those show the forms already
+        by_forms = earlier and not settings.by_vectors  # count vectors show forms already
         forms = [FormPrior(self._forms, earlier, settings.forms)] if by_forms else []
         blend = self._pretrained and Blend(cosines, self._pretrained)
         priors: list[Evidence] = [self._prior, *forms]
@@ -180,7 +195,7 @@ def balanced(
     exponent: float,
     steps: int,
 ) -> sparse.csr_array:
-    """Sinkhorn's scaling, so that words are translated about as often as they occur.
+    """Apply Sinkhorn's scaling, so that words are translated about as often as they occur.
 
     An exponent below 1 lets the sums fall short of the shares where the evidence is against them.
     """
@@ -192,7 +207,7 @@ def balanced(
 
 
 def conditional(joint: sparse.csr_array, min_prob: float) -> sparse.csr_array:
-    """Rows scaled to sum to 1, less their least entries."""
+    """Scale each row to sum to 1, and drop the probabilities below `min_prob`."""
     probs = joint.copy()
     probs.data /= np.repeat(joint.sum(axis=1), np.diff(joint.indptr))
     probs.data[probs.data < min_prob] = 0

@@ -25,22 +25,25 @@ class Matches(NamedTuple):
 
 
 def no_matches(words: int, k: int) -> Matches:
+    """Make room for `k` matches of each word, all with a score of minus infinity so far."""
     return Matches(np.zeros((words, k), np.int32), np.full((words, k), -np.inf, np.float32))
 
 
 class Search(Protocol):
+    """A way to find the best scores of a matrix that is too large to hold at once."""
+
     def array(self, values: np.ndarray) -> Array:
-        """The values, where this search computes."""
+        """Put the values where this search computes."""
         ...
 
     def best(self, scores: Scores, shape: tuple[int, int], k: int) -> tuple[Matches, Matches]:
-        """The best `k` of each row, and of each column."""
+        """Find the best `k` scores of each row, and of each column."""
         ...
 
 
 @inner_kernel
 def insert(best: Matches, word: int, match: int, score: float) -> None:
-    """In its place among a word's matches, of which the last one drops out."""
+    """Put a match in its place among a word's best, of which the last one drops out."""
     place = best.ids.shape[1] - 1
     while place > 0 and best.scores[word, place - 1] < score:
         best.ids[word, place] = best.ids[word, place - 1]
@@ -81,15 +84,20 @@ def _keep_best(block: np.ndarray, top: int, left: int, rows: Matches, columns: M
 
 @dataclass(frozen=True)
 class CpuSearch:
-    """Each core takes a share of the rows. Of equal scores the first wins."""
+    """A `Search` in which each core takes a share of the rows.
+
+    Of equal scores the first wins.
+    """
 
     height: int = 256
     width: int = 2**31
 
     def array(self, values: np.ndarray) -> Array:
+        """Give the values as they are, since this search computes in NumPy."""
         return values
 
     def best(self, scores: Scores, shape: tuple[int, int], k: int) -> tuple[Matches, Matches]:
+        """Find the best `k` scores of each row and of each column, a block at a time."""
         by_row = no_matches(shape[0], min(k, shape[1]))
         bands = slices(shape[0], self.height)
 

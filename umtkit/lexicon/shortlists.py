@@ -28,17 +28,21 @@ class WordPairs(NamedTuple):
     tgt: np.ndarray
 
     def swapped(self) -> "WordPairs":
+        """Give the same pairs with source and target exchanged."""
         return WordPairs(self.tgt, self.src)
 
     def keys(self) -> np.ndarray:
+        """Pack each pair into one 64-bit number, which sorts by source and then by target."""
         return self.src.astype(np.int64) << 32 | self.tgt
 
     @classmethod
     def of_keys(cls, keys: np.ndarray) -> "WordPairs":
+        """Unpack the pairs from the numbers that `keys` gave."""
         return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
 
     @classmethod
     def of(cls, matches: Matches) -> "WordPairs":
+        """Pair each word with each of its matches, leaving out the empty places."""
         found = matches.scores > -np.inf
         return cls(np.nonzero(found)[0].astype(np.int32), matches.ids[found])
 
@@ -47,20 +51,21 @@ class Evidence(Protocol):
     """One kind of evidence that two words translate each other."""
 
     def shortlist(self) -> Iterable[WordPairs]:
-        """The pairs that it is likely to score well."""
+        """Propose the pairs that this evidence is likely to score well."""
         ...
 
     def scores(self, pairs: WordPairs) -> np.ndarray:
-        """For any pairs that are in order of their source words."""
+        """Score any pairs, which must be in order of their source words."""
         ...
 
 
 def both_ways(forward: Matches, backward: Matches) -> list[WordPairs]:
+    """Turn the matches of both directions into pairs that have the source word first."""
     return [WordPairs.of(forward), WordPairs.of(backward).swapped()]
 
 
 def union(lists: Iterable[WordPairs]) -> WordPairs:
-    """Each pair once, in order."""
+    """Merge lists of pairs into one that is sorted and has each pair once."""
     keys = np.concatenate([pairs.keys() for pairs in lists])
     keys.sort()
     return WordPairs.of_keys(keys[np.diff(keys, prepend=-1) > 0])
@@ -76,7 +81,10 @@ def _keep_best(own: np.ndarray, others: np.ndarray, scores: np.ndarray, best: Ma
 def best_among(
     pairs: WordPairs, scores: np.ndarray, shape: tuple[int, ...], k: int
 ) -> list[Matches]:
-    """Each word's best `k`, both ways. Where it has fewer, the rest score minus infinity."""
+    """Give each word's best `k` matches among the scored pairs, both ways.
+
+    Where a word has fewer, the rest score minus infinity.
+    """
 
     def one_way(side: int) -> Matches:
         best = no_matches(shape[side], min(k, shape[1 - side]))
@@ -87,7 +95,7 @@ def best_among(
 
 
 def csls_scores(pairs: WordPairs, cosines: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """A word's nearest neighbours are sought among its pairs."""
+    """Turn the pairs' cosines into CSLS scores, seeking a word's neighbours among its pairs."""
     scores = 2 * cosines
     for words, nearest in zip(
         pairs, best_among(pairs, cosines, shape, CSLS_NEIGHBOURS), strict=True
@@ -103,7 +111,7 @@ def csls_among(
     shape: tuple[int, ...],
     k: int,
 ) -> list[Matches]:
-    """Matches both ways by CSLS and priors, among the pairs that any proposes, and `more`."""
+    """Match words both ways by CSLS plus priors, among all the proposed pairs and `more`."""
     pairs = union([*(own for kind in (similarity, *priors) for own in kind.shortlist()), *more])
     scores = csls_scores(pairs, similarity.scores(pairs), shape)
     for prior in priors:
@@ -113,7 +121,7 @@ def csls_among(
 
 @inner_kernel
 def _highest_price(lengths: np.ndarray, prices: np.ndarray, budget: float) -> float:
-    """About the highest price up to which the lists' lengths sum to within the budget."""
+    """Estimate the highest price up to which the lists' lengths sum to within the budget."""
     low, high = np.float32(1), np.float32(1e9)
     for _ in range(9):
         middle, total = np.sqrt(low * high), np.float32(0)
@@ -177,10 +185,11 @@ def search_index(
     budgets: np.ndarray,
     reaches: np.ndarray | None = None,
 ) -> Matches:
-    """For each query, about the `k` rows of `others` with the largest dot products.
+    """Find for each query, roughly, the `k` rows of `others` with the largest dot products.
 
-    It reads an inverted index, and skips the lists that are long for what the query gives their
-    feature, so as to read no more entries than its budget. It sees the first `reaches` rows only.
+    It reads an inverted index. To read no more entries than a query's budget, it skips the lists
+    that are long for the weight that the query gives their feature. A query sees only the first
+    `reaches` rows.
     """
     reaches = np.full(queries.shape[0], others.shape[0]) if reaches is None else reaches
     best, index = no_matches(queries.shape[0], k), sparse_rows(others.T.tocsr())
@@ -200,7 +209,10 @@ def _sparse_products(
     places: np.ndarray,
     products: np.ndarray,
 ) -> None:
-    """Each row of `long` is spread out once, for all the pairs in a run that have it."""
+    """Write the dot products of the pairs at `places` into `products`.
+
+    Each row of `long` is spread out once, for all the pairs in a run that have it.
+    """
     spread, row = np.zeros(width, np.float32), pairs.src[places[0]]
     values, features, starts = short
     for number, place in enumerate(places):
@@ -217,7 +229,7 @@ def _sparse_products(
 
 
 def sparse_products(src: sparse.csr_array, tgt: sparse.csr_array, pairs: WordPairs) -> np.ndarray:
-    """The dot product of each pair's rows, in the time that the shorter one takes to read."""
+    """Give the dot product of each pair's rows, in the time that the shorter one takes to read."""
     products = np.empty(len(pairs.src), np.float32)
     src_is_longer = np.diff(src.indptr)[pairs.src] >= np.diff(tgt.indptr)[pairs.tgt]
     for long, short, own, chosen in (
@@ -244,6 +256,8 @@ _COSINES_AT_ONCE = 50_000
 
 @dataclass(frozen=True)
 class DenseShortlistSettings(Settings):
+    """The settings of the search that proposes word pairs by their dense vectors."""
+
     exact_words: int = setting(5000, "Frequent words that are all compared with each other", low=1)
     dimensions: int = setting(64, "Main directions along which the others are compared", low=1)
     size: int = setting(20, "Words that each of these searches proposes for a word", 10, 1000)
@@ -262,10 +276,13 @@ def _products(x: np.ndarray, y: np.ndarray, pairs: WordPairs, part: slice) -> np
 
 @dataclass(frozen=True, eq=False)
 class VectorCosines:
+    """Evidence from two languages' word vectors that are in one space."""
+
     spaces: Sequence[np.ndarray]  # rows of unit length, the most frequent word first
     settings: DenseShortlistSettings
 
     def shortlist(self) -> list[WordPairs]:
+        """Propose frequent words' exact matches, and rough ones for all in fewer dimensions."""
         settings = self.settings
         x, y = (rows[: settings.exact_words] for rows in self.spaces)
         found = both_ways(*match_vectors(x, y, settings.size))
@@ -276,6 +293,7 @@ class VectorCosines:
         return found
 
     def scores(self, pairs: WordPairs) -> np.ndarray:
+        """Give the exact cosine of each pair's vectors."""
         x, y = map(np.ascontiguousarray, self.spaces)
         parts = slices(len(pairs.src), _COSINES_AT_ONCE)
         return np.concatenate(parallel_map(lambda part: _products(x, y, pairs, part), parts))

@@ -35,6 +35,8 @@ Spelling = tuple[str, float]  # and the log of its share among a word's spelling
 
 @dataclass(frozen=True)
 class LetterSettings(Settings):
+    """The settings for learning from cognates how to respell a word, and for the search."""
+
     likeness: float = setting(0.55, "Similarity from which a word pair counts as cognates", high=1)
     fewest_pairs: int = setting(100, "Such pairs, spelled differently, that are needed", low=1)
     order: int = setting(4, "Of the n-gram model of graphones", 1, 10)
@@ -47,7 +49,7 @@ class LetterSettings(Settings):
 
 @kernel
 def _chunk_sizes(src: Packed, tgt: Packed, letters: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """How many letters stand for each source letter, by Viterbi's algorithm."""
+    """Find how many letters stand for each source letter, by Viterbi's algorithm."""
     found = np.zeros(len(src.ids), np.int64)
     for word in range(len(src.starts) - 1):
         own = src.ids[src.starts[word] : src.starts[word + 1]]
@@ -76,7 +78,10 @@ def _log_shares(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -
 
 
 def _graphones(pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
-    """Each pair as a sentence. A graphone is a letter, followed by what stands for it."""
+    """Align the letters of each word pair, and give the pair as a sentence of graphones.
+
+    A graphone is a letter, followed by what stands for it.
+    """
     (src, alphabet), (tgt, others) = (spelled(side) for side in zip(*pairs, strict=True))
     # At first, letters are paired by their relative places.
     places = np.arange(len(src.ids)) - np.repeat(src.starts[:-1], src.lengths) + 1
@@ -92,6 +97,7 @@ def _graphones(pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
 
 
 def learn_graphones(pairs: Sequence[tuple[str, str]], order: int) -> NgramModel:
+    """Estimate an n-gram model of graphones from pairs of cognates."""
     usable = [(word, other) for word, other in pairs if len(other) <= LONGEST_CHUNK * len(word)]
     corpus = Corpus.of(_graphones(usable))
     return estimate(corpus.packed, corpus.vocabulary.words, order).quantized()
@@ -118,7 +124,7 @@ def _extended(models: _Models, states: np.ndarray, graphone: int) -> tuple[float
 
 @kernel
 def _search(models: _Models, words: Packed, beam: int) -> tuple[np.ndarray, np.ndarray]:
-    """The graphones [letters, beam] of each word's best spellings, and their scores."""
+    """Give the graphones [letters, beam] of each word's best spellings, and their scores."""
     found = np.zeros((len(words.ids), beam), np.int32)
     totals = np.empty((len(words.starts) - 1, beam))
     for word in range(len(totals)):
@@ -154,10 +160,12 @@ def _search(models: _Models, words: Packed, beam: int) -> tuple[np.ndarray, np.n
 
 
 class Transliterator:
+    """A model that spells a word as the other language would, by beam search over graphones."""
+
     def __init__(
         self, graphones: NgramModel, letters: NgramModel, settings: LetterSettings
     ) -> None:
-        """`letters` is a model of the target's words, from `letter_model`."""
+        """Set up the search; `letters` is a model of the target's words, from `letter_model`."""
         self.graphones, self._letters, self._settings = graphones, letters, settings
         self._found: dict[str, list[Spelling]] = {}
         self._choices: dict[str, list[str]] = {}
@@ -187,7 +195,10 @@ class Transliterator:
         return {word: [s for s in own.items() if s[0]] for word, own in found.items()}
 
     def spellings(self, words: Sequence[str]) -> list[list[Spelling]]:
-        """Best first. A word with a letter that no cognate had gets none."""
+        """Give each word's likely spellings in the other language, best first.
+
+        A word with a letter that no cognate had gets none.
+        """
         found = self._found if len(self._found) < _REMEMBERED else {}
         new = [w for w in words if w not in found and self._numbers.keys() >= set(w)]
         for part in parallel_map(self._spell, [new[n] for n in slices(len(new), _WORDS_AT_ONCE)]):
@@ -197,6 +208,7 @@ class Transliterator:
 
 
 def letter_model(words: Sequence[str], order: int) -> NgramModel:
+    """Estimate an n-gram model of the letters within words."""
     return estimate(*spelled(words), order)
 
 
@@ -215,7 +227,7 @@ def _without_accents(word: str) -> str:
 
 
 def scripts_differ(src_words: Sequence[str], tgt_words: Sequence[str]) -> bool:
-    """Whether most letters of either vocabulary are all but absent from the other."""
+    """Say whether most letters of either vocabulary are all but absent from the other."""
 
     def foreign(own: Counter[str], other: Counter[str]) -> bool:
         shares = (
@@ -232,7 +244,7 @@ def scripts_differ(src_words: Sequence[str], tgt_words: Sequence[str]) -> bool:
 def _similarities(
     src: Packed, tgt: Packed, letters: int, pairs: WordPairs, part: slice
 ) -> np.ndarray:
-    """By the bit-parallel algorithm for a longest common subsequence."""
+    """Compare spellings by the bit-parallel algorithm for a longest common subsequence."""
     found = np.empty(part.stop - part.start, np.float32)
     places, word, own = np.zeros(letters, np.int64), -1, src.ids[:0]
     for pair in range(part.start, part.stop):
@@ -255,7 +267,10 @@ def _similarities(
 
 
 class Spellings:
-    """Those of two vocabularies. Unless `exact`, accents go and two scripts are romanised."""
+    """The words of two vocabularies as letters, ready to be compared.
+
+    Unless `exact`, accents are dropped, and the words are romanised if the two scripts differ.
+    """
 
     def __init__(self, vocabularies: Sequence[list[str]], exact: bool = False) -> None:
         plain = romanized if not exact and scripts_differ(*vocabularies) else _without_accents
@@ -271,7 +286,7 @@ class Spellings:
         ]
 
     def similarities(self, pairs: WordPairs) -> np.ndarray:
-        """From 0 to 1."""
+        """Say, from 0 to 1, how alike the two words of each pair are spelled."""
         (src, tgt), parts = self._sides, slices(len(pairs.src), _PAIRS_AT_ONCE) or [slice(0, 0)]
         found = parallel_map(
             lambda part: _similarities(src, tgt, self._letters, pairs, part), parts
@@ -279,7 +294,7 @@ class Spellings:
         return np.concatenate(found)
 
     def shortlist(self, size: int, budget: int) -> list[WordPairs]:
-        """For each word, those that share the most runs of two and three letters with it."""
+        """Pair each word with those that share the most runs of two and three letters with it."""
         owners, runs = zip(*map(self._runs, self._sides), strict=True)
         kinds, columns = np.unique(np.concatenate(runs), return_inverse=True)
         rows = []
@@ -293,7 +308,10 @@ class Spellings:
         return both_ways(*(search_index(rows[n], rows[1 - n], size, budgets[n]) for n in (0, 1)))
 
     def _runs(self, side: Packed) -> tuple[np.ndarray, np.ndarray]:
-        """A number for each run, with its word's edges, and that word."""
+        """Give the word that each run of letters is in, and a number for the run.
+
+        A word's edges count as letters.
+        """
         edge, base = self._letters - 1, self._letters
         letters = np.insert(side.ids, side.starts, edge)
         owners = np.repeat(np.arange(side.size), side.lengths + 1)
@@ -311,6 +329,8 @@ _JUDGED_WORDS = slice(300, 3000)  # they have contexts enough, so spelling did n
 
 
 class Cognates(NamedTuple):
+    """What a lexicon's cognates teach: how to respell words, and how common such words are."""
+
     transliterators: Sequence[Transliterator]  # each way, or none
     share: float  # of the lexicon's words that look like their translations
 
@@ -330,6 +350,7 @@ def with_graphones(
     words: Sequence[Vocabulary],
     settings: LetterSettings,
 ) -> Cognates:
+    """Make a transliterator each way, from its graphones and the other language's words."""
     ways = (
         Transliterator(own, _letters_of(words[1 - src], settings.target_order), settings)
         for src, own in enumerate(graphones)
@@ -344,9 +365,10 @@ def learn_cognates(
     settings: LetterSettings,
     earlier: Cognates = NO_COGNATES,
 ) -> Cognates:
-    """From the words that choose each other, and look alike.
+    """Learn to respell both ways, from the words that choose each other and look alike.
 
-    The `earlier` ones stay unless many more are found, as they remember all that they have spelled.
+    The `earlier` transliterators stay unless many more cognates are found, as they remember all
+    that they have spelled.
     """
     forward, backward = (np.asarray(way.argmax(axis=1)) for way in lexicons)
     mutual = mutual_choices(forward, backward).astype(np.int32)

@@ -24,6 +24,8 @@ _ONE_LANGUAGE = "nearly all words stay as they are, so check that the texts are 
 
 @dataclass(frozen=True)
 class VerdictSettings(Settings):
+    """The shares of confirmed translations that part failed from weak, and weak from good."""
+
     # Useless alignments reach 0.07.
     weak: float = setting(
         0.08, "Share of translations confirmed, below which it has failed", high=1
@@ -33,6 +35,8 @@ class VerdictSettings(Settings):
 
 @dataclass(frozen=True)
 class Verdict:
+    """The judgement of a lexicon, with its evidence, sample translations and advice."""
+
     verdict: str  # good, weak or failed
     confirmed: float
     samples: dict[str, str]
@@ -47,9 +51,11 @@ class Verdict:
         floors: VerdictSettings,
         of_two_texts: bool = False,
     ) -> "Verdict":
-        """`translations` has the source words, most frequent first.
+        """Judge a lexicon by the share of its translations that were confirmed.
 
-        Vectors of one language may well be aligned, but between two texts to copy is to fail.
+        `translations` has the source words, most frequent first. Two sets of vectors of one
+        language may well be aligned. But a lexicon `of_two_texts` fails if it leaves nearly all
+        words as they are.
         """
         words = [word for word in translations if any(map(str.isalpha, word))] or [*translations]
         # Evenly spread, and not picked for being right.
@@ -63,7 +69,7 @@ class Verdict:
 
     @classmethod
     def read(cls, folder: Path) -> "Verdict":
-        """Read it from a stage's or a model's folder, or from a file that `umt verdict` wrote."""
+        """Read a verdict from a stage's or a model's folder, or a file that `umt verdict` wrote."""
         places = folder, folder / VERDICT, folder / REPORT, folder / "model.json"
         path = next(filter(Path.is_file, places), None)
         try:
@@ -78,12 +84,13 @@ class Verdict:
         raise InputError(f"holds no verdict; {remedy}", folder)
 
     def record(self) -> dict[str, Any]:
+        """Give the fields as a dictionary, to be written as JSON."""
         return asdict(self)
 
     def announce(self, folder: Path, keep_going: bool = False) -> None:
-        """Log it. A failure is an error, unless the caller wants to go on.
+        """Log the verdict and its samples, but raise a failure unless `keep_going` is set.
 
-        A recipe's stages do not warn, since it ends by showing its model's card.
+        A recipe's stages do not warn, since the recipe ends by showing its model's card.
         """
         if self.samples:
             pairs = (f"{word!r} -> {translation!r}" for word, translation in self.samples.items())

@@ -1,4 +1,7 @@
-"""The rows of a word list, as a text editor or a spreadsheet saves and opens it."""
+"""Reading word lists as text editors and spreadsheets save them, and quoting cells for those.
+
+The separator, the comments, the header and the order of the columns are all told from the file.
+"""
 
 import csv
 import math
@@ -13,7 +16,8 @@ from umtkit.errors import InputError
 from umtkit.languages import code_of, is_known, named_by
 from umtkit.runtime.progress import log
 
-# Whether a word list's first row names its columns. Capitals alone prove nothing: Paris,Parigi.
+# Headers: whether a word list's first row names its columns.
+# Capitals alone prove nothing, as the entry "Paris,Parigi" shows.
 
 _SOURCE = (
     "source|src|word|term|headword|lemma|original|front|"
@@ -51,7 +55,7 @@ _LANGUAGES = {name: names for names in _NAMES for name in names.split()}
 
 
 def columns_of(header: list[str], languages: Sequence[int] = ()) -> list[int]:
-    """The header's columns in this order: source, target, score, and any after the words."""
+    """Order a header's columns as source, target, score, and then any that follow the words."""
     titles = {n: cell.lower() for n, cell in enumerate(header) if cell}
     found = {n: title for n, cell in titles.items() if (title := _TITLE.fullmatch(cell))}
     sources, targets = ([n for n in found if found[n][side]] for side in ("source", "target"))
@@ -67,7 +71,10 @@ def columns_of(header: list[str], languages: Sequence[int] = ()) -> list[int]:
 
 
 def _role(cell: str) -> str | None:
-    """What a title says of its column. A word and its translation say the same: word,mot."""
+    """Give what a title says of its column, or None if the cell is no title.
+
+    A word and its translation, such as "word,mot", have the same role, so they make no header.
+    """
     if title := _TITLE.fullmatch(cell):
         return f"{bool(title['target'])}{title['more']}"
     if _CODE.fullmatch(cell) or _NUMBERED.fullmatch(cell):
@@ -80,12 +87,13 @@ def _capitalised(cells: list[str]) -> bool:
 
 
 def are_titles(first: list[str], others: list[list[str]]) -> bool:
+    """Say whether the first row's cells are titles of columns, and not a word pair."""
     source, target, *_ = columns_of(first)
     titles = [first[source].lower(), first[target].lower()]
     roles = set(map(_role, titles))
     if None not in roles:
         return len(roles) == 2
-    # No list has every language: English,Sorbian.
+    # `_NAMES` lacks many languages, so one known name may do, as in "English,Sorbian".
     named = any(title in _LANGUAGES for title in titles)
     return named and _capitalised(first) and not any(map(_capitalised, others))
 
@@ -119,15 +127,17 @@ def language_columns(
     return [other if n is None else n for n in found]
 
 
-# The rows of a word list, as a text editor or a spreadsheet saves and opens it.
+# Rows: parting lines into cells, and leaving out what is not an entry.
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 class Table(NamedTuple):
+    """The entries of a word list as rows of cells, with what was found out about its layout."""
+
     rows: list[Row]
     separator: str
-    names_languages: bool = False  # and so its columns are surely in their order
+    names_languages: bool = False  # if so, the columns are surely in the right order
 
 
 _SAMPLE = 200  # lines that show the layout
@@ -141,9 +151,9 @@ _COMMENT = re.compile(r' *"?(#|//|%|;(?= ))')
 
 
 def as_cell(word: str) -> str:
-    """A word as `csv` and spreadsheets take it for text, in a row that is parted by tabs.
+    """Quote a word if need be, so that `csv` and spreadsheets read it as text between tabs.
 
-    An apostrophe guards what would be a formula. The quotes tell it from a word's own.
+    An apostrophe guards what would be a formula. The quotes tell that apostrophe from a word's own.
     """
     if not (_FORMULA.match(word) or _NEEDS_QUOTES.search(word)):
         return word
@@ -152,7 +162,7 @@ def as_cell(word: str) -> str:
 
 
 def number_in(cell: str) -> float | None:
-    """With a point or a comma, and perhaps as a percentage."""
+    """Read a finite number with a decimal point or comma, or a percentage; else give None."""
     try:
         number = float(cell.replace(",", ".").replace("−", "-").removesuffix("%"))
     except ValueError:
@@ -174,7 +184,7 @@ def table_of(text: list[str], path: Path, labels: Sequence[str] = ()) -> Table:
     mark = hint[1] if hint else _separator(list(lines.values()))
     rows = [row for row in list(_parted(lines, mark, path))[bool(hint) :] if any(row[1])]
     if mark == "\t" and all(len(c) == 3 and all(c) and _is_scored(c) for _, c in rows):
-        return Table(rows, mark)  # as umtkit writes them, so no word is anything else
+        return Table(rows, mark)  # umtkit's own layout, in which every row is an entry
     titles = len(rows) - len(list(dropwhile(lambda row: _is_title(row[1]), rows)))
     rows = _without_row_numbers(rows[titles if titles <= _MOST_TITLE_ROWS else 0 :])
     if _has_languages_by_row(rows):
@@ -212,7 +222,10 @@ def _rows_between(rows: list[Row], labels: Sequence[str], path: Path) -> list[Ro
 
 
 def _separator(lines: list[str]) -> str:
-    """The one that most lines have. Tabs and spaces may be mixed, as in MUSE's dictionaries."""
+    """Give the separator that most lines have.
+
+    Tabs and spaces may be mixed, as in MUSE's dictionaries.
+    """
     lines = [line for line in lines if not _COMMENT.match(line)] or lines
     del lines[_SAMPLE:]
 
@@ -249,7 +262,10 @@ def _parted(lines: dict[int, str], mark: str, path: Path) -> Iterator[Row]:
 
 
 def _is_comment(line: str, mark: str, begun: bool) -> bool:
-    """`#` and `#hashtag` are words too, so a line that is shaped like an entry is one."""
+    """Say whether a line is a comment.
+
+    `#` and `#hashtag` are words too, so a line that is shaped like an entry counts as an entry.
+    """
     if not _COMMENT.match(line) or (mark == ";" and line.lstrip(" ").startswith(mark)):
         return False
     own_mark = mark if mark not in " \t" else "\t" if "\t" in line else " "
@@ -265,7 +281,7 @@ def _is_comment(line: str, mark: str, begun: bool) -> bool:
         return False
     if len(cells) > 2 + _is_scored(cells) or cells[0].startswith(("##", "//")):
         return True
-    # `# dièse` is an entry. `# Animals` and `# ----` are none.
+    # `# dièse` is an entry. `# Animals` and `# ----` are comments.
     heading = cells[1][0].isupper() or not any(map(str.isalpha, cells[1]))
     return cells[0] == "#" and (mark != " " or not begun or heading)
 
@@ -276,7 +292,10 @@ def _spaced_cells(line: str) -> list[str]:
 
 
 def word_in(cell: str) -> str:
-    """A quotation mark is a word too, so quotes count only around a whole cell."""
+    """Give the word in a cell, without the quotes and the guard that `as_cell` adds.
+
+    A quotation mark is a word too, so quotes count only around a whole cell.
+    """
     if not (len(cell) > 2 and cell[0] == cell[-1] == '"'):
         return cell.strip(" ")
     word = _GUARD.sub("", cell[1:-1].replace('""', '"'))
@@ -292,7 +311,10 @@ def _is_title(cells: list[str]) -> bool:
 
 
 def _without_row_numbers(rows: list[Row]) -> list[Row]:
-    """The first row may be a header, whose cell above the numbers is not one."""
+    """Drop the first column if it only numbers the rows.
+
+    The first row is not checked: it may be a header, which has no number.
+    """
     firsts = [cells[0] for _, cells in rows[1:] if len(cells) > 2]
     counting = any(firsts == [str(n + start) for n in range(len(rows) - 1)] for start in (0, 1, 2))
     return [(number, cells[1:]) for number, cells in rows] if firsts and counting else rows
@@ -309,7 +331,10 @@ def _is_header(rows: list[Row]) -> bool:
 
 
 def _filled(rows: list[Row], mark: str, path: Path) -> list[Row]:
-    """A row with an empty cell is a word that nobody has translated yet."""
+    """Keep the rows that have both a word and a translation, without their empty cells.
+
+    A row with an empty cell is a word that nobody has translated yet.
+    """
     places = [tuple(n for n, cell in enumerate(cells) if cell)[:2] for _, cells in rows[:_SAMPLE]]
     columns = max(places, key=places.count, default=())
     kept = []
@@ -319,7 +344,7 @@ def _filled(rows: list[Row], mark: str, path: Path) -> list[Row]:
             remedy = f"separate them by {between}"
             raise InputError(f"expected a word and its translation; {remedy}", path, number)
         words = list(filter(None, cells))
-        # A remark must not move up into an empty cell. But people double their tabs.
+        # A remark must not pass for a missing translation, but a doubled tab is no missing cell.
         doubled = mark in " \t" and len(words) > 1 and number_in(words[1]) is None
         if len(words) > 1 and (doubled or all(any(cells[n : n + 1]) for n in columns)):
             kept.append((number, words))

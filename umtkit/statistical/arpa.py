@@ -25,6 +25,7 @@ _LACKS_A_PART = "a part of this n-gram has no entry; make it again"
 
 
 def write_arpa(path: Path, model: NgramModel) -> None:
+    """Write a model as ARPA text, escaping the words that the format reserves."""
     escaped = (f"\\{word}" if _RESERVED.fullmatch(word) else word for word in model.words)
     names = [*SPECIAL_WORDS, *escaped]
     ends = [1]
@@ -69,8 +70,11 @@ def _number(field: bytes) -> float:
 def _parsed(
     lines: list[str], first: int, order: int, ids: dict[bytes, int], path: Path
 ) -> _Section:
-    """Many lines at once, of which `first` is the first one's number. 1-grams add to `ids`."""
-    # As bytes, which part at ASCII's white space only: a word may hold a no-break space.
+    """Parse many lines of n-grams at once, and add the words of 1-grams to `ids`.
+
+    `first` is the number of the first line.
+    """
+    # Bytes are split at ASCII white space only, so a word may hold a no-break space.
     text = "\n".join(["", *lines, ""]).encode()
     fields, codes = np.array(text.split(), object), np.frombuffer(text, np.uint8)
     is_space = (codes == 32) | ((codes >= 9) & (codes <= 13))
@@ -125,6 +129,7 @@ def _sections(path: Path, ids: dict[bytes, int]) -> list[_Section]:
 
 
 def read_arpa(path: Path) -> NgramModel:
+    """Read a model from ARPA text, turning its scores from base 10 into natural logs."""
     ids = {_UNSEEN_UNK: UNK, b"<s>": BOS, b"</s>": EOS}
     sections = _sections(path, ids)
     scores = [np.tile([MISSING_LOG10_PROB, 0], (1 + len(ids), 1))]  # the root, and words

@@ -37,7 +37,10 @@ def _by_class(neighbours: SparseRows, word: int, classes: np.ndarray, tally: np.
 
 @kernel
 def _sweep(after: SparseRows, before: SparseRows, classes: np.ndarray, bigrams: np.ndarray) -> int:
-    """The last word and class stand for the sentence boundary, and stay."""
+    """Move each word to its best class, and give how many words moved.
+
+    The last word and class stand for the sentence boundary, and stay.
+    """
     table = np.arange(4096) * np.log(np.maximum(np.arange(4096), 1))
     sizes = bigrams.sum(axis=1)
     right, left = np.zeros_like(sizes), np.zeros_like(sizes)
@@ -73,7 +76,7 @@ def _sweep(after: SparseRows, before: SparseRows, classes: np.ndarray, bigrams: 
 
 
 def learn_classes(corpus: Corpus, count: int, sweeps: int = SWEEPS) -> np.ndarray:
-    """A class below `count` for each word of the vocabulary."""
+    """Give each word of the vocabulary a class below `count`, by the exchange algorithm."""
     boundary = len(corpus.vocabulary)
     ids = np.insert(corpus.packed.ids, corpus.packed.starts, boundary)
     ones = np.ones(len(ids) - 1, np.int64)
@@ -98,7 +101,10 @@ def class_model(
     sweeps: int = SWEEPS,
     tokens: int = 0,
 ) -> tuple[np.ndarray, NgramModel]:
-    """Each word's class, and an n-gram model of the text, or so many `tokens`, as classes."""
+    """Learn each word's class, and an n-gram model of the text as classes.
+
+    If `tokens` is not 0, the n-grams are counted on a sample of about that many at most.
+    """
     classes = learn_classes(corpus, count, sweeps)
     ids, starts = corpus.at_most(tokens or len(corpus.packed.ids))
     text = Packed(classes[ids], starts)

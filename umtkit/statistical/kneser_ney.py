@@ -14,7 +14,11 @@ MAX_NGRAMS = 5_000_000  # 80 MB on disk
 
 @dataclass
 class _Order:
-    """The n-grams of one length. `parents` and `suffixes` number those one word shorter."""
+    """The n-grams of one length.
+
+    `parents` and `suffixes` give the number of each n-gram without its last word, and without its
+    first.
+    """
 
     parents: np.ndarray
     suffixes: np.ndarray
@@ -47,7 +51,7 @@ def _count(text: Packed, size: int, order: int) -> list[_Order]:
 
 
 def discounts(counts: np.ndarray) -> np.ndarray:
-    """What to take from counts of 0, 1, 2 and more (Chen and Goodman 1998)."""
+    """Estimate what to take from counts of 0, 1, 2, and 3 or more (Chen and Goodman 1998)."""
     seen = np.bincount(np.minimum(counts, 5), minlength=6)
     if seen[1:4].all():
         ratio = seen[1] / (seen[1] + 2 * seen[2])
@@ -58,14 +62,15 @@ def discounts(counts: np.ndarray) -> np.ndarray:
 
 
 def pruning_floor(counts: np.ndarray, limit: int) -> float:
-    """At most `limit` of the positive `counts` are above this."""
+    """Give a threshold that at most `limit` of the positive `counts` are above."""
     return -np.partition(-counts, limit)[limit] if limit < len(counts) else 0
 
 
 def _kept(orders: list[_Order], limit: int) -> list[np.ndarray]:
-    """All words, and up to `limit` longer n-grams: the most frequent, and of those the shortest.
+    """Choose the n-grams that survive pruning: all words, and up to `limit` longer n-grams.
 
-    An n-gram is no more frequent than its parts, so they stay if it does.
+    The most frequent stay, and among equals the shortest. An n-gram is no more frequent than its
+    parts, so they stay if it does.
     """
     worth = [ngrams.counts * len(orders) - length for length, ngrams in enumerate(orders)][1:]
     floor = pruning_floor(np.concatenate([[0], *worth]), limit)
@@ -75,7 +80,7 @@ def _kept(orders: list[_Order], limit: int) -> list[np.ndarray]:
 def estimate(
     text: Packed, words: list[str], order: int, max_ngrams: int = MAX_NGRAMS
 ) -> NgramModel:
-    """A model of `text`, whose ids are positions in `words`.
+    """Estimate a Kneser-Ney model of `text`, whose ids are positions in `words`.
 
     Past `max_ngrams`, the rarest give their whole probability to the back-off.
     """

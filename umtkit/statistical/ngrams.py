@@ -23,7 +23,10 @@ _NODE = np.dtype([("followers", np.int64), ("backoff", np.float32), ("shorter", 
 
 
 class Lookup(NamedTuple):
-    """A state is the node of the longest context that can still matter."""
+    """A model's tables, in the form that `advance` reads from compiled code.
+
+    A state is the node of the longest context that can still matter.
+    """
 
     slots: np.ndarray  # a hash table from a node and a word to the n-gram's score and state
     nodes: np.ndarray
@@ -33,7 +36,7 @@ class Lookup(NamedTuple):
 
 @inner_kernel
 def _slot(model: Lookup, node: int, word: int) -> int:
-    """Where the n-gram is, or would be put."""
+    """Find the slot where the n-gram is, or would be put."""
     if node == ROOT:
         return word
     key, slots = _key(node, word), model.slots
@@ -51,7 +54,7 @@ def _key(node: int, word: int) -> int:
 
 @inner_kernel
 def advance(model: Lookup, state: int, word: int) -> tuple[float, int]:
-    """The natural log-probability of `word` in a state, and the state after it."""
+    """Give the natural log-probability of `word` in a state, and the state after it."""
     penalty = 0.0
     while state != ROOT:
         node = model.nodes[state]
@@ -102,9 +105,10 @@ def _context_gains(model: Lookup, words: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class NgramModel:
-    """A tree of n-grams, shortest first. Node 0 is the empty one; scores are natural logs.
+    """A back-off language model, stored as a tree of n-grams with the shortest first.
 
-    Word ids 0 to 2 are `<unk>`, `<s>` and `</s>`, and `words` are numbered from 3.
+    Node 0 is the empty n-gram, and scores are natural logs. Word ids 0 to 2 are `<unk>`, `<s>` and
+    `</s>`, and `words` are numbered from 3.
     """
 
     words: list[str]
@@ -116,6 +120,7 @@ class NgramModel:
 
     @property
     def lookup(self) -> Lookup:
+        """The tables for scoring from compiled code, which are built on first use."""
         # Before Python 3.12, cached_property would let only one model build its table at a time.
         if not self._built:
             self._built.append(self._new_lookup())
@@ -134,43 +139,49 @@ class NgramModel:
         return {word: number for number, word in enumerate(self.words, SPECIALS)}
 
     def encode(self, tokens: Sequence[str]) -> list[int]:
+        """Give the model's id of each token, or that of `<unk>` if it has none."""
         index = self._index
         return [index.get(token, UNK) for token in tokens]
 
     def by_frequency(self) -> list[str]:
-        """The words, by how many n-grams they end. An ARPA file keeps no counts."""
+        """Rank the words by how many n-grams they end, since an ARPA file keeps no counts."""
         ends = np.bincount(self.last_words, minlength=SPECIALS + len(self.words))[SPECIALS:]
         return [self.words[word] for word in np.argsort(-ends, kind="stable")]
 
     def score(self, sentences: Sequence[Sentence]) -> np.ndarray:
-        """Each sentence's log-probability, its end included."""
+        """Give each sentence's log-probability, its end included."""
         return _sentence_scores(self.lookup, pack([self.encode(tokens) for tokens in sentences]))
 
     def context_gains(self, tokens: Sentence) -> np.ndarray:
-        """How much the words before it raise the log-probability of each token, and of the end."""
+        """Give how much the context raises the log-probability of each token, and of the end."""
         return _context_gains(self.lookup, np.array([*self.encode(tokens), EOS], np.int32))
 
     def cross_entropy(self, sentences: Sequence[Sentence]) -> float:
-        """Nats a token."""
+        """Give the mean surprisal in nats per token, counting each sentence's end as one."""
         return float(-self.score(sentences).sum() / sum(len(tokens) + 1 for tokens in sentences))
 
     def quantized(self) -> "NgramModel":
-        """With scores to two digits, which is all that a translation needs."""
+        """Give a copy with scores rounded to two digits, which is all that a translation needs."""
         return replace(self, log_probs=quantized(self.log_probs), backoffs=quantized(self.backoffs))
 
     @cached_property
     def _stored(self) -> dict[str, np.ndarray]:
-        """Kept, as each round of training saves it. Parents are in order, so counts will do."""
+        """The arrays that `save` writes, cached because each round of training saves them.
+
+        The parents are in order, so each node's number of children is stored in their place.
+        """
         arrays = {name: getattr(self, name) for name in _ARRAYS if name != "parents"}
         return deflated(
             arrays | {"children": np.bincount(self.parents), "words": as_array(self.words)}
         )
 
     def save(self, path: Path) -> None:
+        """Write the model as compressed arrays in one file."""
         write_arrays(path, self._stored)
 
     @classmethod
     def load(cls, path: Path) -> "NgramModel":
+        """Read a model that `save` wrote, and refuse one whose tree is damaged."""
         arrays = read_arrays(path)
         if (children := arrays.get("children")) is not None:  # format 1 has the parents
             arrays["parents"] = np.repeat(np.arange(len(children), dtype=np.int32), children)

@@ -35,6 +35,8 @@ class TargetScorer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TargetModels:
+    """A target vocabulary with its word classes, and an n-gram model over each of the two."""
+
     vocabulary: Vocabulary
     word_model: NgramModel
     classes: np.ndarray
@@ -51,13 +53,16 @@ class TargetModels:
         sweeps: int = SWEEPS,
         tokens: int = 0,
     ) -> "TargetModels":
-        """`order` is that of the model over the classes."""
+        """Add word classes and an n-gram model of them to a word model, and quantise both.
+
+        `order` is that of the model over the classes.
+        """
         class_of, over_classes = class_model(corpus, classes, order, max_ngrams, sweeps, tokens)
         return cls(corpus.vocabulary, word_model.quantized(), class_of, over_classes.quantized())
 
     @classmethod
     def without_classes(cls, vocabulary: Vocabulary, word_model: NgramModel) -> "TargetModels":
-        """For use with a class weight of 0."""
+        """Wrap a word model that has no classes, for use with a class weight of 0."""
         return cls(vocabulary, word_model, np.zeros(len(vocabulary), np.int32), word_model)
 
     @cached_property
@@ -70,13 +75,16 @@ class TargetModels:
 
     @cached_property
     def _class_by_ending(self) -> dict[str, int]:
-        """That of most words with the same last letters."""
+        """For each ending, the class that most words with that ending have."""
         endings = (word[-_ENDING:] for word in self.vocabulary.words)
         counts = Counter(zip(endings, (self.classes + SPECIALS).tolist(), strict=True))
         return dict(pair for pair, _ in reversed(counts.most_common()))
 
     def with_words(self, words: Iterable[str]) -> "TargetModels":
-        """Those that the vocabulary lacks come last in it, as if they were seen once."""
+        """Give a copy that has these words too, with classes guessed from their endings.
+
+        Those that the vocabulary lacks come last in it, as if they were seen once.
+        """
         own = self.vocabulary
         new = [word for word in dict.fromkeys(words) if word not in own.index]
         vocabulary = Vocabulary(own.words + new, np.append(own.counts, np.ones(len(new), np.int64)))
@@ -89,8 +97,11 @@ class TargetModels:
     def scorer(
         self, word_weight: float, class_weight: float, new_words: Sequence[str] = ()
     ) -> TargetScorer:
-        """The `new_words`, which the vocabulary lacks, have the ids after the unknown word's."""
-        parallel_map(attrgetter("lookup"), {self.word_model, self.class_model})  # built at once
+        """Give both models and their weights in the form that the compiled decoder reads.
+
+        The `new_words`, which the vocabulary lacks, have the ids after the unknown word's.
+        """
+        parallel_map(attrgetter("lookup"), {self.word_model, self.class_model})  # built in parallel
         (words, classes), unknown = self._ids, self._ids[1][-1]
         if new_words:
             guessed = self._guessed(new_words)
@@ -100,6 +111,7 @@ class TargetModels:
         return TargetScorer(by_word, words, word_weight, by_class, classes, class_weight)
 
     def save(self, folder: Path, side: str) -> None:
+        """Write the vocabulary, the classes and both models, in files named after `side`."""
         self.vocabulary.write(folder / f"{side}.vocab")
         self.word_model.save(folder / f"{side}.words.safetensors")
         write_arrays(folder / f"{side}.class-of.safetensors", {"classes": self.classes})
@@ -107,6 +119,7 @@ class TargetModels:
 
     @classmethod
     def load(cls, folder: Path, side: str) -> "TargetModels":
+        """Read the files that `save` wrote for one side of a model folder."""
         vocabulary = Vocabulary.read(folder / f"{side}.vocab")
         classes = read_arrays(folder / f"{side}.class-of.safetensors")["classes"]
         if len(classes) != len(vocabulary):
