@@ -1,1 +1,1 @@
-"""Search, translators and model folders."""
+"""Translating with a trained model: search, the kinds of translator, and model folders."""

@@ -24,9 +24,10 @@ def bundle(
     beam: int = DEFAULT_BEAM,
     more_truecasers: Mapping[str, Path] | None = None,
 ) -> Model:
-    """`folder` is a model or an alignment folder. The other files come one for each language.
+    """Give a model the preprocessing that it needs to read and write raw text.
 
-    A multilingual model's further languages take the first two's joint subwords.
+    `folder` is a model or an alignment folder. The other files come one for each language. A
+    multilingual model's further languages take the first two's joint subwords.
     """
     check_languages(languages)
     if (folder / MANIFEST).exists():

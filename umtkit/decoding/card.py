@@ -25,22 +25,25 @@ _OF_THE_TEST = ("scores", "leaked", "left_out")
 
 @dataclass(frozen=True)
 class Card:
+    """A model's training inputs, its verdict and its test scores, as its user is told them."""
+
     text: dict[str, dict[str, int]] = field(default_factory=dict)  # amounts, by language
     sentence_pairs: int = 0
     verdict: str = ""  # good, weak or failed, if there was one
     confirmed: float = 0.0
     advice: str = ""
-    answers: int = 0  # of a speaker, that it learned
+    answers: int = 0  # how many of a speaker's answers it learned
     encoders: list[Origin] = field(default_factory=list)  # the pretrained ones that it learned from
     dictionary: dict[str, int] = field(default_factory=dict)  # its entries: used, and unused
     unused_answers: int = 0
     # By direction: bleu and chrf, and copying_bleu and copying_chrf of the untranslated source.
     scores: dict[str, dict[str, float]] = field(default_factory=dict)
     leaked: int = 0  # lines of the test set that it learned from
-    left_out: int = 0  # those that were in its text, and were left out
+    left_out: int = 0  # lines of the test set that were in its text, and were left out
 
     @classmethod
     def of(cls, texts: Texts) -> "Card":
+        """Start a card with how much text and how many sentence pairs a model trains on."""
         amounts = ({"sentences": len(c), "tokens": len(c.packed.ids)} for c in texts.corpora)
         return cls(dict(zip(texts.languages, amounts, strict=True)), texts.parallel.size)
 
@@ -54,18 +57,23 @@ class Card:
         return replace(card, **{name: record[name] for name in _OF_THE_TEST})
 
     def for_manifest(self) -> dict[str, Any]:
-        """A model that is saved may have changed since it was scored, so it takes no scores."""
+        """Give the fields that the manifest stores, which are all but the test results.
+
+        A model that is saved may have changed since it was scored, so it takes no scores.
+        """
         return {name: value for name, value in asdict(self).items() if name not in _OF_THE_TEST}
 
     def record(self, manifest: Mapping[str, Any]) -> dict[str, Any]:
-        """Give all of it, as `read` takes it from the folder of that manifest."""
+        """Give the content of `card.json`: all the fields, tied to the model of `manifest`."""
         return {"model": identity_of(manifest), **asdict(self)}
 
     def with_verdict(self, verdict: Verdict) -> "Card":
+        """Give a copy that has the verdict's grade, confirmed share and advice."""
         found = {name: getattr(verdict, name) for name in ("verdict", "confirmed", "advice")}
         return replace(self, **found)
 
     def with_encoders(self, more: Iterable[Origin]) -> "Card":
+        """Give a copy that also lists these pretrained encoders, unless it has them already."""
         new = [origin for origin in more if origin not in self.encoders]
         return replace(self, encoders=self.encoders + new)
 
@@ -91,11 +99,12 @@ class Card:
         return self.with_verdict(Verdict.read(folder)) if has_one else self
 
     def with_text(self, texts: Texts) -> "Card":
+        """Give a copy with the amounts of text in `texts`, unless the card has its own."""
         return replace(self, text=self.text or Card.of(texts).text)
 
     @property
     def warning(self) -> str:
-        """Empty, unless the verdict was not good."""
+        """What to tell the user of a weak or failed model; empty for any other."""
         if self.verdict not in ("weak", "failed"):
             return ""
         return f"its verdict was '{self.verdict}': {IN_PLAIN_WORDS[self.verdict]}"

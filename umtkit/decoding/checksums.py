@@ -24,7 +24,10 @@ def _own_checksum(manifest: Mapping[str, Any]) -> str:
 
 
 def with_checksums(manifest: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """`folder` holds the model's other files, and nothing else."""
+    """Give the manifest with a checksum of each of the model's files, and one of itself.
+
+    `folder` holds the model's other files, and nothing else.
+    """
     listed = {**manifest, CHECKSUMS: digests_of(folder, names_in(folder))}
     return listed | {_OWN: _own_checksum(listed)}
 
@@ -41,7 +44,10 @@ def are_alike(*folders: Path) -> bool:
 
 
 def verify(manifest: Mapping[str, Any], path: Path) -> None:
-    """`path` is the manifest's."""
+    """Refuse a model whose manifest or files do not match their checksums.
+
+    `path` is the manifest's.
+    """
     if manifest[_OWN] != _own_checksum(manifest):
         raise InputError(f"is damaged, or was edited; {_REMEDY}", path)
     folder, expected = path.parent, manifest[CHECKSUMS]

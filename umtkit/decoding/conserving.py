@@ -2,6 +2,8 @@
 
 The phrase decoder does so by itself. A small network's output is mended here. A pretrained one's
 search keeps all but tags, so only its marks are ever moved.
+
+A mark is a quote, a bracket or a tag. A run is a row of other protected tokens, such as `$ 20`.
 """
 
 from collections import Counter, defaultdict, deque
@@ -18,7 +20,11 @@ _LONGEST_SOUGHT = 200  # tokens between two marks; a longer stretch keeps its re
 
 
 def _outline(tokens: Sentence, keys: Sequence[str]) -> Counter[tuple[object, ...]]:
-    """Each pair of marks and whether it holds anything, and on which sides a lone one has words."""
+    """Describe how a sentence's marks stand, so that a translation's can be compared.
+
+    It counts each pair of marks with whether it holds anything, and each lone mark with the sides
+    on which it has words.
+    """
     pairs = enclosures(keys)
     outline = Counter[tuple[object, ...]]((keys[a], keys[b], b > a + 1) for a, b in pairs)
     paired = set(chain(*pairs))
@@ -29,7 +35,10 @@ def _outline(tokens: Sentence, keys: Sequence[str]) -> Counter[tuple[object, ...
 
 
 def _keys(source: Sentence, output: Sentence, sign: Signature) -> tuple[list[str], list[str]]:
-    """A name is protected only as often as the source has it."""
+    """Give the key of each token of the source and of the output, which is empty for a word.
+
+    A name is protected only as often as the source has it.
+    """
     names = Counter[str](token for token in source if isinstance(token, Kept) and not sign(token))
     wanted, found = Spans.of(source, sign).keys, list(map(sign, output))
     for place in sorted(range(len(output)), key=lambda n: not isinstance(output[n], Kept)):
@@ -40,6 +49,7 @@ def _keys(source: Sentence, output: Sentence, sign: Signature) -> tuple[list[str
 
 
 def conserves(source: Sentence, output: Sentence, sign: Signature = signature) -> bool:
+    """Say whether an output has just its source's protected tokens, with runs and marks intact."""
     wanted, found = _keys(source, output, sign)
     if sorted(filter(None, wanted)) != sorted(filter(None, found)):
         return False
@@ -54,7 +64,7 @@ def conserves(source: Sentence, output: Sentence, sign: Signature = signature) -
 
 
 def _with_runs(source: Sentence, output: Sentence, sign: Signature) -> Sentence:
-    """The output's words and the source's runs, with no quote, bracket or tag.
+    """Give the output's words with the source's runs among them, and no quote, bracket or tag.
 
     A run stands where a token of it was written, else where a wrong one was, else by proportion.
     """
@@ -92,7 +102,7 @@ def _with_runs(source: Sentence, output: Sentence, sign: Signature) -> Sentence:
 def _likeliest_stretch(
     words: Sentence, alone: Sentence, low: int, high: int, guess: range
 ) -> range:
-    """The stretch of `words[low:high]` that is most like `alone`, and then nearest to `guess`."""
+    """Find the stretch of `words[low:high]` most like `alone`, and then nearest to `guess`."""
     start = min(max(guess.start, low), max(low, high - 1))
     best, least = range(start, min(max(guess.stop, start + 1), high)), (0.0, 0)
     for start in range(low, high):
@@ -109,7 +119,10 @@ def _likeliest_stretch(
 def _with_marks(
     source: Sentence, keys: list[str], words: Sentence, alone: dict[tuple[int, int], Sentence]
 ) -> Sentence:
-    """Put each pair around the words that are most like its content, translated `alone`."""
+    """Put the source's marks back among the translated words.
+
+    Each pair goes around the words that are most like its content, translated `alone`.
+    """
     marks = Spans(keys).marks()
     scale = len(words) / max(1, len(source) - len(marks))
     at = {mark: round((mark - number) * scale) for number, mark in enumerate(marks)}
@@ -141,7 +154,7 @@ class Conserving:
     ) -> None:
         self._translator, self._sign = translator, sign
         self._places_tags = keeps is Keeping.ALL
-        # Such a search may inflect a name, which must then not come a second time.
+        # A search that keeps spans itself may inflect a name, which must not then be added again.
         self._keeps_spans = keeps is Keeping.ALL_BUT_TAGS
 
     def _is_whole(self, source: Sentence, output: Sentence) -> bool:
@@ -158,6 +171,7 @@ class Conserving:
         return [token for token in output if not enclosing(self._sign(token))]
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Translate the sentences, and mend each output whose protected tokens are wrong."""
         outputs, sign = self._translator.translate(sentences), self._sign
         marks = {
             number: list(map(sign, source))

@@ -1,4 +1,4 @@
-"""A Transformer in CTranslate2, which searches several times as fast on a CPU."""
+"""Running a Transformer in CTranslate2, which searches several times as fast on a CPU."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -25,11 +25,12 @@ HYPOTHESES_AT_ONCE = 256
 
 
 def is_convertible(network: EncoderDecoder | None) -> TypeGuard[SoftmaxSeq2Seq]:
+    """Say whether CTranslate2 can run a network, which must be a Transformer with a softmax."""
     return isinstance(network, SoftmaxSeq2Seq) and network.settings.architecture == "transformer"
 
 
 class Engine:
-    """One direction of a network whose weights no longer change."""
+    """CTranslate2's beam search for one direction of a network whose weights no longer change."""
 
     def __init__(self, network: SoftmaxSeq2Seq, direction: Direction) -> None:
         self._network, self._direction = network, direction
@@ -40,6 +41,7 @@ class Engine:
 
     @classmethod
     def of(cls, network: EncoderDecoder, direction: Direction) -> "Engine | None":
+        """Give an engine if the network is on a CPU and CTranslate2 can run it, or else None."""
         fits = (
             network.device.type == "cpu" and length_limit(network.settings.max_length) < POSITIONS
         )
@@ -60,7 +62,10 @@ class Engine:
     def search(
         self, sources: Sequence[Sentence], beam: int, scored: bool
     ) -> list[list[Hypothesis]]:
-        """Unless `scored`, it gives the best alone, with a score of 0."""
+        """Give up to `beam` hypotheses for each source, best first.
+
+        Unless `scored`, it gives the best alone, with a score of 0.
+        """
         table = self._network.tables[self._direction[0]]
         found = self._translator.translate_batch(
             [[self._names[n] for n in table.ids(source)[:-1]] for source in sources],
@@ -82,7 +87,10 @@ class Engine:
 
 @torch.no_grad()
 def spec_of(network: SoftmaxSeq2Seq, direction: Direction, names: Sequence[Sequence[str]]) -> Any:
-    """`names` has what to call the words of each side."""
+    """Copy one direction of a network into a CTranslate2 model specification.
+
+    `names` has what to call the words of each side.
+    """
     try:
         from ctranslate2.specs import TransformerSpec
     except ImportError as error:
@@ -126,7 +134,10 @@ def _copy_stack(spec: Any, stack: Any) -> None:
 
 
 def _copy_attention(spec: Any, norm: nn.LayerNorm, attention: Any) -> None:
-    """CTranslate2 has all keys before all values. In self-attention, the queries come first."""
+    """Copy an attention layer's weights into CTranslate2's layout.
+
+    CTranslate2 has all keys before all values. In self-attention, the queries come first.
+    """
     _copy_norm(spec.layer_norm, norm)
     query, output = list(attention.query.parameters()), attention.output.parameters()
     key_value = [

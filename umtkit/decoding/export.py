@@ -1,4 +1,4 @@
-"""One direction of a Transformer, as a CTranslate2 model."""
+"""Exporting one direction of a Transformer as a CTranslate2 model."""
 
 from pathlib import Path
 
@@ -15,6 +15,7 @@ CONFIG = "config.json"  # CTranslate2 passes over keys that it does not know
 
 
 def export_ctranslate2(model: Model, source: str, target: str, output: Path) -> None:
+    """Write a folder with which CTranslate2 alone translates tokens from `source` to `target`."""
     model = model.between(source, target)
     direction, system = DIRECTIONS[model.languages.index(source)], model.system
     network = system.networks.serving(direction) if isinstance(system, NeuralSystem) else None

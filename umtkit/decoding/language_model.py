@@ -1,4 +1,4 @@
-"""Scoring sentences with a language model of either kind."""
+"""Scoring sentences with a language model, whether n-gram or neural."""
 
 import math
 from collections.abc import Sequence
@@ -18,19 +18,22 @@ ITSELF = (0, 0)
 
 
 class LanguageModel(Protocol):
+    """Anything that says how likely sentences are in one language."""
+
     def score(self, sentences: Sequence[Sentence]) -> np.ndarray:
-        """Each sentence's log-probability, its end included."""
+        """Give each sentence's log-probability, its end included."""
         ...
 
 
 class NeuralLanguageModel:
-    """A network of one language, which translates from an empty source."""
+    """A network of one language, which scores a sentence as the translation of an empty source."""
 
     def __init__(self, networks: Networks) -> None:
         self._scorer = NeuralTranslator(networks.serving(ITSELF), ITSELF, beam=1)
         self._known = networks.vocabularies[0].index
 
     def score(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """Give each sentence's log-probability, with a penalty for each unknown word."""
         # One symbol stands for all rare words. If each had its whole probability, text in another
         # language would look fluent.
         unknown = np.array([sum(word not in self._known for word in s) for s in sentences])
@@ -39,7 +42,7 @@ class NeuralLanguageModel:
 
 
 def read_language_model(path: Path, device: str = "auto") -> LanguageModel:
-    """An ARPA file, or the folder of a neural one."""
+    """Load an n-gram model from an ARPA file, or a neural language model from its folder."""
     if not path.is_dir():
         return read_arpa(path)
     model = Model.load(path, device)

@@ -35,12 +35,13 @@ from umtkit.text.segmenters import unmarked
 from umtkit.text.spans import signature_for
 
 MANIFEST = "model.json"
-# 1 has no checksums; 1 and 2 have wider arrays, and lexicons as text; 1 to 3 have a shorter card.
+# The version of the folder's format. Format 1 has no checksums; 1 and 2 have wider arrays, and
+# lexicons as text; 1 to 3 have a shorter card.
 FORMAT = 4
 
 
 def _side(number: int) -> str:
-    """The stem of a language's files."""
+    """Give the stem of the file names of language `number`."""
     return SIDES[number] if number < len(SIDES) else f"language-{number + 1}"
 
 
@@ -89,11 +90,13 @@ class Model:
             raise InputError(f"{cause}; copy it again", folder) from error
 
     def save(self, folder: Path) -> None:
+        """Write the model folder, which appears whole or not at all."""
         with staged_folder(folder, MANIFEST) as staged:
             self.write_files(staged)
 
     def write_files(self, folder: Path) -> None:
-        # A folder of their own shows which files are the model's: a trainer's has others too.
+        """Write the model's files and its manifest into a folder that may hold other files too."""
+        # The files are first written apart, to tell them from the others in a trainer's folder.
         with scratch_for(folder / "model") as own:
             own.mkdir()
             manifest = {
@@ -113,14 +116,17 @@ class Model:
         write_json(folder / MANIFEST, manifest | provenance())
 
     def write_phrase_table(self, source: str, target: str, path: Path) -> None:
-        """One direction's, in Moses' text format."""
+        """Write one direction's phrase table in Moses' text format."""
         src = self.between(source, target).languages.index(source)
         if not (system := phrase_system_in(self.system)):
             raise InputError(f"a {self.system.kind} model has no phrase table; give a phrase model")
         system.write_moses(src, path)
 
     def between(self, *languages: str) -> "Model":
-        """The model for only these languages. A multilingual one takes their order."""
+        """Give the model for only these languages, and refuse any that it lacks.
+
+        A multilingual model takes their order. One of two languages keeps its own.
+        """
         if len(self.languages) < 2:
             raise InputError("that is a language model, which cannot translate; give another model")
         known = f"{', '.join(self.languages[:-1])} and {self.languages[-1]}"
@@ -136,7 +142,7 @@ class Model:
         return Model(languages, self.system.renumbered(order), steps, self.beam, self.card)
 
     def for_texts(self, languages: Sequence[str]) -> "Model":
-        """The model for a trainer whose texts are in these languages, in this order."""
+        """Give the model for a trainer whose texts are in these languages, in this order."""
         model = self.between(*languages)
         if model.languages[0] != languages[0]:
             raise InputError(f"the model's first language is {self.languages[0]}; swap the texts")
@@ -147,6 +153,7 @@ class Model:
         yield from map(unmarked, self.system.words(self.languages.index(language)))
 
     def for_tokens(self) -> "Model":
+        """Give the model without its preprocessing, so that it reads and writes tokens."""
         return replace(self, preprocessing=())
 
     @overload
@@ -162,10 +169,10 @@ class Model:
     def translate(
         self, lines: Iterable[str], source: str, target: str, beam: int | None = None
     ) -> Iterator[str] | str:
-        """One line for each line. It works through them in chunks, so they may be many.
+        """Translate lines from `source` to `target`, and give one line for each.
 
-        One string gives one string, with as many lines. A model whose verdict was not good logs
-        a warning the first time.
+        It works through them in chunks, so they may be many. One string gives one string, with as
+        many lines. A model whose verdict was not good logs a warning the first time.
         """
         self._warning_once()
         if isinstance(lines, str):
@@ -187,7 +194,10 @@ class Model:
         seed: int | None = None,
         glossary: Glossary = NO_GLOSSARY,
     ) -> Callable[[list[str]], list[str]]:
-        """With a seed, each word is drawn by its probability."""
+        """Give a function that translates a list of lines from `source` to `target`.
+
+        With a seed it samples: each word is drawn by its probability.
+        """
         model = self.between(source, target)
         src, system = model.languages.index(source), model.system
         if seed is None:
@@ -201,11 +211,12 @@ class Model:
     def around(
         self, translator: Translator, src: int, glossary: Glossary = NO_GLOSSARY
     ) -> Callable[[list[str]], list[str]]:
-        """For lines of language number `src`, given a translator of the system's tokens."""
+        """Wrap a translator of the system's tokens into one of lines in language number `src`."""
         translate = self.unchecked(translator, src, glossary)
         return self.language_check(src).before(translate) if self.preprocessing else translate
 
     def language_check(self, src: int) -> LanguageCheck:
+        """Give a check that warns if raw text does not seem to be in language number `src`."""
         sides = src, 1 - src
         languages, words = [self.languages[n] for n in sides], list(map(self.system.words, sides))
         return LanguageCheck(languages, [self.preprocessing[n] for n in sides], words)
@@ -213,7 +224,7 @@ class Model:
     def unchecked(
         self, translator: Translator, src: int, glossary: Glossary = NO_GLOSSARY
     ) -> Callable[[list[str]], list[str]]:
-        """The same, with no warning of lines that are in another language."""
+        """Wrap a translator as `around` does, with no warning of lines in another language."""
         sign, keeps = signature_for(*map(self.system.words, (src, 1 - src))), self.system.keeps
         if not self.preprocessing:
             if glossary:
@@ -231,7 +242,7 @@ class Model:
 
 
 def load_system(folder: Path, languages: tuple[str, str], device: str = "auto") -> System:
-    """The system of a model folder, or the word-by-word one of an alignment folder."""
+    """Load the system of a model folder, or the word-by-word one of an alignment folder."""
     if not (folder / MANIFEST).exists() and (folder / LEXICONS[0]).exists():
         return WordSystem(read_lexicons(folder))
     return Model.load(folder, device).for_texts(languages).system

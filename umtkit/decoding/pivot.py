@@ -12,15 +12,18 @@ from umtkit.text.glossary import NO_GLOSSARY, Glossary
 
 
 class Hop(NamedTuple):
+    """One step of a route: a model, and the direction in which it translates."""
+
     model: Model
     source: str
     target: str
 
 
 def route(models: Sequence[Model], source: str, target: str, via: Sequence[str] = ()) -> list[Hop]:
-    """One hop for each model, in order. A single model makes all the hops that `via` asks for.
+    """Plan the hops from `source` to `target`, one for each model, in order.
 
-    Without `via`, the text passes from a model to the next in the language that they share.
+    A single model makes all the hops that `via` asks for. Without `via`, the text passes from a
+    model to the next in the language that they share.
     """
     if len(models) == 1:
         if {source, target} & set(via):
@@ -56,7 +59,10 @@ def translator_along(
     seed: int | None = None,
     glossary: Glossary = NO_GLOSSARY,
 ) -> Callable[[list[str]], list[str]]:
-    """Each model reads what the last one wrote. With a seed, they sample."""
+    """Give a function that translates lines through all the hops.
+
+    Each model reads what the last one wrote. With a seed, they sample.
+    """
     if glossary and len(hops) > 1:
         raise SettingError("a glossary is for one pair of languages; translate a step at a time")
     steps = [
@@ -67,7 +73,10 @@ def translator_along(
 
 
 class Pivot:
-    """Both ways between two languages of a multilingual model, through a third one's tokens."""
+    """A system that translates both ways between two languages through a third one's tokens.
+
+    All three are languages of one multilingual model.
+    """
 
     lexicons = None
 
@@ -75,4 +84,5 @@ class Pivot:
         self._routes = [route([model], *ends, [via]) for ends in (languages, languages[::-1])]
 
     def translator(self, src: int, beam: int) -> Chain:
+        """Give a translator from language number `src` that makes both hops."""
         return Chain([hop.model.system.translator(0, beam) for hop in self._routes[src]])

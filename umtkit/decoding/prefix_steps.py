@@ -1,5 +1,7 @@
 """Writing with a prefix language model piece by piece, so that all that must be kept arrives.
 
+`Requirements` finds what a translation must hold, and `PrefixStepper` holds the search to it.
+
 The search never writes a digit, a symbol, a quote or a bracket of its own. Each protected span of
 the source is one more choice instead, whose pieces then follow, and the end waits for them all.
 """
@@ -21,7 +23,7 @@ from umtkit.runtime.devices import narrow_type
 from umtkit.text.scripts import script_of
 from umtkit.text.spans import Kept, Name, Spans, enclosing, is_number
 
-# What a translation must hold of its source: numbers, names, terms, symbols, quotes, brackets.
+# The spans that a translation must hold: numbers, names, terms, symbols, quotes and brackets.
 
 _number_and_word = regex.compile(r"(\d++(?:[.,]\d++)*+)(-?)(\p{L}[\p{L}\p{M}\-]*)").fullmatch
 _OTHER_SEPARATORS = str.maketrans(".,", ",.")
@@ -29,17 +31,17 @@ _SHORTEST_STEM, _LONGEST_ENDING = 3, 4  # letters
 
 
 class Required(NamedTuple):
-    """One way to write a span."""
+    """One way to write a span that the translation must hold."""
 
     tokens: Sentence
     pieces: tuple[int, ...]
     group: int = -1  # the number of the first way to write the same span
-    after: int = -1  # that of a span that must come before it
+    after: int = -1  # the group of a span that must come before it
     is_open: bool = False  # whether an ending may follow it
 
 
 class Requirements:
-    """Finds the spans of sentences that are translated into one language."""
+    """A finder of the spans that translations into one language must hold."""
 
     def __init__(self, network: PrefixLM, language: int, sign: Callable[[str], str]) -> None:
         self._spelling, self._sign = network.spelling, sign
@@ -47,7 +49,10 @@ class Requirements:
         self._script = script_of(next(filter(str.isalpha, self._words.words), "a"))
 
     def of(self, source: Sentence) -> list[Required]:
-        """Quotes and brackets keep their order, and so do spans that are alike."""
+        """Give each way to write each protected span of a source.
+
+        Quotes and brackets keep their order, and so do spans that are alike.
+        """
         found: list[Required] = []
         last: dict[str, int] = {}
         for run in self._runs(source):
@@ -99,23 +104,27 @@ class Requirements:
         return next((name[:size] for size in sizes if name[:size] in self._words.index), "")
 
     def _with_other_separators(self, token: str) -> str:
-        """A date or a version has more than one full stop, and stays as it is."""
+        """Swap the full stops and commas of an amount, as in 1.5 and 1,5.
+
+        A date or a version has more than one full stop, and stays as it is.
+        """
         is_amount = is_number(token) and token.count(".") < 2 and token[-1] != "."
         keeps = isinstance(token, Kept) or not is_amount
         return token if keeps else token.translate(_OTHER_SEPARATORS)
 
 
-# Writing with a prefix language model piece by piece, so that all that must be kept arrives.
+# The steps of the constrained search.
 
 GOES_ON = PAD  # the column of a span's next piece
 _LOOP = 6  # pieces that no output has twice in the same order
-_LATE = 3.0  # nats by which a missing span, where the network would end, is less likely than that
-_COMMON = 5e-4  # of the text: the least share of a common word
-SURE, DISTRUST = 0.3, 1.0  # such a word loses that many nats for each by which it is less likely
+_LATE = 3.0  # nats: to start a missing span is at most so much less likely than to end
+_COMMON = 5e-4  # the least share of the text that makes a word common
+# A common word loses DISTRUST nats for each nat by which it is less likely than SURE.
+SURE, DISTRUST = 0.3, 1.0
 
 
 class Reader:
-    """Runs the network a step at a time.
+    """The network's cache of keys and values, with which it runs a step at a time.
 
     A sentence's hypotheses share one cache, and a mask shows each its own past. So no keys or
     values move when the beam is reordered.
@@ -124,7 +133,10 @@ class Reader:
     def __init__(
         self, network: PrefixLM, sources: Sequence[Sentence], language: int, room: int
     ) -> None:
-        """`room` is for the pieces that all hypotheses of a sentence write."""
+        """Read the sources into the cache.
+
+        `room` is for the pieces that all hypotheses of a sentence write.
+        """
         self._network, self._language = network, language
         rows = list(map(network.source_ids, sources))
         ids = padded(rows, network.device)
@@ -137,7 +149,7 @@ class Reader:
         network.read(ids, places, places < 0, self._attending(self._seen, 0), language)
 
     def _attending(self, seen: Tensor, start: int) -> Attend:
-        """The new keys and values go into the cache from `start`."""
+        """Give an attention function that puts new keys and values into the cache from `start`."""
         layers, end = count(), seen.shape[2]
 
         def attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float | None) -> Tensor:
@@ -171,6 +183,7 @@ class Reader:
         return states[:, -beam:].contiguous()  # or each sentence gets a product of its own
 
     def keep(self, sentences: Tensor, hypotheses: Tensor) -> None:
+        """Go on with only these sentences [n] and, within each, these hypotheses [n, beam]."""
         if len(sentences) < len(self._place):
             self._place, used = self._place[sentences], self._seen.shape[2]
             for layer, cache in enumerate(self._caches):
@@ -180,10 +193,16 @@ class Reader:
 
 
 class Columns:
-    """The free pieces of a language, as the columns of a search. Column EOS is the end."""
+    """The pieces that a search may write freely in a language, as its columns.
+
+    Column EOS is the end.
+    """
 
     def __init__(self, network: PrefixLM, language: int, is_wary: bool) -> None:
-        """A search `is_wary` of common words, but a sample goes by the true probabilities."""
+        """List the free pieces of a language, with the weights that score them.
+
+        A search `is_wary` of common words, but a sample goes by the true probabilities.
+        """
         own, spelling = network.languages[language], network.spelling
         end = spelling.special.end
         free = [piece for piece in own.pieces[own.is_free].tolist() if piece != end]
@@ -217,7 +236,10 @@ class Columns:
 
 
 class PrefixStepper:
-    """Its columns are GOES_ON, the free pieces, and then one to start each required span."""
+    """A stepper for `beam_search` that lets no hypothesis end before it has all required spans.
+
+    Its columns are GOES_ON, the free pieces, and then one to start each required span.
+    """
 
     def __init__(
         self,
@@ -230,7 +252,10 @@ class PrefixStepper:
         beam: int,
         bonuses: tuple[float, float] = (0.0, 0.0),
     ) -> None:
-        """`bonuses` are for each piece and each span. Without, the beam would put both off."""
+        """Start the search for a batch of sources, with all their spans still missing.
+
+        `bonuses` are for each piece and each span. Without them, the beam would put both off.
+        """
         self._network, self._language, self._columns = network, language, columns
         self._reader = Reader(network, sources, language, (int(limits.max()) + 2) * beam)
         self._bonuses = bonuses
@@ -241,7 +266,7 @@ class PrefixStepper:
             return torch.tensor(values, device=device)
 
         pieces = padded([span.pieces for row in rows for span in row], device)
-        # Of each sentence. All but the limits are [sentences, spans, …].
+        # What is fixed for each sentence. All but the limits are [sentences, spans, …].
         self._fixed = {
             "limit": limits,
             "pieces": pieces.view(len(rows), most, -1),
@@ -251,7 +276,7 @@ class PrefixStepper:
             "is_open": table([[span.is_open for span in row] for row in rows]),
         }
         nothing = torch.zeros(len(rows), 1, dtype=torch.long, device=device)
-        # Of each hypothesis: the spans that are missing, the one that it is in, and how far.
+        # Each hypothesis's state: the spans that it lacks, the one that it is in, and how far in.
         self._state = {
             "missing": table([[bool(span.tokens) for span in row] for row in rows])[:, None],
             "span": nothing - 1,
@@ -283,6 +308,7 @@ class PrefixStepper:
         return pieces
 
     def step(self, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the scores and ids of the next columns, with those that break a rule impossible."""
         states = self._reader.step(None if self._is_first else self._take(previous))
         self._is_first, state, fixed = False, self._state, self._fixed
         logits = self._columns.logits(states)
@@ -326,6 +352,7 @@ class PrefixStepper:
             free.scatter_(2, lasts.where(lasts < free.shape[2], GOES_ON), IMPOSSIBLE)
 
     def keep(self, sentences: Tensor, hypotheses: Tensor) -> None:
+        """Go on with only these sentences [n] and, within each, these hypotheses [n, beam]."""
         self._reader.keep(sentences, hypotheses)
         self._fixed = {name: own[sentences] for name, own in self._fixed.items()}
         rows = sentences[:, None]

@@ -1,4 +1,4 @@
-"""Translating with a pretrained encoder that has learned to translate."""
+"""Translating with a fine-tuned pretrained encoder, which a speaker's answers can overrule."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -24,20 +24,20 @@ from umtkit.text.scripts import UNSPACED_RUN
 from umtkit.text.spans import Keeping, Kept, is_tag, signature, signature_for
 from umtkit.threads import slices
 
-# Making a speaker's answers win over a network, which a few examples do not sway.
+# A speaker's answers, which are enforced because a few examples do not sway a network.
 
 _ENDING, _SHORTEST_STEM = 2, 4  # letters
 
 
 def _is_in(answer: Sentence, words: Sequence[str]) -> bool:
-    """Whether the longest word of an answer is there, with any ending."""
+    """Say whether the longest word of an answer is among `words`, with any ending."""
     longest = max(answer, key=len).lower()
     stem = longest[: max(_SHORTEST_STEM, len(longest) - _ENDING)]
     return any(word.startswith(stem) for word in words)
 
 
 class Answers:
-    """Those to the questions about language number `src`."""
+    """A speaker's answers to the questions about language number `src`, to enforce on outputs."""
 
     def __init__(self, terms: Sequence[Term], src: int) -> None:
         self._answers: dict[tuple[str, ...], list[Sentence]] = defaultdict(list)
@@ -72,7 +72,7 @@ class Answers:
         return None if is_same else changed
 
 
-# Translating with a pretrained encoder that has learned to translate.
+# The translator and its system.
 
 CACHED_PLACES, GPU_CACHED_PLACES = 3000, 80_000  # in a batch, with a cache in float32
 SCORED_PLACES = 800
@@ -84,13 +84,18 @@ _LINKING_DEPTH = 2 / 3  # of the layer whose attention best shows a word's sourc
 
 
 def _shortened(sentence: Sentence) -> Sentence:
-    """A run of a script with no spaces is one token, and attention grows with its square."""
+    """Cut each very long token short, to keep attention affordable.
+
+    A run of a script with no spaces is one token, and attention grows with its square.
+    """
     return [
         token if len(token) <= _LINKED_LETTERS else token[:_LINKED_LETTERS] for token in sentence
     ]
 
 
 class PretrainedTranslator:
+    """One direction of a prefix language model, whose search keeps the source's protected spans."""
+
     def __init__(
         self,
         network: PrefixLM,
@@ -104,13 +109,17 @@ class PretrainedTranslator:
         self._sign = signature_for(*(own.vocabulary.words for own in network.languages))
         self._requirements = Requirements(network, self._language, self._sign)
         self._columns = Columns(network, self._language, is_wary=sampler is None)
-        self.max_length = 40  # tokens of which `attention` is asked at once
+        self.max_length = 40  # tokens that `attention` is given at once
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Give each sentence's translation, without its tags, which the caller must place."""
         return [found[0].tokens for found in self.n_best(sentences, 1)]
 
     def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
-        """A score is about a piece's mean log-probability. The caller must place any tags."""
+        """Give up to `count` translations of each sentence, with a speaker's answers enforced.
+
+        A score is about a piece's mean log-probability. The caller must place any tags.
+        """
         found = self._n_best(sentences, count)
         best = (own[0].tokens for own in found)
         answered = enumerate(map(self._answers.overruling, sentences, best))
@@ -169,7 +178,10 @@ class PretrainedTranslator:
 
     @torch.inference_mode()
     def _reranked(self, sources: Sequence[Sentence], found: list[NBest]) -> Iterator[NBest]:
-        """A candidate that drops or invents something makes its source less likely."""
+        """Rerank the best few candidates by how well each gives its source back.
+
+        A candidate that drops or invents something makes its source less likely.
+        """
         rivals = [
             [own for own in texts[:RERANKED] if own.score >= texts[0].score - RERANKED_WITHIN]
             for texts in found
@@ -200,7 +212,10 @@ class PretrainedTranslator:
         return scores
 
     def _tokens(self, columns: list[int], required: Sequence[Required]) -> Sentence:
-        """A span is written as it was read, whatever the encoder's pieces make of it."""
+        """Turn the columns that a search chose into tokens.
+
+        A span is written as it was read, whatever the encoder's pieces make of it.
+        """
         listed, network = self._columns.listed, self._network
         stretches: list[tuple[Required | None, list[int]]] = [(None, [])]
         for column in columns:
@@ -222,6 +237,7 @@ class PretrainedTranslator:
 
     @torch.inference_mode()
     def token_probs(self, source: Sentence, target: Sentence) -> np.ndarray:
+        """Give the probability of each target token, given the source and the tokens before it."""
         scores = self._network.score([_shortened(source)], [_shortened(target)], self._direction)
         return scores[0, : len(target)].exp().cpu().numpy()
 
@@ -268,6 +284,8 @@ class _Words(Collection[str]):
 
 @dataclass(frozen=True, eq=False)
 class PretrainedSystem:
+    """The kind of model that is a pretrained encoder, fine-tuned to translate both ways."""
+
     kind: ClassVar[str] = "pretrained"
     keeps: ClassVar[Keeping] = Keeping.ALL_BUT_TAGS
     lexicons: ClassVar[None] = None
@@ -276,23 +294,31 @@ class PretrainedSystem:
 
     @cached_property
     def _searched(self) -> PrefixLM:
-        """It is made at the first search, so after more training, make a new system."""
+        """The network in the form that searches fastest on its device.
+
+        It is made at the first search, so after more training, make a new system.
+        """
         return self.network.for_search(fastest_type(self.network.device))
 
     def translator(self, src: int, beam: int) -> PretrainedTranslator:
+        """Give a beam search from language number `src`."""
         return PretrainedTranslator(self._searched, src, beam, Answers(self.answers, src))
 
     def sampler(self, src: int, seed: int) -> PretrainedTranslator:
+        """Give a translator from language `src` that draws each piece by its probability."""
         generator = torch.Generator(self.network.device).manual_seed(seed)
         return PretrainedTranslator(self._searched, src, 1, Answers(self.answers, src), generator)
 
     def words(self, side: int) -> Collection[str]:
+        """Give the words that the network knows of language number `side`."""
         return _Words(self.network, side)
 
     def save(self, folder: Path) -> dict[str, Any]:
+        """Write the network's files, and return its settings with the speaker's answers."""
         return self.network.save(folder) | {"answers": self.answers}
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
+        """Read the saved network onto a device, together with the speaker's answers."""
         network = PrefixLM.load(folder, settings).to(pick_device(device))
         return cls(network, [Term(*own) for own in settings["answers"]])

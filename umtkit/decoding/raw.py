@@ -1,4 +1,7 @@
-"""Translating raw text: its words go to a translator, and all else comes back as it was written."""
+"""Translating raw text: its words go to a translator, and all else comes back as it was written.
+
+`LanguageCheck` warns when such a text does not seem to be in the source language.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -28,7 +31,7 @@ from umtkit.text.spans import (
 
 
 class _WholeWords:
-    """Gives a translator the parts of words, and joins those that it writes."""
+    """A translator of whole words, around one that reads and writes their parts."""
 
     def __init__(
         self, translator: Translator, reader: Preprocessing, writer: Preprocessing
@@ -47,7 +50,7 @@ class _WholeWords:
                 yield from self._reader.segmented([*run])
 
     def _parts_to_copy(self, token: str) -> list[str]:
-        """A name is cut only if the other language's subwords would make it again."""
+        """Cut a kept token into subwords, but only if the other language's would make it again."""
         parts = [token] if signature(token) else self._reader.segmented([token])
         return parts if self._writer.joined(parts) == [token] else [token]
 
@@ -60,6 +63,8 @@ class _WholeWords:
 
 
 class RawTranslator:
+    """A translator of raw lines, which tokenizes them and restores case, spacing and spans."""
+
     def __init__(
         self,
         translator: Translator,
@@ -76,6 +81,7 @@ class RawTranslator:
         self._labels = Labels(reader.truecaser or Truecaser({}))
 
     def __call__(self, lines: list[str]) -> list[str]:
+        """Translate each line, and leave its tabs, bullets and other labels in their places."""
         pieces = list(map(self._labels.apart, lines))
         made = iter(self._paragraphs([text for own in pieces for text in own[::2]]))
         for own in pieces:
@@ -83,14 +89,17 @@ class RawTranslator:
         return list(map("".join, pieces))
 
     def _paragraphs(self, lines: list[str]) -> list[str]:
-        """A sentence at a time: a network leaves out parts of a paragraph."""
+        """Translate each line a sentence at a time, since a network drops parts of a paragraph."""
         paragraphs = list(map(self._source.sentences, lines))
         sentences = list(chain.from_iterable(paragraphs))
         outputs = iter(self._translated([[piece.word for piece in s] for s in sentences]))
         return [self._written(own, list(islice(outputs, len(own)))) for own in paragraphs]
 
     def _translated(self, sentences: list[Sentence]) -> list[Sentence]:
-        """What has no word is left alone: a network would make a sentence of it."""
+        """Translate the sentences that have words, and leave the others alone.
+
+        A network would make a sentence of what has no word.
+        """
 
         def has_words(sentence: Sentence) -> bool:
             words = (t for t in sentence if not (isinstance(t, Kept) or self._sign(t)))
@@ -101,7 +110,7 @@ class RawTranslator:
         return [next(made) if w else s for s, w in zip(sentences, wanted, strict=True)]
 
     def _matched(self, source: list[Piece], output: Sentence) -> Iterator[Piece | None]:
-        """The source's piece for each protected token."""
+        """Give the source's piece for each protected token of the output, and None for others."""
         waiting: dict[str, deque[Piece]] = defaultdict(deque)
         keys = Spans.of([piece.word for piece in source], self._sign).keys
         for key, piece in compress(zip(keys, source, strict=True), keys):
@@ -151,13 +160,16 @@ def _is_subject(source: list[Piece]) -> bool:
 
 
 def _may_change(piece: Piece) -> bool:
-    """Numbers, quotes and brackets are written in the other language's way."""
+    """Say whether a piece is written in the other language's way: a number, quote or bracket."""
     is_kept = isinstance(piece.word, Kept)
     return not is_kept and bool(is_number(piece.word) or enclosing(signature(piece.word)))
 
 
 def _glued(before: Piece | None, word: str, piece: Piece | None) -> bool | None:
-    """A span keeps the spaces that it had. None leaves them to the language."""
+    """Say whether a word follows the one before with no space, or None to let the language say.
+
+    A span keeps the spaces that it had.
+    """
     if before and piece and before.number + 1 == piece.number and piece.tied is not None:
         return piece.tied
     sides = [before.glued_right if before else None, piece.glued_left if piece else None]
@@ -168,19 +180,22 @@ def _glued(before: Piece | None, word: str, piece: Piece | None) -> bool | None:
     return next((side for side in sorted(sides, key=bool, reverse=True) if side is not None), None)
 
 
-# Noticing that a text to translate is not in the language that it is said to be in.
+# Noticing that a text is not in the source language.
 
-ENOUGH_WORDS = 1000  # to stop looking
-FEWEST_WORDS = 12  # to say that a text is in neither language
-LEAST_KNOWN = 0.25  # of its words
-LEAD = 0.15  # of its words: the other language knows that many more, if it is in that one
+ENOUGH_WORDS = 1000  # after so many, the check stops looking
+FEWEST_WORDS = 12  # needed to say that a text is in neither language
+LEAST_KNOWN = 0.25  # the share of a text's words that the model should know
+LEAD = 0.15  # a text is in the target language if that knows this share more of its words
 _LETTERS_OF_A_PART = 4  # subwords can spell any word, but only in short parts
 
 Translate = Callable[[list[str]], list[str]]
 
 
 class LanguageCheck:
-    """Each sequence has the source language first."""
+    """A check, by the words that a model knows, that its input is in the source language.
+
+    Each sequence that it is given has the source language first.
+    """
 
     def __init__(
         self,
@@ -193,7 +208,10 @@ class LanguageCheck:
         self._done = False
 
     def warning_about(self, lines: Sequence[str]) -> str:
-        """Judge these lines and those before. Only one call gives a warning."""
+        """Give a warning if these lines and those before seem to be in the wrong language.
+
+        Only one call gives a warning. The others give an empty string.
+        """
         if self._done:
             return ""
         for line in lines:
@@ -204,7 +222,7 @@ class LanguageCheck:
         return warning
 
     def before(self, translate: Translate) -> Translate:
-        """Give a translator that logs the warning."""
+        """Wrap `translate` so that it first checks its lines and logs any warning."""
 
         def checked(lines: list[str]) -> list[str]:
             if warning := self.warning_about(lines):

@@ -1,4 +1,4 @@
-"""A model for other tokens than its own, so that models with different preprocessing can meet."""
+"""Using a model on other tokens than its own, so that differently preprocessed models can meet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,19 +12,20 @@ from umtkit.text.preprocessing import Preprocessing
 
 
 def converted(tokens: Sentence, old: Preprocessing, new: Preprocessing) -> Sentence:
-    """Write a phrase of one language in other tokens."""
+    """Rewrite a phrase from the tokens of one preprocessing in those of another."""
     return new.encode(old.recased(old.joined(tokens)))
 
 
 @dataclass(frozen=True)
 class Retokenized:
-    """Reads and writes the tokens of `steps`. They pass through `model` as raw text."""
+    """A system for the tokens of `steps`, which pass through `model` as raw text."""
 
     lexicons: ClassVar[None] = None
     model: Model
     steps: Sequence[Preprocessing]
 
     def translator(self, src: int, beam: int) -> Translator:
+        """Give a translator from language `src` that detokenizes, translates and tokenizes."""
         return _ThroughRawText(self, src, beam)
 
 

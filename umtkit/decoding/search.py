@@ -7,14 +7,18 @@ from torch import Tensor
 
 from umtkit.networks.layers import BOS, EOS, IMPOSSIBLE
 
-DROPPED_AT_ONCE = 0.1  # of a batch: to drop finished sentences, all others must be copied
+# Finished sentences are dropped once they are this share of a batch, as all others must be copied.
+DROPPED_AT_ONCE = 0.1
 
 
 class Stepper(Protocol):
-    """Holds the same number of hypotheses for each sentence; at first, one."""
+    """A decoder's state for a batch of sentences, which a search moves on a token at a time.
+
+    It holds the same number of hypotheses for each sentence; at first, one.
+    """
 
     def step(self, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """Log-probabilities [sentences, hypotheses, columns] after the ids `previous`.
+        """Give the log-probabilities [sentences, hypotheses, columns] after the ids `previous`.
 
         Also gives the columns' word ids, [sentences, columns]. Column EOS is the end.
         """
@@ -26,18 +30,21 @@ class Stepper(Protocol):
 
 
 class Hypothesis(NamedTuple):
+    """One output of a search: its ids without start and end, and its total log-probability."""
+
     ids: list[int]
     log_prob: float
 
 
 def length_limit(source_length: int) -> int:
+    """Give the most tokens that a translation of a source of this length may have."""
     return 2 * source_length + 5
 
 
 def beam_search(
     stepper: Stepper, limits: Tensor, beam: int, sampler: torch.Generator | None = None
 ) -> list[list[Hypothesis]]:
-    """Up to `beam` outputs for each sentence, of 1 to `limits` ids, best first by mean score.
+    """Find up to `beam` outputs for each sentence, of 1 to `limits` ids, best first by mean score.
 
     With `sampler` there is one output, whose words are drawn by their probabilities.
     """
@@ -82,7 +89,10 @@ def beam_search(
 
 
 def _drawn(probs: Tensor, sampler: torch.Generator) -> Tensor:
-    """One column of each row. torch.multinomial would draw a number for every cell."""
+    """Draw one column of each row by its probability.
+
+    torch.multinomial would draw a number for every cell.
+    """
     sums = probs.cumsum(1)
     draws = 1 - torch.rand(len(probs), 1, generator=sampler, device=probs.device)
     return torch.searchsorted(sums, draws * sums[:, -1:])

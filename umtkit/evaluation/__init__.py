@@ -1,1 +1,1 @@
-"""Scores, with and without references."""
+"""Scoring translations and models, with and without references."""

@@ -1,4 +1,4 @@
-"""BLEU and chrF, through sacreBLEU."""
+"""BLEU and chrF through sacreBLEU, and a test of whether two systems' scores really differ."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -20,17 +20,18 @@ from umtkit.text.scripts import lacks_spaces, letters_of
 from umtkit.text.sgml import read_text
 from umtkit.text.subwords import CONTINUES, WORD_START
 
-# Whether two systems' scores differ by more than the choice of test sentences explains.
+# Significance: whether two scores differ by more than the choice of test sentences explains.
 
 RESAMPLES = 1000
 Texts = Sequence[Sequence[str]]  # that match line for line
 
 
 def paired_bootstrap(metric: Metric, systems: Texts, references: Texts, seed: int) -> float:
-    """The two-sided p-value, from resampled test sets (Koehn 2004; Riezler and Maxwell 2005).
+    """Give the two-sided p-value of the difference between two systems' scores.
 
-    It is the share of them whose difference strays from the mean one by at least the real
-    difference. A tie counts, so that equal systems get 1.
+    It is the share of resampled test sets whose difference strays from the mean one by at least the
+    real difference (Koehn 2004; Riezler and Maxwell 2005). A tie counts, so that equal systems get
+    1.
     """
     # sacreBLEU's own test calls these two methods, but it finds equal systems to differ.
     first, second = (
@@ -51,23 +52,27 @@ def paired_bootstrap(metric: Metric, systems: Texts, references: Texts, seed: in
     return (int(strays.sum()) + 1) / (RESAMPLES + 1)
 
 
-# BLEU and chrF, through sacreBLEU.
+# Scoring sentences and files.
 
-_MARKED_LINES = 0.02  # fewer may be a text's own
+_MARKED_LINES = 0.02  # on a smaller share of lines, subword marks may be the text's own
 
 
 def _multi_bleu() -> BLEU:
-    """BLEU on tokens as they are, unsmoothed: the measure of Moses' multi-bleu.perl."""
+    """Give the metric of Moses' multi-bleu.perl: BLEU on tokens as they are, unsmoothed."""
     return BLEU(tokenize="none", smooth_method="none", force=True)
 
 
 def tokenized_bleu(hypotheses: Sequence[Sentence], references: Sequence[Sentence]) -> float:
+    """Give the corpus BLEU of tokenized sentences, as Moses' multi-bleu.perl computes it."""
     pairs = [(" ".join(h), " ".join(r)) for h, r in zip(hypotheses, references, strict=True)]
     return _multi_bleu().corpus_score([h for h, _ in pairs], [[r for _, r in pairs]]).score
 
 
 def _composed(path: Path) -> Iterator[str]:
-    """An accent is the same whether it is stored with its letter or after it."""
+    """Read a file's lines in Unicode's composed form, NFC.
+
+    An accent is the same whether it is stored with its letter or after it.
+    """
     return (unicodedata.normalize("NFC", line) for line in read_text(path))
 
 
@@ -87,11 +92,12 @@ def score_files(
     seed: int = 1,
     others: Sequence[Path] = (),
 ) -> dict[str, Any]:
-    """Scores of raw text. With a language, also the papers' BLEU on its Moses tokens.
+    """Score a file of raw translations against its references with BLEU and chrF.
 
-    With several references, a line may match any of them.
-    With another system's output as `baseline`, each score is compared with that one's.
-    With text of `others` languages, also the percentage of lines that are in one of those.
+    With a language, it also gives the papers' BLEU on its Moses tokens. With several references, a
+    line may match any of them. With another system's output as `baseline`, each score is compared
+    with that one's. With text of `others` languages, it also gives the percentage of lines that are
+    in one of those.
     """
     paths = [hyp, baseline] if baseline else [hyp]
     every = [*paths, *([ref] if isinstance(ref, Path) else ref)]

@@ -3,6 +3,8 @@
 A round trip alone would favour a model that copies, or that swaps words one for one. So the
 translation in the middle must also read as the other language, and keep no foreign word. Its word
 order is left to that test: a round trip restores the order best if it never changed it.
+
+A pretrained encoder is ranked against a model of another kind by a contest instead.
 """
 
 import math
@@ -20,12 +22,16 @@ from umtkit.text.vocabulary import Vocabulary
 from umtkit.threads import parallel_map
 
 ORDER = 3
-MOST_TOKENS = 2_000_000  # that fluency is learned from
-SHARED = 0.2  # of a word's frequency in its own text: the other has it too, if at least so often
+MOST_TOKENS = 2_000_000  # of each text, for the n-gram model that measures fluency
+# A word is shared if its frequency in the other text is at least this share of that in its own.
+SHARED = 0.2
 
 
 def shared_words(src: Vocabulary, tgt: Vocabulary) -> set[str]:
-    """Such as names, and much of what two close relatives say."""
+    """Find the source words that the target text uses too, so that to keep them is no copying.
+
+    Such are names, and much of what two close relatives say.
+    """
     least = (SHARED * tgt.counts.sum() / src.counts.sum() * src.counts).tolist()
     return {
         word
@@ -37,7 +43,7 @@ def shared_words(src: Vocabulary, tgt: Vocabulary) -> set[str]:
 def copy_rate(
     sources: Sequence[Sentence], outputs: Sequence[Sentence], shared: Collection[str] = ()
 ) -> float:
-    """The share of the output's words, punctuation and numbers aside, that their source has.
+    """Give the share of the output's words, punctuation and numbers aside, that their source has.
 
     A `shared` word is no copy.
     """
@@ -51,7 +57,10 @@ def copy_rate(
 
 
 def in_order_of(source: Sentence, returned: Sentence) -> Sentence:
-    """The words that came back in their old places, and the others in the places that are left."""
+    """Reorder a round trip's words like the source, so that its score ignores word order.
+
+    The words that came back go to their old places, and the others to the places that are left.
+    """
     left, places = Counter(returned), []
     for word in source:
         places.append(word if left[word] > 0 else None)
@@ -62,8 +71,13 @@ def in_order_of(source: Sentence, returned: Sentence) -> Sentence:
 
 
 class Criterion:
+    """The unsupervised score of a model: round-trip BLEU, discounted for disfluency and copying."""
+
     def __init__(self, corpora: Sequence[Corpus], held_out: Sequence[Sequence[Sentence]]) -> None:
-        """`held_out` is text of each language that no model was trained on."""
+        """Estimate the n-gram model of each language that measures fluency.
+
+        `held_out` is text of each language that no model was trained on.
+        """
         self._held_out = held_out
         self._models = parallel_map(
             lambda c: estimate(c.at_most(MOST_TOKENS), c.vocabulary.words, ORDER), corpora
@@ -73,7 +87,7 @@ class Criterion:
         self._real_entropies = [self._models[n].cross_entropy(held_out[n]) for n in (0, 1)]
 
     def __call__(self, translators: Sequence[Translator]) -> dict[str, float]:
-        """Figures for a translator each way, as means of both. Higher `criterion` is better."""
+        """Score a translator each way, and give the means of both. Higher `criterion` is better."""
 
         def one_way(src: int) -> dict[str, float]:
             sources, tgt = self._held_out[src], 1 - src
@@ -95,7 +109,8 @@ class Criterion:
         return {name: round(fmean(way[name] for way in both), 4) for name in both[0]}
 
 
-# Ranking a pretrained encoder against a model of another kind, with no parallel text.
+# Ranking a pretrained encoder against a model of another kind.
+#
 # Round trips cannot do that. A phrase system brings back even the words that it got wrong, since
 # one lexicon serves both ways. So both models translate the same input back: the encoder's
 # translations, which read as real text does. The held-out sentences that those came from are true
@@ -110,12 +125,13 @@ LEAST_CRITERION, LEAST_NATIVENESS = 0.3, 0.5
 
 
 class Remembering:
-    """Translates each sentence once."""
+    """A translator with a cache, so that a sentence that it has seen is not searched again."""
 
     def __init__(self, translator: Translator) -> None:
         self._translator, self._known = translator, dict[tuple[str, ...], Sentence]()
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Give each sentence's translation, and search only for those that are not cached."""
         new = [own for own in sentences if tuple(own) not in self._known]
         self._known |= zip(map(tuple, new), self._translator.translate(new), strict=True)
         return [self._known[tuple(own)] for own in sentences]

@@ -21,7 +21,7 @@ from umtkit.phrase.system import phrase_system_in
 from umtkit.phrase.terms import aligned_words, packed_pairs
 from umtkit.text.preprocessing import Preprocessing
 
-# Lower than induce's, whose lexicon is fitted to the counts that confirm it.
+# These are lower than those of `umt induce`, whose lexicon is fitted to the counts that confirm it.
 FLOORS = VerdictSettings(weak=0.07, good=0.22)
 # Single words can be right while sentences are not, as where two word orders differ much.
 POOR_CRITERION = 25.0
@@ -39,7 +39,11 @@ def verdict_of(
     floors: VerdictSettings = FLOORS,
     poor_criterion: float = POOR_CRITERION,
 ) -> Verdict:
-    """`lexicons` score each way's pairs of the texts' words. `encoded` says it had an encoder."""
+    """Grade a model as good, weak or failed by how many word translations the texts confirm.
+
+    `lexicons` score each way's pairs of the texts' words. `encoded` says that the model had an
+    encoder. A criterion below `poor_criterion` doubles the floors.
+    """
     src, tgt = (corpus.vocabulary.words for corpus in texts.corpora)
     forward = lexicons[0][: len(src), : len(tgt)].argmax(axis=1)
     backward = lexicons[1][: len(tgt), : len(src)].argmax(axis=1)
@@ -70,13 +74,18 @@ def _cut_alike(one: Preprocessing, other: Preprocessing) -> bool:
 
 
 class Judge:
+    """A judge of any model on two monolingual texts, which gives its criterion and its verdict."""
+
     def __init__(self, texts: Texts, steps: Mapping[str, Preprocessing]) -> None:
-        """`steps` lead from raw text to the tokens of `texts`, by language, if that is known."""
+        """Prepare the criterion for these texts.
+
+        `steps` lead from raw text to the tokens of `texts`, by language, if that is known.
+        """
         self.texts, self._steps = texts, steps
         self.criterion = Criterion(texts.corpora, texts.held_out)
 
     def translators(self, model: Model, beam: int) -> list[Remembering]:
-        """Give one each way for the tokens of the texts, whatever the model's own are."""
+        """Give a translator each way for the tokens of the texts, whatever the model's own are."""
         model = model.between(*self.texts.languages)
         own = [self._steps[language] for language in model.languages if language in self._steps]
         is_alike = all(map(_cut_alike, model.preprocessing, own))
@@ -85,12 +94,13 @@ class Judge:
         return [Remembering(system.translator(src, beam)) for src in (first, 1 - first)]
 
     def verdict(self, model: Model, criterion: float) -> Verdict:
+        """Grade a model by its lexicon or, if it has no phrase system, by what it translates."""
         phrase = phrase_system_in(model.system)
         lexicons = phrase.word_probs if phrase else self._shown(model)
         return verdict_of(lexicons, self.texts, criterion, bool(model.card.encoders))
 
     def _shown(self, model: Model) -> list[sparse.csr_array]:
-        """A network has no lexicon, so one is read from its translations of a sample."""
+        """Read a lexicon each way from a model's translations of a sample; a network has none."""
         words = [corpus.vocabulary for corpus in self.texts.corpora]
         real = list(map(_showing_frequent_words, self.texts.corpora))
         there, back = self.translators(model, 1)

@@ -7,8 +7,9 @@ RANKS = (1, 5, 10)
 
 
 def word_precision(lexicon: Lexicon, gold: Lexicon) -> dict[str, float]:
-    """Percentages. Precision counts the gold words that the lexicon has; coverage, how many.
+    """Give a lexicon's precision at 1, 5 and 10 and its coverage of `gold`, as percentages.
 
+    Precision counts only the gold words that the lexicon has, and coverage says how many those are.
     Any of a word's gold translations is right, in any letter case.
     """
     answers: dict[str, set[str]] = {}

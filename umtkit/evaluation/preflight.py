@@ -1,4 +1,4 @@
-"""What can be seen, before any training, to doom a run or to spoil its scores."""
+"""Checking texts, before any training, for what would doom a run or spoil its scores."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ MOST_FOREIGN = 0.03  # of the lines
 
 
 def word_overlap(counts: Sequence[Counter[str]]) -> float:
-    """The share of running words that two texts have in common, from 0 to 1."""
+    """Give the share of running words that two texts have in common, from 0 to 1."""
     first, second = (Counter({w: n for w, n in text.items() if w.isalpha()}) for text in counts)
     totals = first.total(), second.total()
     return sum(
@@ -47,6 +47,7 @@ def _about_language(path: Path, other: Path) -> Iterator[str]:
 
 
 def about_leaks(leaked: Mapping[Path, Sequence[str]]) -> Iterator[str]:
+    """Give a warning for each test file that has sentences in the training text."""
     remedy = "take them out of it, or the scores will be too high"
     for path, lines in leaked.items():
         if lines:
@@ -56,7 +57,10 @@ def about_leaks(leaked: Mapping[Path, Sequence[str]]) -> Iterator[str]:
 def warnings_about(
     texts: Sequence[Path], tests: Sequence[Path] = (), training: Sequence[Path] = ()
 ) -> list[str]:
-    """`texts` have the two languages' tokens. `tests` are sought in `training`, else in those."""
+    """List the warnings about two texts: too small, too alike, mixed, or holding test sentences.
+
+    `texts` have the two languages' tokens. `tests` are sought in `training`, or else in `texts`.
+    """
     counts = [count_lines(plain_tokens, read_lines(path)) for path in texts]
     found = [line for pair in zip(texts, counts, strict=True) for line in _about_size(*pair)]
     if (overlap := word_overlap(counts)) > MOST_OVERLAP:

@@ -71,10 +71,11 @@ def select_model(
     verdict: Path | None = None,
     improve: Callable[[Model], Model] = lambda model: model,
 ) -> Path:
-    """Copy the best model to `output`, with every model's figures. Of equals the last wins.
+    """Copy the model with the best criterion to `output`, and give the folder that it came from.
 
-    Its card gets its own verdict, unless `verdict` is a file from `umt verdict` to take that
-    place. `improve` gets the best one.
+    Every model's figures are written with it, and of equals the last wins. Its card gets its own
+    verdict, unless `verdict` is a file from `umt verdict` to take that place. `improve` may change
+    the best model before it is written.
     """
     check_apart(folders, output)
     check_replaceable(output, MANIFEST)

@@ -39,7 +39,9 @@ def _read(path: Path) -> tuple[Path, Scores]:
 
 
 def collect_scores(paths: Sequence[Path], apart: bool = True) -> Scores:
-    """Each path is `STAGE/DIRECTION.json` from `umt evaluate`, or holds scores collected before.
+    """Gather the scores of several files by stage, direction and measure.
+
+    Each path is `STAGE/DIRECTION.json` from `umt evaluate`, or holds scores collected before.
 
     Runs are kept `apart`: a stage is then named with its run, if there are several.
     """
@@ -81,7 +83,10 @@ def with_means(scores: Scores, of_all_runs: bool = False) -> Scores:
 def sample_table(
     source: Path, outputs: Sequence[Path], ref: Path | None, count: int
 ) -> Iterator[str]:
-    """The first lines of each file. An output is named after its folder."""
+    """Give the first `count` sentences of the source, each output and the reference, interleaved.
+
+    An output is named after its folder.
+    """
     named = [("source", source), *((path.absolute().parent.name, path) for path in outputs)]
     named += [("reference", ref)] if ref else []
     texts = read_in_step([path for _, path in named], read_text)
@@ -93,11 +98,13 @@ def sample_table(
 
 
 def shown(name: str, value: object) -> str:
+    """Format a figure for a table, with as many decimals as suit the measure `name`."""
     decimals = 3 if name.endswith("p_value") else 0 if name == "leaked" else 2
     return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
 
 
 def score_table(scores: Scores) -> Iterator[str]:
+    """Give the lines of a plain-text table with a row for each direction and stage."""
     given = {name for stage in scores.values() for found in stage.values() for name in found}
     names = [name for name in (*MEASURES, *OPTIONAL) if name in given]
     rows = [["stage", "direction", *names]]

@@ -21,7 +21,10 @@ _DEFLATED = "deflated"  # an array of JSON, with the type and shape of each that
 def write_arrays(
     path: Path, arrays: Mapping[str, np.ndarray], metadata: dict[str, str] | None = None
 ) -> None:
-    """Write them with no copy in memory, since an encoder's checkpoint has a gigabyte."""
+    """Write named arrays to a safetensors file, which appears whole or not at all.
+
+    It makes no copy in memory, since an encoder's checkpoint has a gigabyte.
+    """
     with staged_file(path) as staged:
         staged.touch()
         mode = staged.stat().st_mode  # the library would let only the owner read the file
@@ -35,7 +38,7 @@ def write_arrays(
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """Those that were `deflated` come back as they were."""
+    """Load a file's named arrays. Those that were `deflated` come back as they were."""
     try:
         arrays = load_file(path)
         kinds = json.loads(arrays.pop(_DEFLATED).tobytes()) if _DEFLATED in arrays else {}
@@ -46,10 +49,10 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 
 def deflated(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The same arrays in few bytes, for `write_arrays`."""
+    """Compress arrays without loss, for `write_arrays`."""
 
     def deflate(values: np.ndarray) -> np.ndarray:
-        # All the first bytes, then all the second: those that say little compress well so.
+        # Each value's first byte, then each one's second: bytes that vary little compress well so.
         planes = _narrowed(values).reshape(-1, 1).view(np.uint8).T
         deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
         return np.frombuffer(deflater.compress(planes.tobytes()) + deflater.flush(), np.uint8)
@@ -60,7 +63,7 @@ def deflated(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
 
 
 def _narrowed(values: np.ndarray) -> np.ndarray:
-    """The same values in the narrowest type. Whole numbers must not be negative."""
+    """Give the same values in the narrowest type. Whole numbers must not be negative."""
     if values.dtype.kind != "f":
         return values.astype(np.min_scalar_type(values.max(initial=0)), order="C")
     with np.errstate(over="ignore"):
@@ -81,15 +84,20 @@ def _inflated(packed: np.ndarray, kind: str, shape: list[int]) -> np.ndarray:
 
 
 def quantized(values: np.ndarray, bits: int = 6) -> np.ndarray:
-    """Rounded to so many bits after the first, up to 10. Then they deflate to about a byte each."""
+    """Round floats to `bits` bits after the first, so that they deflate to about a byte each.
+
+    `bits` may be up to 10.
+    """
     dropped = 23 - bits
     rounded = (values.astype(np.float32).view(np.uint32) + (1 << dropped - 1)) >> dropped << dropped
     return rounded.view(np.float32).astype(np.float16).astype(np.float32)
 
 
 def as_array(words: Iterable[str]) -> np.ndarray:
+    """Pack words into an array of UTF-8 bytes, one a line, so that safetensors can store them."""
     return np.frombuffer("\n".join(words).encode(), np.uint8)
 
 
 def as_words(array: np.ndarray) -> list[str]:
+    """Unpack the words that `as_array` packed."""
     return array.tobytes().decode().split("\n")

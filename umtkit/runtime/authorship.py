@@ -1,4 +1,4 @@
-"""Telling the files that umtkit wrote from the user's, by their content.
+"""Telling the files that umtkit wrote from the user's, by digests of their content.
 
 An output folder has a marker, such as `model.json`, which lists the other files with digests.
 """
@@ -16,34 +16,36 @@ from typing import Any
 from umtkit.threads import parallel_map
 from umtkit.version import __version__
 
-# SHA-256 digests of files, and of the files in a folder.
+# Listing a folder's files, and taking their SHA-256 digests.
 
 # What systems and editors leave in a folder, and do not show there.
 _HIDDEN = re.compile(r"/(\.|~\$|__MACOSX/|(thumbs\.db|ehthumbs\.db|desktop\.ini|Icon\r)$)", re.I)
 
 
 def digest_of(path: Path) -> str:
+    """Give the SHA-256 of a file's content, in hexadecimal."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def digests_of(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """Give the SHA-256 of each named file of a folder, computed in parallel."""
     names = list(names)
     return dict(zip(names, parallel_map(digest_of, (folder / name for name in names)), strict=True))
 
 
 def names_in(folder: Path) -> list[str]:
-    """Its files, at any depth."""
+    """List a folder's files at any depth, as sorted relative paths."""
     files = filter(Path.is_file, folder.rglob("*"))
     return sorted(path.relative_to(folder).as_posix() for path in files)
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The same, less what is hidden or lies in a hidden folder."""
+    """List a folder's files at any depth, less what is hidden or lies in a hidden folder."""
     return [folder / name for name in names_in(folder) if not _HIDDEN.search(f"/{name}")]
 
 
-# Telling the files that umtkit wrote from the user's, by their content.
+# Markers, which list the files that umtkit wrote in a folder.
 
 CHECKSUMS, FILES = "checksums", "files"  # in a marker: what loading a model reads, and the rest
 Listing = dict[str, str | None]  # each file's digest, or None if any content may be replaced
@@ -53,7 +55,7 @@ _MARKERS = ("report.json", "model.json", "config.json", "SYNTHETIC.txt")
 
 
 def provenance() -> dict[str, str]:
-    """What made an output, so that it can be made again."""
+    """Give umtkit's version and the command line, so that an output can be made again."""
     command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
     return {"umtkit": __version__, "command": command}
 
@@ -65,7 +67,7 @@ def _start_of(path: Path) -> str:
 
 
 def own_record(path: Path) -> dict[str, Any] | None:
-    """The content of a JSON file, if it has umtkit's version in it."""
+    """Give the content of a JSON file if it has umtkit's version in it, and otherwise None."""
     with suppress(ValueError, RecursionError):
         record = json.loads(_start_of(path))
         if isinstance(record, dict) and isinstance(record.get("umtkit"), str):
@@ -74,7 +76,7 @@ def own_record(path: Path) -> dict[str, Any] | None:
 
 
 def sign(folder: Path, marker: str) -> None:
-    """Add the folder's other files to its marker."""
+    """List the folder's other files in its marker, with their digests."""
     path = folder / marker
     if record := own_record(path):
         covered = {marker, *record.get(CHECKSUMS, ())}
@@ -87,7 +89,7 @@ def sign(folder: Path, marker: str) -> None:
 
 
 def written_in(folder: Path, marker: str) -> Listing | None:
-    """The files that umtkit put there, or None if it did not write the marker."""
+    """Give the files that umtkit put in a folder, or None if it did not write the marker."""
     listed = _listed(folder / marker)
     if listed is None:
         return None
@@ -110,6 +112,6 @@ def _listed(marker: Path) -> Listing | None:
 
 
 def outputs_in(folder: Path) -> list[str] | None:
-    """The files that umtkit put in a folder of any kind, or None if the folder is not its own."""
+    """List the files that umtkit put in a folder of any kind, or give None if it is not its own."""
     listings = (written_in(folder, marker) for marker in _MARKERS)
     return sorted({name for listing in listings for name in listing or ()}) or None

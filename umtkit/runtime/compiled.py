@@ -1,4 +1,4 @@
-"""The one way in which hot loops are compiled."""
+"""Compiling hot loops with numba, in the same way everywhere."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ SparseRows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def sparse_rows(matrix: sparse.csr_array) -> SparseRows:
-    """A matrix as a kernel takes it: values, their columns, and where each row starts."""
+    """Give a matrix as a kernel takes it: values, their columns, and where each row starts."""
     return matrix.data, matrix.indices, matrix.indptr
 
 
@@ -26,7 +26,9 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. Without the GIL, `parallel_map` uses all cores.
+    """Compile a function with numba on its first use, and cache the result on disk.
+
+    It runs without the GIL, so `parallel_map` uses all cores.
 
     numba's cache notices a change to the kernel's own file only: after editing a kernel that
     another file calls, delete the `__pycache__` folders.
@@ -36,10 +38,10 @@ def kernel(function: Function) -> Function:
 
 
 def inner_kernel(function: Function) -> Function:
-    """A small kernel for the innermost loop of another. It cannot allocate.
+    """Compile a small function to be inlined in the innermost loop of another kernel.
 
-    In return numba counts no references to its arrays. Those counts are atomic, and cost more
-    than the work itself when threads share a table.
+    It cannot allocate. In return numba counts no references to its arrays. Those counts are atomic,
+    and cost more than the work itself when threads share a table.
     """
     # No public option does this, so setup.cfg admits only releases that are known to have `_nrt`.
     return _compiled(function, forceinline=True, _nrt=False)

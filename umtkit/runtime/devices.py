@@ -1,4 +1,4 @@
-"""Choosing the device that PyTorch computes on."""
+"""Choosing the device that PyTorch computes on, and the number types that are fast there."""
 
 import os
 
@@ -9,6 +9,7 @@ from umtkit.errors import SettingError
 
 
 def pick_device(name: str) -> torch.device:
+    """Give the device of this name, if it works here. `auto` takes a GPU if there is one."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
@@ -21,23 +22,27 @@ def pick_device(name: str) -> torch.device:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """In its instructions. Emulated, a narrow type is the slowest."""
+    """Say whether a device has instructions for bfloat16.
+
+    Emulated, a narrow type is the slowest.
+    """
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
 
 
 def narrow_type(device: torch.device) -> torch.dtype:
+    """Give bfloat16 where the device has instructions for it, and float32 elsewhere."""
     return torch.bfloat16 if has_bfloat16(device) else torch.float32
 
 
 def has_int8() -> bool:
-    """Whether PyTorch has a fast product of int8 matrices on this processor."""
+    """Say whether PyTorch has a fast product of int8 matrices on this processor."""
     return get_host_cpu_features().get("avx2", False) and torch.backends.mkldnn.is_available()
 
 
 def fastest_type(device: torch.device) -> torch.dtype:
-    """For the products of a network that only reads."""
+    """Give the fastest type for the matrix products of a network that is not being trained."""
     if device.type == "cuda":
         return narrow_type(device)
     features = get_host_cpu_features() if device.type == "cpu" else {}

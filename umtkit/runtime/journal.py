@@ -30,7 +30,10 @@ _LIBRARIES = (
 
 @contextmanager
 def journaled(journal: Path, name: str, output: Path) -> Iterator[None]:
-    """Add a line when the block starts and one when it ends, so that a running stage shows."""
+    """Record a block in the journal, with its time, its memory and how it ended.
+
+    One line is added when the block starts and one when it ends, so that a running stage shows.
+    """
     output, folder = output.absolute(), journal.absolute().parent
     entry: dict[str, Any] = {
         "output": str(output.relative_to(folder) if output.is_relative_to(folder) else output),
@@ -56,7 +59,10 @@ def _append(journal: Path, entry: dict[str, Any]) -> None:
 
 
 def _peak_gigabytes() -> float:
-    """Of the largest process, mapped files included. It is not measured on Windows."""
+    """Give the peak memory of the largest process, mapped files included.
+
+    It is not measured on Windows.
+    """
     try:
         import resource
     except ImportError:
@@ -76,12 +82,13 @@ def _versions() -> dict[str, str]:
 
 
 def read_journal(path: Path) -> list[dict[str, Any]]:
-    """The last entry of each output, in the order of their starts."""
+    """Give the last entry of each output, in the order of their starts."""
     entries = {entry["output"]: entry for entry in all_entries(path)}
     return sorted(entries.values(), key=lambda entry: entry["started"])
 
 
 def all_entries(path: Path) -> Iterator[dict[str, Any]]:
+    """Give a journal's entries as they were written, and skip any damaged line."""
     for line in path.read_bytes().splitlines() if path.is_file() else ():
         with suppress(ValueError, RecursionError):  # a job was killed as it wrote
             entry = json.loads(line)
@@ -90,6 +97,6 @@ def all_entries(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def check_journal(path: Path) -> None:
-    """Refuse to add to a file that is something else."""
+    """Refuse to use as a journal a file that holds something else."""
     if path.is_file() and path.stat().st_size and not any(all_entries(path)):
         raise InputError("is not a journal of umtkit's; move it away, or name another place", path)

@@ -20,6 +20,7 @@ _SILENT_SECONDS = 24 * 3600
 
 
 def remove(path: Path) -> None:
+    """Delete a file, a link or a whole folder, if it is there."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -27,6 +28,7 @@ def remove(path: Path) -> None:
 
 
 def lock_name(path: Path) -> Path:
+    """Give the path of the hidden lock file that guards `path`."""
     return path.with_name(f".{path.name}.lock")
 
 
@@ -57,7 +59,7 @@ def locked(path: Path, seconds: float = 0) -> Iterator[None]:
 
 @contextmanager
 def scratch_for(path: Path) -> Iterator[Path]:
-    """A name beside `path`, with its suffix. What is left there at the end is removed."""
+    """Yield a temporary path beside `path`, with its suffix, and remove it at the end."""
     path.parent.mkdir(parents=True, exist_ok=True)
     sweep(path.parent)
     scratch = path.with_name(f"{SCRATCH}{os.getpid()}-@{_HOST}-{path.name[-50:]}")

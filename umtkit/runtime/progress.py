@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 
 log = logging.getLogger("umtkit")
 
-NOTICE = logging.INFO + 5  # what a stage did to the user's text, which `umt run` shows too
+NOTICE = logging.INFO + 5  # the level for what a stage did to the text; `umt run` shows it too
 SECONDS_BETWEEN_LINES = 30
 WATCHED = "UMT_WATCHED"  # `umt run` sets this variable
-WORK_VARIABLE = "UMT_WORK"  # and a recipe sets this one
-EVENT = "\x1e"  # starts a line of JSON that is meant for it
+WORK_VARIABLE = "UMT_WORK"  # a recipe sets this one to its work folder
+EVENT = "\x1e"  # starts a line of JSON that is meant for `umt run`
 Item = TypeVar("Item")
 
 
@@ -25,17 +25,20 @@ def tell(**event: Any) -> None:
 
 
 def in_a_recipe() -> bool:
+    """Say whether this process is a stage of a recipe, and not a command run by hand."""
     return bool(os.environ.get(WORK_VARIABLE))
 
 
 class Telling(logging.Handler):
-    """Passes a stage's log on to `umt run`."""
+    """A log handler that passes a stage's messages on to `umt run`."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Send a record's level and message as one event."""
         tell(level=record.levelno, message=record.getMessage())
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
+    """Yield the items, and show on standard error how many are done."""
     if total is None and isinstance(items, Sized):
         total = len(items)
     if sys.stderr.isatty():

@@ -1,4 +1,7 @@
-"""The processes that torchrun starts for a neural stage. Without it there is just one."""
+"""Sharing a neural stage among the processes, or ranks, that torchrun starts.
+
+Without torchrun there is just one.
+"""
 
 import atexit
 import gc
@@ -42,20 +45,22 @@ def join() -> None:
 
 
 def rank() -> int:
+    """Give this process's number among the ranks, from 0."""
     return _rank
 
 
 def count() -> int:
+    """Give how many ranks share the work, which is 1 until `join` finds others."""
     return _count
 
 
 def is_first() -> bool:
-    """Only the first rank writes files."""
+    """Say whether this is the first rank, the only one that writes files."""
     return _rank == 0
 
 
 def gathered(own: Item) -> list[Item]:
-    """Each rank's value. No rank returns before all have called."""
+    """Collect a value from every rank, in their order. No rank returns before all have called."""
     if _count == 1:
         return [own]
     from torch import distributed
@@ -66,26 +71,31 @@ def gathered(own: Item) -> list[Item]:
 
 
 def wait_for_all() -> None:
+    """Block until every rank has come to this point."""
     gathered(None)
 
 
 def by_the_first(function: Callable[[], Result]) -> Result:
-    """Sums on a GPU can differ from run to run, and the ranks must agree."""
+    """Call a function on the first rank only, and give its result to all.
+
+    Sums on a GPU can differ from run to run, and the ranks must agree.
+    """
     return cast(Result, gathered(function() if is_first() else None)[0])
 
 
 def own_share(items: Sequence[Item]) -> Sequence[Item]:
+    """Give this rank's part of the items, which are dealt out in turn."""
     return items[_rank::_count]
 
 
 def all_shares(own: Sequence[Item]) -> list[Item]:
-    """What the ranks made of their `own_share`, in the order of the whole."""
+    """Collect what the ranks made of their `own_share`, in the order of the whole."""
     shares = gathered(own)
     return [shares[n % _count][n // _count] for n in range(sum(map(len, shares)))]
 
 
 def synchronized(module: "nn.Module", *, partly_used: bool) -> "nn.Module":
-    """Calling the result, and then `backward`, averages the gradients over the ranks."""
+    """Wrap a module so that calling it, and then `backward`, averages gradients over the ranks."""
     from torch.nn.parallel import DistributedDataParallel
 
     if _count == 1:

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all, and never in place of the user's."""
+"""Writing files and folders whole or not at all, and never over an input or a user's file."""
 
 import json
 import os
@@ -25,12 +25,15 @@ from umtkit.runtime.locks import SCRATCH, lock_name, locked, remove, scratch_for
 
 STANDARD_STREAM = Path("-")
 RUN = "run.json"  # in the folder of a resumable stage
-SELECTED = "selected.json"  # there, the marker until the stage is finished
+SELECTED = "selected.json"  # the marker's name in that folder, until the stage is finished
 MOVING = ".umt-moving.json"  # stands in for the marker while a folder's files are exchanged
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe or a terminal, which can be read only once and may keep its reader waiting."""
+    """Say whether a path is a stream, such as a pipe or a terminal, and not a plain file.
+
+    A stream can be read only once, and may keep its reader waiting.
+    """
     return path == STANDARD_STREAM or (path.exists() and not path.is_file())
 
 
@@ -70,12 +73,16 @@ def _replaceable(folder: Path, marker: str) -> Listing:
 
 
 def partial_name(path: Path) -> Path:
+    """Give the path `PATH.partial`, where an output folder is put together."""
     path = path.resolve()
     return path.with_name(f"{path.name}.partial")
 
 
 def check_partial(folder: Path, marker: str) -> None:
-    """`FOLDER.partial` must be what a job left: one that was killed also left its lock."""
+    """Refuse to go on if `FOLDER.partial` exists and is not what an earlier job left.
+
+    A job that was killed also left its lock.
+    """
     staged = partial_name(folder)
     if not (staged.exists() or staged.is_symlink()):
         return
@@ -131,7 +138,7 @@ def _exchange(staged: Path, folder: Path, marker: str) -> None:
     moving = {FILES: dict.fromkeys([*old, *new])} | provenance()
 
     def finish() -> None:
-        """It may be called again, wherever it was broken off."""
+        """Move the files. It may be called again, wherever it was broken off."""
         if (staged / marker).exists():
             (folder / MOVING).write_text(json.dumps(moving))
             (folder / marker).unlink(missing_ok=True)
@@ -153,19 +160,22 @@ def _exchange(staged: Path, folder: Path, marker: str) -> None:
         try:
             finish()
             break
-        except (KeyboardInterrupt, SystemExit) as error:  # half of each would be neither
+        except (KeyboardInterrupt, SystemExit) as error:  # half old and half new would be no use
             interruption = error
     if interruption:
         raise interruption
 
 
-# Refusing an output that would take the place of an input, however either is spelled.
+# Keeping outputs apart from inputs, however their paths are spelled.
 
 Identity = tuple[int, int] | Path
 
 
 def _identity(path: Path, descriptor: int) -> Identity | None:
-    """Only a plain file has content to lose. `-` is the stream with this descriptor."""
+    """Give what tells a plain file from all others, or None for anything else.
+
+    Only a plain file has content to lose. `-` is the stream with this descriptor.
+    """
     try:
         found = os.fstat(descriptor) if str(path) == "-" else path.stat()
     except OSError:
@@ -177,7 +187,11 @@ def _identity(path: Path, descriptor: int) -> Identity | None:
 
 
 def files_of(path: Path) -> Iterator[Path]:
-    """A file itself. Of a folder, what umtkit wrote there, or else all that it holds."""
+    """Give the files that an input path stands for.
+
+    A file stands for itself. A folder stands for what umtkit wrote there, or else for all its
+    visible files.
+    """
     if str(path) == "-" or not path.is_dir():
         yield path
     elif names := outputs_in(path):
@@ -196,6 +210,7 @@ def _replaced_by(output: Path) -> Iterator[Path]:
 
 
 def check_apart(inputs: Iterable[Path | None], output: Path) -> None:
+    """Refuse an output that would overwrite one of the inputs, under any name or link."""
     replaced = {_identity(path, 1) for path in _replaced_by(output)} - {None}
     for given in filter(None, inputs) if replaced else ():
         for path in files_of(given):

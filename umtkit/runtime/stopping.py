@@ -1,4 +1,4 @@
-"""SIGTERM, which a scheduler sends shortly before it kills a job."""
+"""Stopping cleanly on SIGTERM, which a scheduler sends shortly before it kills a job."""
 
 import signal
 import sys
@@ -10,7 +10,10 @@ _requested = _deferring = False
 
 
 def on_sigterm(*_: object) -> None:
-    """Unwind as Ctrl-C does. A second signal must not break off the saving that the first began."""
+    """Handle SIGTERM by unwinding as Ctrl-C does, unless stopping is deferred.
+
+    A second signal must not break off the saving that the first began.
+    """
     global _requested
     again, _requested = _requested, True
     if not (again or _deferring):
@@ -18,10 +21,12 @@ def on_sigterm(*_: object) -> None:
 
 
 def requested() -> bool:
+    """Say whether this process has been asked to stop."""
     return _requested
 
 
 def stop() -> NoReturn:
+    """Unwind and exit with the status of a process that SIGTERM ended."""
     global _requested
     _requested = True
     sys.exit(128 + signal.SIGTERM)
@@ -29,7 +34,7 @@ def stop() -> NoReturn:
 
 @contextmanager
 def deferred() -> Iterator[None]:
-    """SIGTERM waits for the end of the block, which should look at `requested` often."""
+    """Make SIGTERM wait for the end of the block, which should look at `requested` often."""
     global _deferring
     _deferring = True
     try:

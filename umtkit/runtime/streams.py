@@ -21,7 +21,7 @@ from umtkit.runtime.progress import progress
 from umtkit.runtime.staging import is_stream
 from umtkit.threads import Item, Result, thread_count
 
-# Giving a stream of lines to a function that works best on many at once.
+# Chunks, for a function that works best on many lines at once.
 
 LINES_AT_ONCE = 2000
 
@@ -31,6 +31,7 @@ def in_chunks(
     lines: Iterable[Item],
     size: int = LINES_AT_ONCE,
 ) -> Iterator[Result]:
+    """Apply a function to `size` lines at a time, and yield its results one by one."""
     stream = iter(lines)
     while chunk := list(islice(stream, size)):
         yield from function(chunk)
@@ -39,7 +40,10 @@ def in_chunks(
 def as_they_come(
     function: Callable[[list[Item]], Iterable[Result]], lines: Iterable[Item]
 ) -> Iterator[Result]:
-    """A chunk is what has arrived: one line at a prompt, and many from a fast pipe."""
+    """Apply a function to whatever lines have arrived, without waiting for a full chunk.
+
+    That is one line at a prompt, and many from a fast pipe.
+    """
     arrived: Queue[Item | Exception] = Queue(LINES_AT_ONCE)
 
     def read() -> None:
@@ -68,7 +72,10 @@ def answered(
     source: Path,
     repeatable: bool = False,
 ) -> Iterator[Result]:
-    """For the lines of `source`. If `repeatable`, the chunks do not depend on when lines arrive."""
+    """Apply a function to the lines of `source`, in chunks that suit a file or a stream.
+
+    If `repeatable`, the chunks do not depend on when lines arrive.
+    """
     if not is_stream(source):
         results = in_chunks(function, lines)
     else:
@@ -77,7 +84,7 @@ def answered(
     return results if is_stream(source) and sys.stderr.isatty() else progress(results, "lines")
 
 
-# Maps and counts over a stream of lines on all cores, for work that holds Python's GIL.
+# Maps and counts on all cores, for work that holds Python's GIL.
 
 LINES_ALONE = 20_000  # a shorter text is done before the workers could start
 LINES_TO_A_WORKER = 2000
@@ -86,7 +93,10 @@ _function: Callable[[list[str]], Any]  # in a worker
 
 
 def map_lines(function: Callable[[str], Result], lines: Iterable[str]) -> Iterator[Result]:
-    """In order, and reading only a little ahead. `function` is pickled once for each worker."""
+    """Apply a function to each line on all cores, and yield the results in order.
+
+    It reads only a little ahead. `function` is pickled once for each worker.
+    """
     stream = iter(lines)
     yield from map(function, _first_lines(stream))
     for results in _in_workers(partial(_each, function), stream):
@@ -94,7 +104,7 @@ def map_lines(function: Callable[[str], Result], lines: Iterable[str]) -> Iterat
 
 
 def count_lines(items_of: Callable[[str], Iterable[str]], lines: Iterable[str]) -> Counter[str]:
-    """How often each item occurs, in the order of first appearance."""
+    """Count the items of all lines on all cores, in the order of their first appearance."""
     stream = iter(lines)
     counts = _count(items_of, _first_lines(stream))
     for more in _in_workers(partial(_count, items_of), stream):
@@ -141,7 +151,10 @@ def _start_worker(function: Callable[[list[str]], Any]) -> None:
 
 
 def _end_with_parent() -> None:
-    """A pool's workers would wait for ever if their parent were killed."""
+    """End this worker when its parent ends.
+
+    A pool's workers would wait for ever if their parent were killed.
+    """
     if parent := parent_process():
         parent.join()
         os._exit(1)

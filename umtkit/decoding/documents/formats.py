@@ -28,7 +28,7 @@ def _with_numbers(line: str) -> tuple[str, dict[str, str]]:
 
 
 def for_documents(translate: Translate) -> Translate:
-    """Make a model's translator one of segments. It gets each once, however often it comes."""
+    """Adapt a translator of lines to a document's segments, so that repeats are translated once."""
 
     def with_tags(line: str, tags: dict[str, str]) -> str:
         return _NUMBER.sub(lambda found: tags.get(found[0], found[0]), line) if tags else line

@@ -1,7 +1,8 @@
-"""How likely a word is to stand in a human's translation of its line.
+"""Estimating how likely a word is to stand in a human's translation of its line.
 
-It is a logistic regression on what the model itself knows (Blatz et al. 2004). The weights are
-the same for all languages; `benchmarks/doubts.py` fits them.
+Each output token is first linked to the source token that it comes from. The confidence is then a
+logistic regression on what the model itself knows (Blatz et al. 2004). The weights are the same for
+all languages; `benchmarks/doubts.py` fits them.
 """
 
 import math
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from umtkit.decoding.neural import NeuralTranslator
 
 
-# For each token of a translation: the source token that it comes from, and how likely it is.
+# Linking each token of a translation to its source token, with a probability.
 
 LEAST_PROB = 1e-3
 _DISTANCE_COST = 2.0  # of a link across a whole sentence, in log-probability
@@ -30,18 +31,21 @@ _STRETCH = 100  # tokens that are compared with each other, at most
 
 
 class Links(NamedTuple):
-    """Each array has an entry for each output token."""
+    """The word alignment of a translation, as arrays with an entry for each output token."""
 
     sources: np.ndarray  # a place in the source, or -1
-    forward: np.ndarray  # the probability of the token, given that one
-    backward: np.ndarray  # and the reverse
+    forward: np.ndarray  # the probability of the output token, given its source token
+    backward: np.ndarray  # that of the source token, given the output token
 
 
 Linker = Callable[[Sentence, Sentence], Links]
 
 
 def linker(system: System, src: int) -> Linker:
-    """By the system's lexicons or, if it has none, by its network's attention."""
+    """Give a function that aligns a translation with its source in language number `src`.
+
+    It goes by the system's lexicons or, if it has none, by its network's attention.
+    """
     sides = src, 1 - src
     if lexicons := system.lexicons:
         ways = [probabilities(lexicons[side]).items() for side in sides]
@@ -52,7 +56,10 @@ def linker(system: System, src: int) -> Linker:
 
 
 def _in_stretches(link: Linker, limit: int, source: Sentence, output: Sentence) -> Links:
-    """A very long sentence is taken to keep its order."""
+    """Link a sentence with its translation in stretches of about `limit` tokens.
+
+    A very long sentence is taken to keep its order.
+    """
     count = min(len(source), len(output), -(-max(len(source), len(output)) // limit))
     found = []
     for own, other in zip(
@@ -90,13 +97,13 @@ def _by_attention(
     return Links(best, networks[0].token_probs(source, output), backward)
 
 
-# How likely a word is to stand in a human's translation of its line.
+# The features of a word, and the regression on them.
 
 _UNJUDGED = 0.2  # stands in for the confirmed share of a model with no verdict
 
 
 class Facts(NamedTuple):
-    """Of one output token."""
+    """What the model knows about one output token, from which features are made."""
 
     token: str
     source: str  # empty if it has none
@@ -111,11 +118,12 @@ class Facts(NamedTuple):
 
     @property
     def support(self) -> float:
+        """The strength of the token's link: the geometric mean of its two probabilities."""
         return math.sqrt(self.forward * self.backward)
 
 
 class Context(NamedTuple):
-    """Of the model, and of the line."""
+    """What all the words of a line share: facts about the model, and the line's length."""
 
     confirmed: float
     kinship: float  # the share of words that are cognates
@@ -123,6 +131,8 @@ class Context(NamedTuple):
 
 
 class Features(NamedTuple):
+    """The regression's inputs for one word, or the weights of those inputs."""
+
     bias: float = 0.0
     confirmed: float = 0.0
     kinship: float = 0.0
@@ -131,7 +141,7 @@ class Features(NamedTuple):
     rank: float = 0.0
     parts: float = 0.0
     letters: float = 0.0
-    # of a translated word
+    # Only for a translated word:
     support: float = 0.0
     high_support: float = 0.0
     common_support: float = 0.0
@@ -142,7 +152,7 @@ class Features(NamedTuple):
     rare_support: float = 0.0
     fit_before: float = 0.0
     fit_after: float = 0.0
-    # of a copied one
+    # Only for a copied word:
     copied: float = 0.0
     protected: float = 0.0
     copy_support: float = 0.0
@@ -196,7 +206,7 @@ PRETRAINED_WEIGHTS = Features(
 
 
 def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Features:
-    """For a word, which is as sure as its weakest part."""
+    """Give a word's features from the facts of its tokens. It is as sure as its weakest part."""
     weakest = min(parts, key=lambda part: part.support)
     letters = "".join(unmarked(part.token) for part in parts)
     shared = Features(
@@ -230,9 +240,13 @@ def features_of(parts: Sequence[Facts], is_copied: bool, context: Context) -> Fe
 
 
 def weights_for(kind: str) -> Features:
-    """Give those for a kind of model. An encoder's probabilities are not a lexicon's."""
+    """Give the regression's weights for a kind of model.
+
+    An encoder's probabilities are not a lexicon's, so it has weights of its own.
+    """
     return PRETRAINED_WEIGHTS if kind == "pretrained" else WEIGHTS
 
 
 def confidence_of(features: Features, weights: Features = WEIGHTS) -> float:
+    """Give the probability that a word with these features is right."""
     return 1 / (1 + math.exp(-np.dot(weights, features)))

@@ -29,7 +29,7 @@ from umtkit.text.scripts import UNSPACED
 from umtkit.text.segmenters import unmarked
 from umtkit.text.spans import Kept, signature
 
-# Where a model's tokens stand in a raw line, and which of them make one word there.
+# Finding a model's tokens in a raw line, and grouping them into its words.
 
 _LETTER = rf"[[\w\p{{Mark}}]--[{UNSPACED}]]"
 SPELLED_WORD = rf"{_LETTER}+(?:['’]{_LETTER}+)*"
@@ -37,19 +37,23 @@ _spelled_words = regex.compile(SPELLED_WORD, regex.V1).finditer
 
 
 class Span(NamedTuple):
+    """A word's place in a raw line, in characters, and the numbers of the tokens that make it."""
+
     start: int
     end: int
     tokens: list[int]
 
 
 def _folded(text: str) -> str:
-    """Letter for letter, so that places stay the same."""
+    """Lower-case a text letter for letter, so that places stay the same."""
     return "".join(letter.lower()[0] for letter in text)
 
 
 def words_in(line: str, tokens: Sequence[str]) -> list[Span]:
-    """The line's words, without punctuation. Quotes, numbers and compounds are written in
-    another way than their tokens, so the two are aligned by edit distance.
+    """Find a raw line's words, without punctuation, and the tokens that make each.
+
+    Quotes, numbers and compounds are written in another way than their tokens, so the two are
+    aligned by edit distance.
     """
     parts = list(map(unmarked, tokens))
     owners = np.repeat(np.arange(len(parts)), [len(part) + 1 for part in parts])
@@ -72,7 +76,7 @@ def words_in(line: str, tokens: Sequence[str]) -> list[Span]:
     return [span for span in spans if any(map(str.isalnum, line[span.start : span.end]))]
 
 
-# Translating lines with their alternatives, and with a confidence for each word.
+# Alternatives and confidences for whole lines.
 
 LONGEST_LINE = 100_000  # characters
 _USUAL_FIT = 1.5  # stands in for the gains of a language model, if there is none
@@ -80,6 +84,8 @@ _RIVALS = 8  # alternatives that a word's confidence rests on
 
 
 class Word(NamedTuple):
+    """A word of a translation, with the source words that it comes from and its confidence."""
+
     word: str
     start: int  # in the translation, in characters
     end: int
@@ -90,17 +96,20 @@ class Word(NamedTuple):
 
 
 class Doubted(NamedTuple):
+    """A line's translation, with a confidence for each word and with its alternatives."""
+
     translation: str
     words: list[Word]
     n_best: list[tuple[str, float]]  # the translation is the first
 
     @property
     def confidence(self) -> float:
-        """The share of its letters that is expected to be in right words."""
+        """The share of the translation's letters that is expected to be in right words."""
         sizes = [len(word.word) for word in self.words]
         return fmean([word.confidence for word in self.words], sizes) if sizes else 1.0
 
     def record(self) -> dict[str, Any]:
+        """Give the translation and its doubts as plain data for JSON, with rounded numbers."""
         shown = ("word", "start", "end", "source", "copied")
         return {
             "translation": self.translation,
@@ -114,7 +123,7 @@ class Doubted(NamedTuple):
         }
 
     def lines(self, number: int, as_json: bool) -> Iterator[str]:
-        """One line of JSON, or else Moses' n-best list."""
+        """Give the output for input line `number`: one line of JSON, or Moses' n-best list."""
         if as_json:
             yield json.dumps(self.record(), ensure_ascii=False)
             return
@@ -140,7 +149,10 @@ class _Replay:
         self._found, self._count, self._ranks = {}, count, None
 
     def choose(self, ranks: Sequence[int] = ()) -> None:
-        """For the next call, which has a line's sentences. Any later one is for parts of them."""
+        """Set the rank of the candidate that the next `translate` gives for each sentence.
+
+        That call has a line's sentences. Any later one is for parts of them.
+        """
         self._ranks, self.asked = ranks, []
 
     def candidates(self, sentence: Sentence) -> NBest:
@@ -148,7 +160,7 @@ class _Replay:
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         if new := [sentence for sentence in sentences if _key(sentence) not in self._found]:
-            # The search for many is another than that for one, whose result stays the first.
+            # A search for many may find another best than a search for one. The latter stays first.
             searches = (self._translator.n_best(new, count) for count in (1, self._count))
             for sentence, (best,), more in zip(new, *searches, strict=True):
                 worse = (own for own in more if own.score <= best.score + 1e-4)
@@ -167,7 +179,10 @@ class _Replay:
 
 
 class Doubter:
-    """One direction of a model. It is not for several threads at once."""
+    """A translator of lines that also gives alternatives and a confidence for each word.
+
+    It serves one direction of a model, and is not for several threads at once.
+    """
 
     def __init__(
         self,
@@ -189,7 +204,7 @@ class Doubter:
         self._ranks = [{w: n for n, w in enumerate(system.words(side))} for side in (src, 1 - src)]
 
     def __call__(self, lines: list[str], n_best: int = 1) -> list[Doubted]:
-        """With up to `n_best` different translations of each line."""
+        """Translate each line with its doubts, and with up to `n_best` different translations."""
         if max(map(len, lines), default=0) > LONGEST_LINE:
             cause = f"a line of over {LONGEST_LINE:,} characters cannot have its doubts shown"
             raise InputError(f"{cause}; give a paragraph a line")
@@ -214,7 +229,7 @@ class Doubter:
         return Doubted(translation, list(words), list(n_best.items()))
 
     def _facts(self, source: Sentence, candidates: NBest) -> Iterator[tuple[int, Facts]]:
-        """For each token of the best candidate, with the place of its source."""
+        """Give, for each token of the best candidate, the place of its source and its facts."""
         output, rivals = candidates[0].tokens, candidates[:_RIVALS]
         shares = np.exp([own.score - rivals[0].score for own in rivals])
         held = [set(own.tokens) for own in rivals]
