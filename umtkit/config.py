@@ -25,7 +25,10 @@ _KINDS: dict[Any, tuple[type, str]] = {
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """Each field is a `setting`, a `choice` or a `group`, and is checked when the whole is made."""
+    """The base of every group of settings, which checks its values when it is made.
+
+    Each field is a `setting`, a `choice` or a `group`.
+    """
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -37,18 +40,18 @@ Some = TypeVar("Some", bound=Settings)
 
 
 def setting(default: Any, meaning: str, low: float = 0, high: float = math.inf) -> Any:
-    """A field for a switch, a number within a range, or a tuple of such numbers."""
+    """Declare a field for a switch, a number within a range, or a tuple of such numbers."""
     return dataclasses.field(default=default, metadata={"meaning": meaning, "range": (low, high)})
 
 
 def choice(meaning: str, *names: str) -> Any:
-    """A field for one of a few names; the first is the default."""
+    """Declare a field for one of a few names, of which the first is the default."""
     meaning = f"{meaning}: {', '.join(names)}"
     return dataclasses.field(default=names[0], metadata={"meaning": meaning, "names": names})
 
 
 def group(defaults: Settings) -> Any:
-    """A field for a component's own settings."""
+    """Declare a field that nests a component's own settings."""
     return dataclasses.field(default=defaults)
 
 
@@ -61,7 +64,7 @@ class Listed(NamedTuple):
 
 
 def listed(settings: Settings, prefix: str = "") -> Iterator[Listed]:
-    """All the settings of a tree: its own first, and then each group's."""
+    """Give every setting of a tree under its dotted key: its own first, and then each group's."""
 
     def written(value: Any) -> str:
         if isinstance(value, tuple):
@@ -78,7 +81,7 @@ def listed(settings: Settings, prefix: str = "") -> Iterator[Listed]:
 
 
 def updated(settings: Some, values: Mapping[str, Any], prefix: str = "") -> Some:
-    """A copy of `settings` with nested `values` in place, each checked."""
+    """Give a copy of `settings` with nested `values` in place, each checked."""
     fields = {field.name: field for field in dataclasses.fields(settings)}
     changes = {}
     for key, value in values.items():
@@ -129,6 +132,7 @@ def _within(name: str, value: Any, low: float, high: float) -> Any:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Parse a TOML file, and raise `InputError` if it is malformed."""
     try:
         return tomllib.loads("\n".join(read_lines(path)))
     except (ValueError, RecursionError) as error:
@@ -156,7 +160,10 @@ def preset_values(preset: str) -> dict[str, Any]:
 
 
 def known(values: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
-    """Give those of some nested values that `settings` has. A stored model may have others."""
+    """Give those of some nested values that `settings` has a field for.
+
+    A stored model may have others.
+    """
     return {
         key: known(value, own) if isinstance(own := getattr(settings, key), Settings) else value
         for key, value in values.items()

@@ -1,4 +1,4 @@
-"""Errors that users can act on. The command prints each as one line."""
+"""Errors that users can act on, each of which the command prints as one line."""
 
 import errno
 import re
@@ -6,15 +6,23 @@ from os import PathLike
 
 
 class UmtError(Exception):
+    """The base of the errors that the command reports in one line, with an exit status."""
+
     exit_status = 1
 
     def __str__(self) -> str:
-        """A message may quote a file, where a word can be as long as a line."""
+        """Give the message, with any very long word cut short.
+
+        A message may quote a file, where a word can be as long as a line.
+        """
         return re.sub(r"(\S{500})\S+", r"\1...", super().__str__())
 
 
 class InputError(UmtError):
-    """A file or value that cannot be used. The message gives the cause, then the remedy."""
+    """A file or value that cannot be used.
+
+    The message gives the cause, then the remedy.
+    """
 
     def __init__(
         self, message: str, path: str | PathLike[str] | None = None, line: int | None = None
@@ -32,7 +40,7 @@ class SettingError(UmtError):
 
 
 class MethodFailed(UmtError):
-    """The input is well formed, but the method found nothing useful in it."""
+    """A method's failure to find anything useful in input that is well formed."""
 
     exit_status = 3
 
@@ -43,7 +51,10 @@ _NO_MEMORY = re.compile(
 
 
 def is_out_of_memory(error: BaseException | None) -> bool:
-    """The error, or one that caused it. PyTorch and the system each say so in their own way."""
+    """Say whether an error, or one that caused it, comes from running out of memory.
+
+    PyTorch and the system each say so in their own way.
+    """
     if error is None:
         return False
     return (

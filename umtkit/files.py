@@ -1,4 +1,4 @@
-"""Reading and writing lines of text, and refusing files that are plainly no text."""
+"""Reading and writing text, tokens, JSON and bytes, and refusing files that are plainly no text."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from umtkit.errors import InputError
 from umtkit.runtime.staging import STANDARD_STREAM, is_stream, staged_file
 from umtkit.threads import Item
 
-# Files that are plainly no text, known by their first bytes.
+# Recognising binary files by their first bytes.
 
 _EXPORT = "save its text as DOCX or as plain UTF-8 text"
 _TABLE = "save it as CSV in UTF-8"
@@ -51,13 +51,14 @@ _ZIPPED = {
 
 
 def refuse_binary(start: bytes, path: str | PathLike[str]) -> None:
+    """Refuse a file whose first bytes show a known binary format, and say what to do instead."""
     for signature, known in _KINDS.items():
         if re.match(signature, start, re.DOTALL):
             zipped = _ZIPPED.get(PurePath(path).suffix.lower()) if start[:2] == b"PK" else None
             raise InputError("is {}, not text; {}".format(*zipped or known), path)
 
 
-# Reading and writing lines of text.
+# Reading and writing.
 
 NOTE = "￭"  # starts a token that only undoing reads; see text/notes.py
 LONGEST_LINE = 10_000_000  # characters: several novels
@@ -69,7 +70,10 @@ _encodings: dict[Path, str] = {}
 
 
 class _Content(RawIOBase):
-    """Each library that decompresses has errors of its own, with no base class but Exception."""
+    """A stream that turns any failure to read or decompress into an OSError.
+
+    Each library that decompresses has errors of its own, with no base class but Exception.
+    """
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
@@ -86,7 +90,7 @@ class _Content(RawIOBase):
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
-    """The bytes of a file, plain or compressed."""
+    """Open a file, plain or compressed, or standard input, to read its bytes."""
     try:
         if path == STANDARD_STREAM:
             # Python aborts if it exits while a thread waits for input within the buffer's lock.
@@ -108,7 +112,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def encoded(encodings: Mapping[Path, str]) -> Iterator[None]:
-    """Within the block, every reader takes these files to be in these encodings, not in UTF-8."""
+    """Make every reader take these files to be in these encodings, not UTF-8, within the block."""
     before = _encodings.copy()
     _encodings.update({path.absolute(): name for path, name in encodings.items()})
     try:
@@ -119,7 +123,8 @@ def encoded(encodings: Mapping[Path, str]) -> Iterator[None]:
 
 
 def encoding_given(path: Path) -> str | None:
-    places = (path.absolute(), *path.absolute().parents)  # a folder's holds for all its files
+    """Give the encoding that `encoded` has set for a file or a folder above it, if any."""
+    places = (path.absolute(), *path.absolute().parents)  # a folder's encoding covers its files
     return next(filter(None, map(_encodings.get, places)), None)
 
 
@@ -159,7 +164,10 @@ def read_lines(path: Path, *, allow_empty: bool = False) -> Iterator[str]:
 def mended_lines(
     stream: IO[bytes], path: Path, mend: Callable[[str], str], *, allow_empty: bool = False
 ) -> Iterator[str]:
-    """`mend` gets each line that holds bad bytes, as surrogates. Any that it leaves are refused."""
+    """Decode a stream into lines, letting `mend` repair those that hold bad bytes.
+
+    `mend` gets the bad bytes as surrogates. Any that it leaves are refused.
+    """
     encoding = encoding_given(path) or "UTF-8"
     # A bad byte is let through as a surrogate, so that its line can be named.
     text = TextIOWrapper(stream, encoding, "surrogateescape", newline="\n")
@@ -196,7 +204,10 @@ def mended_lines(
 
 
 def _first_lines(line: str, path: Path) -> list[str]:
-    """Only in a file with no LF at all does CR end a line, as Excel saves it for a Mac."""
+    """Check a file's first line, drop its byte order mark, and cut it at CRs if it has no LF.
+
+    Only in a file with no LF at all does CR end a line, as Excel saves it for a Mac.
+    """
     if "\0" in line:
         raise InputError(_HAS_NUL, path, 1)
     line = line.removeprefix("\ufeff")
@@ -204,17 +215,21 @@ def _first_lines(line: str, path: Path) -> list[str]:
 
 
 def plain_tokens(line: str) -> list[str]:
-    """A line's tokens, without the notes on how it was written."""
+    """Give a line's tokens, without the notes on how it was written."""
     parts = line.split()
     return [part for part in parts if part[0] != NOTE] if NOTE in line else parts
 
 
 def read_tokens(path: Path) -> Iterator[list[str]]:
+    """Stream the tokens of each line of a file, without their notes."""
     return map(plain_tokens, read_lines(path))
 
 
 def rereader(read: Callable[[Path], Iterable[Item]], path: Path) -> Callable[[], Iterable[Item]]:
-    """For several passes. A stream's content is kept in memory."""
+    """Make a function that reads a file afresh for each of several passes.
+
+    A stream can be read only once, so its content is kept in memory.
+    """
     if not is_stream(path):
         return lambda: read(path)
     kept = list(read(path))
@@ -222,6 +237,7 @@ def rereader(read: Callable[[Path], Iterable[Item]], path: Path) -> Callable[[],
 
 
 def read_json(path: Path) -> Any:
+    """Parse a JSON file, plain or compressed, and raise `InputError` if it is malformed."""
     try:
         return json.loads("\n".join(read_lines(path)))
     except (ValueError, RecursionError) as error:
@@ -253,13 +269,16 @@ def write_lines(path: Path, lines: Iterable[str], *, promptly: bool = False) -> 
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a whole file or standard output, compressed if the name asks for it."""
     with _output_stream(path) as stream:
         stream.write(content)
 
 
 def write_tokens(path: Path, sentences: Iterable[Iterable[str]]) -> None:
+    """Write a sentence a line, with spaces between its tokens."""
     write_lines(path, map(" ".join, sentences))
 
 
 def write_json(path: Path, content: Any) -> None:
+    """Write a value as indented JSON, leaving letters outside ASCII readable."""
     write_lines(path, [json.dumps(content, indent=2, ensure_ascii=False)])

@@ -1,4 +1,4 @@
-"""What the Unicode CLDR knows of languages: their codes, their names and their plural forms."""
+"""Looking up the codes, names and plural forms of languages in the Unicode CLDR."""
 
 import gettext
 import re
@@ -10,7 +10,7 @@ from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 from babel.messages.plurals import PLURALS
 
-_COMMON = ("en", "de", "es", "fr", "pt", "ru", "zh")  # in which people title their columns
+_COMMON = ("en", "de", "es", "fr", "pt", "ru", "zh")  # languages that columns are often titled in
 _TAG = re.compile(r"[a-z]{2,3}(?:[-_@][a-z0-9]{2,8})*")
 
 
@@ -29,7 +29,7 @@ def _names(code: str) -> dict[str, str]:
 
 
 def is_known(label: str) -> bool:
-    """Say whether a label is a language's code. Users may also make up their own."""
+    """Say whether a label is a real language's code, as users may also make up their own."""
     return code_of(label) in Locale("en").languages
 
 
@@ -55,7 +55,7 @@ def named_by(title: str, labels: Sequence[str] = ()) -> str | None:
 
 
 def differ(tag: str, label: str) -> bool:
-    """Say whether a file's language is surely another than the one that a label names."""
+    """Say whether a file's language `tag` surely names another language than `label` does."""
     found = named_by(tag, [label])
     return bool(found) and found != code_of(label) and is_known(label)
 

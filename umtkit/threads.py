@@ -1,4 +1,4 @@
-"""How many cores a stage uses, and a map that runs on them."""
+"""Setting how many cores a stage uses, and sharing work out among them."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -14,11 +14,15 @@ _count = max(1, _count // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))  # torchru
 
 
 def thread_count() -> int:
+    """Give the number of cores that this process is to use."""
     return _count
 
 
 def set_thread_count(count: int) -> None:
-    """Call this before NumPy or PyTorch is imported: they read their limits then."""
+    """Limit the threads of this process, including those of OpenMP, OpenBLAS and MKL.
+
+    Call this before NumPy or PyTorch is imported: they read their limits then.
+    """
     global _count
     _count = count
     for library in ("OMP", "OPENBLAS", "MKL"):
@@ -26,7 +30,10 @@ def set_thread_count(count: int) -> None:
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map in threads. This pays where `function` releases the GIL, as compiled kernels do."""
+    """Apply a function to each item in a pool of threads, and give the results in order.
+
+    This pays where `function` releases the GIL, as compiled kernels do.
+    """
     items = list(items)
     if _count == 1 or len(items) < 2:
         return [function(item) for item in items]
@@ -38,4 +45,5 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
 
 
 def slices(length: int, size: int, start: int = 0) -> list[slice]:
+    """Cut the range from `start` to `length` into consecutive slices of at most `size`."""
     return [slice(first, min(first + size, length)) for first in range(start, length, size)]

@@ -1,1 +1,1 @@
-"""Corpora, batches and noise."""
+"""Fetching, cleaning and splitting corpora, and holding them as ids and batches for training."""

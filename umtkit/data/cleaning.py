@@ -1,4 +1,4 @@
-"""Choosing the lines of crawled text to train on, in memory that follows the sample's size."""
+"""Choosing the lines of crawled text to train on, in memory that grows only with the sample."""
 
 import hashlib
 import re
@@ -24,7 +24,10 @@ _FEWEST_AT_ONCE = 100_000
 
 
 def clean(paths: Sequence[Path], max_words: int, sample: int | None, seed: int) -> Iterator[str]:
-    """The usable lines of several files, each once and in its order, or a random `sample`."""
+    """Give the usable lines of several files, each once and in order, or a random `sample`.
+
+    A usable line has letters, at most `max_words` words, and no garbled characters.
+    """
     readers = [rereader(read_lines, path) for path in paths]
 
     def rows() -> Iterator[Row]:
@@ -36,7 +39,10 @@ def clean(paths: Sequence[Path], max_words: int, sample: int | None, seed: int) 
 def clean_side(
     path: Path, other: Path, max_words: int, sample: int | None, seed: int
 ) -> Iterator[str]:
-    """The same for one side of a parallel corpus. With one seed, the two sides stay in step."""
+    """Clean one side of a parallel corpus, keeping a line only if its translation is usable too.
+
+    It chooses as `clean` does. With one seed, the two sides stay in step.
+    """
     first, second = rereader(read_lines, path), rereader(read_lines, other)
     return _chosen(
         lambda: rows_in_step((path, other), (first(), second())), max_words, sample, seed

@@ -1,4 +1,7 @@
-"""Raw text as people keep it: in folders, in documents, after ids, or in a field of JSON lines."""
+"""Reading raw text as people keep it: in folders, in documents, after ids, or in JSON lines.
+
+This includes translation memories (TMX, XLIFF and PO), which hold each text in several languages.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -17,7 +20,7 @@ from umtkit.runtime.authorship import visible_files
 from umtkit.runtime.staging import STANDARD_STREAM
 from umtkit.text.sgml import text_in
 
-# Files that hold each text in several languages: TMX, XLIFF and PO.
+# Translation memories: TMX, XLIFF and PO.
 
 MEMORIES = (TMX, "xliff", "po")
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -28,7 +31,7 @@ def _name(element: Element) -> str:
 
 
 def _text(segment: Element) -> str:
-    """Leave out the elements that hold the original's markup."""
+    """Give a TMX segment's text, without the elements that hold the original's markup."""
     pieces, waiting = [], [segment]
     while waiting:
         element = waiting.pop()
@@ -41,7 +44,10 @@ def _text(segment: Element) -> str:
 
 
 def _tmx_units(path: Path, labels: Sequence[str]) -> Iterator[dict[str, str]]:
-    """Stream the units, as a memory may have millions."""
+    """Give each unit of a TMX file as its texts by language code.
+
+    The units are streamed, as a memory may have millions.
+    """
     code = cache(partial(named_by, labels=labels))
     with opened(path) as stream:
         parser, body = XMLParser(encoding=encoding_given(path)), Element("body")
@@ -79,14 +85,14 @@ def units_in(path: Path, kind: str, labels: Sequence[str]) -> Iterator[tuple[str
         raise InputError(f"{cause}; check the file and the languages' labels", path)
 
 
-# Raw text as people keep it: in folders, in documents, after ids, or in a field of JSON lines.
+# Folders, documents, plain text and JSON lines.
 
 _LINES_TO_JUDGE_BY = 5
 _JSON_REMEDY = "give JSON lines, and name the field that has the text with --field"
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
-    """A folder stands for its files at any depth, less hidden ones."""
+    """List the files that some paths name, a folder giving its visible files at any depth."""
     files = []
     for path in paths:
         found = visible_files(path) if path != STANDARD_STREAM and path.is_dir() else [path]
@@ -97,11 +103,15 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 
 
 def is_plain(kind: str) -> bool:
+    """Say whether a format is read line by line, by `read_plain`, rather than as a document."""
     return kind in (TEXT, JSON)
 
 
 def read_document(path: Path, kind: str, language: str | None = None) -> Iterator[str]:
-    """Give a document's text with no markup. Of one in several languages, give `language`."""
+    """Give a document's text with no markup.
+
+    Of a document in several languages, only the text in `language` is given.
+    """
     if kind in MEMORIES and (language or kind not in TRANSLATED):
         if not language:
             raise InputError("has several languages; name one with --lang", path)
@@ -114,12 +124,15 @@ def read_document(path: Path, kind: str, language: str | None = None) -> Iterato
 
 
 def read_plain(path: Path, field: str | None = None, allow_empty: bool = False) -> Iterator[str]:
-    """Give lines without their ids, or the `field` of JSON lines. An empty one follows a record."""
+    """Give a file's lines without their ids, or the `field` of each of its JSON lines.
+
+    An empty line follows the text of each JSON record.
+    """
     text = text_in(plain_lines(read_lines(path, allow_empty=allow_empty), path), path)
     lines = enumerate(map(str.rstrip, text), 1)
     head = list(islice(dropwhile(lambda numbered: not numbered[1], lines), _LINES_TO_JUDGE_BY))
     are_records = [_is_json(line) for _, line in head]
-    # Records below a comment or a title are records still, and that line is then refused.
+    # A comment or a title above the records does not make the file plain text: it is refused.
     if field and any(are_records):
         for number, line in chain(head, lines):
             yield from map(str.rstrip, f"{_field(line, field, path, number)}\n".split("\n"))
@@ -137,7 +150,10 @@ def _is_json(line: str) -> bool:
 
 
 def _field(line: str, field: str, path: Path, number: int) -> str:
-    """Dots lead into nested objects, as in `translation.en`."""
+    """Give the text in one field of a JSON line.
+
+    Dots lead into nested objects, as in `translation.en`.
+    """
     try:
         value = json.loads(line) if line else {field: ""}
     except (ValueError, RecursionError) as error:

@@ -1,4 +1,7 @@
-"""Fetching a file whole. A download that breaks off goes on from where it was."""
+"""Fetching a file whole, checking that it is the one asked for, and taking files out of archives.
+
+A download that breaks off goes on from where it was.
+"""
 
 import re
 import shutil
@@ -19,7 +22,7 @@ from umtkit.runtime.locks import locked
 from umtkit.runtime.progress import log
 from umtkit.runtime.staging import partial_name, staged_file
 
-# Whether what a server sent is the file. Many send an error page and call it a success.
+# Checking what a server sent, as many send an error page and call it a success.
 
 _BLOCK = 1 << 20
 _HEAD = 4096
@@ -35,6 +38,7 @@ _SIGNATURES = {".tgz": b"\x1f\x8b", ".tbz": b"BZh", ".tbz2": b"BZh", ".txz": b"\
 
 
 def check_download(url: str, sha256: str | None, copy: Path) -> None:
+    """Refuse a copy that is empty, an error page, damaged, or not of the given SHA-256."""
     found = digest_of(copy) if sha256 else ""
     if not (sha256 and found == sha256.lower()) and (sent := _stand_in(copy)):
         remedy = "check the address in a browser, as the file may have moved or need a login"
@@ -50,7 +54,7 @@ def check_download(url: str, sha256: str | None, copy: Path) -> None:
 
 
 def _stand_in(copy: Path) -> str | None:
-    """What came in place of the file, if anything did."""
+    """Describe what came in place of the file, if anything did."""
     with copy.open("rb") as stream:
         head, suffix = stream.read(_HEAD), copy.suffix.lower()
     if len(head) < _HEAD and not head.strip():
@@ -64,17 +68,20 @@ def _stand_in(copy: Path) -> str | None:
     return None
 
 
-# Fetching a file whole. A download that breaks off goes on from where it was.
+# Fetching and extracting.
 
 TIMEOUT_SECONDS = 60
 WAITS = (1, 2, 4, 8)  # seconds before each further try
-LONGEST_WAIT = 120  # that a server may ask for
+LONGEST_WAIT = 120  # seconds; a server that asks for a longer wait gets this one
 _BUSY = {408, 425, 429, 500, 502, 503, 504, *range(520, 525)}  # the last are Cloudflare's
 _FORBIDDEN = {401, 403, 407, 451}
 
 
 def download(url: str, sha256: str | None, path: Path) -> None:
-    """The file must have the length that the server states, and must decompress to its end."""
+    """Fetch a URL to `path`, resuming any earlier try, and keep the file only if it is sound.
+
+    The file must have the length that the server states, and must decompress to its end.
+    """
     if path.exists() and not path.is_file():
         raise InputError("is not a plain file; name a file to write", path)
     copy = partial_name(path) / path.name
@@ -130,7 +137,7 @@ def _remedy(error: Exception) -> str:
 
 
 def _answer(request: Request) -> HTTPResponse:
-    """A server that is busy, or hangs up with no answer, is asked again."""
+    """Send a request, and ask again if the server is busy or hangs up with no answer."""
     waits = iter(WAITS)
     while True:
         wait = next(waits, None)

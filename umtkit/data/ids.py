@@ -1,4 +1,4 @@
-"""Lines that start with an id, such as a verse's, and matching two texts by those."""
+"""Reading lines that start with an id, such as a verse's, and matching two texts by those ids."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,9 +11,9 @@ from umtkit.errors import InputError
 from umtkit.runtime.progress import NOTICE, log
 
 _LINES_TO_JUDGE_BY = 200
-_MOST_TITLES = 2  # lines above those with ids
-_USUAL = 0.9  # of the lines have an id, if a text has them
-_LONGEST_BRIDGE = 30  # verses that are translated as one
+_MOST_TITLES = 2  # lines with no id that may stand above those with ids
+_USUAL = 0.9  # the share of its lines that must have an id, for a text to count as having ids
+_LONGEST_BRIDGE = 30  # the most verses that are translated as one, as in 3:16-18
 _VERSE = r"(?:[1-4]\s?)?(?:[^\W\d]{2,20}\.?\s){0,3}\d++:\d++(?:[-–]\d++)?"
 _NAME = r"(?=[^\t]{0,50}\d)(?:[\w.:/#-]{1,50} ){0,3}[\w.:/#-]{1,50}"
 # A language's code may follow a number, as in Tatoeba's files.
@@ -25,11 +25,14 @@ _BRIDGE = re.compile(r"(.*[:.])(\d{1,3})[a-z]?[-–,](\d{1,3})[a-z]?")
 
 
 class Lines(NamedTuple):
+    """A text's lines, each parted into its id and the rest."""
+
     have_ids: bool
     rows: Iterator[tuple[str, str]]  # each line's id, which may be empty, and its text
 
     @classmethod
     def of(cls, lines: Iterable[str]) -> "Lines":
+        """Judge from the first lines whether a text has ids, and part them off if it has."""
         rest = iter(lines)
         head = list(islice(rest, _LINES_TO_JUDGE_BY))
         rows = [_parted(line) for line in head if line.strip() and line[0] != "#"]
@@ -40,11 +43,15 @@ class Lines(NamedTuple):
         return cls(True, (_parted(line) for line in chain(head, rest) if line[:1] != "#"))
 
     def texts(self) -> Iterator[str]:
+        """Give the lines without their ids, using up `rows`."""
         return (text for _, text in self.rows)
 
 
 def _parted(line: str) -> tuple[str, str]:
-    """Of several cells after an id, the longest is the text."""
+    """Part a line into its id, which may be empty, and its text.
+
+    Of several cells after an id, the longest is the text.
+    """
     if not (found := _ID.match(line)):
         return "", line
     text = max(line[found.end() :].split("\t"), key=len).strip()
@@ -97,7 +104,10 @@ def matched(paths: Sequence[Path], texts: Sequence[Iterable[str]]) -> Iterator[t
 
 
 def _shared(passages: Sequence[list[tuple[tuple[str, ...], str]]]) -> Iterator[tuple[str, ...]]:
-    """Where one side has several verses as one, the other's are joined too."""
+    """Give the pairs of texts for the verses that both sides have.
+
+    Where one side has several verses as one, the other's are joined too.
+    """
     first_of: dict[str, str] = {}
     for keys in sorted((keys for keys, _ in chain(*passages) if keys[1:]), key=_order):
         first_of |= dict.fromkeys(keys, first_of.get(keys[0], keys[0]))

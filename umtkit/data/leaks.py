@@ -13,14 +13,14 @@ from umtkit.text.private import anonymized
 from umtkit.text.scripts import IDEOGRAPHIC
 from umtkit.text.sgml import read_text
 
-SHORTEST_LEAK = 25  # letters: any text may have "Thank you."
+SHORTEST_LEAK = 25  # letters; a shorter match is no leak, as any text may have "Thank you."
 # Tokens and raw text must be cut alike, so spaces and abbreviations do not count.
 _at_sentence_ends = regex.compile(r"[\p{Sentence_Terminal}\t]").split
 _ideographs = regex.compile(f"[{IDEOGRAPHIC}]").findall
 
 
 def _keys(line: str) -> list[str]:
-    """Give the letters of each of its sentences, and first those of the whole line."""
+    """Give the letters of a whole line, and then those of each of its sentences."""
     cells = (" ".join(plain_tokens(cell)) for cell in anonymized(line).split("\t"))
     sentences = list(filter(None, map(letters_alone, _at_sentence_ends("\t".join(cells)))))
     return ["".join(sentences), *sentences]
@@ -41,7 +41,10 @@ def _telling(line: str) -> set[str]:
 
 
 def leaked_lines(tests: Sequence[Path], training: Sequence[Path]) -> dict[Path, list[str]]:
-    """Find each test file's lines of which the training text has a long sentence, or all."""
+    """Find the lines of each test file that have leaked into the training text.
+
+    A line has leaked if the training text has a long sentence of it, or all of a long line.
+    """
     lines = {path: [(line, _keys(line)) for line in read_text(path)] for path in tests}
     wanted = {key for _, keys in chain(*lines.values()) for key in keys}
     text = (line for path in training for line in read_lines(path, allow_empty=True))
@@ -57,6 +60,9 @@ def leaked_lines(tests: Sequence[Path], training: Sequence[Path]) -> dict[Path, 
 
 
 def without(lines: Iterable[str], leaked: Iterable[str]) -> Iterator[str]:
-    """Empty each line that holds a leaked one. So the sides of pairs stay in step."""
+    """Empty each line that holds a leaked one.
+
+    The lines are emptied and not dropped, so that the sides of pairs stay in step.
+    """
     keys = set().union(*map(_telling, leaked)) - {""}
     return ("" if keys and not keys.isdisjoint(_keys(line)) else line for line in lines)

@@ -9,6 +9,8 @@ from umtkit.data.corpus import Sentence
 
 
 class Scored(NamedTuple):
+    """A candidate translation with its score, where higher is better."""
+
     tokens: Sentence
     score: float
 
@@ -42,7 +44,10 @@ def in_pieces(
 
 
 def best_choices(parts: Sequence[NBest], count: int) -> list[tuple[tuple[int, ...], float]]:
-    """The best ways to take one candidate of each part: their ranks, and the sum of scores."""
+    """Find the `count` best ways to take one candidate of each part.
+
+    Each way comes as the ranks of its candidates, and the sum of their scores.
+    """
     ways: list[tuple[tuple[int, ...], float]] = [((), 0.0)]
     for candidates in parts:
         longer = (
@@ -56,6 +61,7 @@ def best_choices(parts: Sequence[NBest], count: int) -> list[tuple[tuple[int, ..
 
 
 def joined_n_best(parts: Sequence[NBest], count: int) -> NBest:
+    """Combine the n-best lists of a line's pieces into the `count` best for the whole line."""
     return [
         Scored([t for own, rank in zip(parts, ranks, strict=True) for t in own[rank].tokens], score)
         for ranks, score in best_choices(parts, count)
@@ -68,7 +74,7 @@ def n_best_in_pieces(
     limit: int,
     count: int,
 ) -> list[NBest]:
-    """As `in_pieces`, with up to `count` translations of each line."""
+    """Give up to `count` translations of each line, cutting long lines as `in_pieces` does."""
     cut = [list(pieces(sentence, limit)) for sentence in sentences]
     found = iter(n_best([piece for line in cut for piece in line]))
     return [joined_n_best([next(found) for _ in line], count) for line in cut]

@@ -20,7 +20,10 @@ MAX_HELD_OUT_SHARE = 0.05
 def rows_in_step(
     paths: Sequence[Path], texts: Iterable[Iterable[Line]]
 ) -> Iterator[tuple[Line, ...]]:
-    """Files that match line for line. Blank lines past the end of the shortest do not count."""
+    """Give the lines of several texts side by side, refusing texts of different lengths.
+
+    Blank lines past the end of the shortest do not count.
+    """
     rows: Iterator[Any] = zip_longest(*texts)
     for count, row in enumerate(rows):
         if None in row:
@@ -37,11 +40,15 @@ def rows_in_step(
 
 
 def read_in_step(paths: Sequence[Path], read: Callable[[Path], Iterable[Line]]) -> list[list[Line]]:
+    """Read files that must match line for line, into a list of lines for each."""
     return list(map(list, zip(*rows_in_step(paths, map(read, paths)), strict=True)))
 
 
 def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
-    """One half of a side of a parallel corpus. With one seed, the halves share no line number."""
+    """Give a random half of one side of a parallel corpus.
+
+    With one seed, the first and the second half share no line number.
+    """
     lines = read_in_step((path, other), read_lines)[0]
     random.Random(seed).shuffle(lines)
     middle = len(lines) // 2
@@ -49,14 +56,15 @@ def half(path: Path, other: Path, second: bool, seed: int) -> list[str]:
 
 
 def letters_alone(line: str) -> str:
-    """The same for a sentence however it is cased, spaced and punctuated."""
+    """Reduce a line to a key that is the same however it is cased, spaced and punctuated."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFC", line).casefold()))
 
 
 def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int) -> list[str]:
-    """Part `number`, from 1, of a side of a parallel corpus. With one seed, the parts are disjoint.
+    """Give one of several random parts of one side of a parallel corpus.
 
-    A line that repeats an earlier one in any language is left out, or it could link two parts.
+    `number` counts from 1. With one seed, the parts are disjoint. A line that repeats an earlier
+    one in any language is left out, or it could link two parts.
     """
     sides = read_in_step((path, *others), read_lines)
     repeats = set()
@@ -72,7 +80,7 @@ def part(path: Path, others: Sequence[Path], number: int, parts: int, seed: int)
 
 
 def shard_of(read: Callable[[], Iterable[Item]], number: int, shards: int) -> Iterator[Item]:
-    """One of `shards` runs of lines, counted from 1, that follow each other."""
+    """Cut a text into `shards` runs of consecutive lines, and give run `number`, counted from 1."""
     if number > shards:
         raise SettingError(f"there is no shard {number} of {shards}; give K from 1 to {shards}")
     total = sum(1 for _ in read())
@@ -80,7 +88,7 @@ def shard_of(read: Callable[[], Iterable[Item]], number: int, shards: int) -> It
 
 
 def with_missing(lines: Iterable[Line], more: Sequence[Line]) -> Iterator[Line]:
-    """`lines`, and then those of `more` that are not among them."""
+    """Give `lines`, and then those of `more` that are not among them."""
     missing = {hash(tuple(line)) for line in more if line}
     for line in lines:
         if missing:
@@ -93,6 +101,7 @@ def with_missing(lines: Iterable[Line], more: Sequence[Line]) -> Iterator[Line]:
 
 
 def held_out_numbers(total: int, seed: int, path: Path) -> list[int]:
+    """Choose at random the numbers of a few lines, out of `total`, to keep from training."""
     if total < 2:
         raise InputError("has just one line; give thousands of sentences, one a line", path)
     count = max(1, min(HELD_OUT, int(MAX_HELD_OUT_SHARE * total)))
@@ -102,7 +111,10 @@ def held_out_numbers(total: int, seed: int, path: Path) -> list[int]:
 def hold_out(
     read: Callable[[], Iterable[Line]], seed: int, path: Path
 ) -> tuple[Iterator[Line], Iterator[Line]]:
-    """Lines to train on, and a few to choose models by. Empty lines are in neither."""
+    """Split a text into lines to train on and a few to choose models by.
+
+    Empty lines are in neither.
+    """
 
     def lines() -> Iterator[Line]:
         return (line for line in read() if "".join(line).strip())

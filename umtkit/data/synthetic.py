@@ -1,7 +1,8 @@
-"""Two invented languages, for the demo and for tests. They share no word, and differ in order.
+"""Generating text in two invented languages, for the demo and for tests.
 
-Both describe one random world, in which each noun has its own article, adjectives and verbs.
-That is all there is to learn from: no sentence is in both training texts.
+The languages share no word, and differ in order. Both describe one random world, in which each noun
+has its own article, adjectives and verbs. That is all there is to learn from: no sentence is in
+both training texts.
 """
 
 import random
@@ -35,6 +36,8 @@ class _Scene(NamedTuple):
 
 
 class World:
+    """A random set of concepts that go together, with a word for each in both languages."""
+
     def __init__(self, seed: int) -> None:
         self._rng = random.Random(seed)
         self._likings: dict[tuple[Concept | None, str], list[int]] = {}
@@ -46,7 +49,7 @@ class World:
             self.words.append(dict(zip(concepts, chosen, strict=True)))
 
     def _draw(self, kind: str, given: Concept | None = None) -> Concept:
-        """By Zipf's law, from the few concepts that go with `given`."""
+        """Draw a concept by Zipf's law, from the few that go with `given`."""
         if (given, kind) not in self._likings:
             everything = list(range(SIZES[kind]))
             few = self._rng.sample(everything, min(6, len(everything)))
@@ -67,7 +70,10 @@ class World:
         return _Scene(things[0], verb, things[1], where if self._rng.random() < 0.6 else None)
 
     def _sentence(self, scene: _Scene, language: int) -> str:
-        """xa has prepositions and `article adjective noun`; xb, postpositions and the reverse."""
+        """Describe a scene in one of the two languages.
+
+        xa has prepositions and `article adjective noun`; xb, postpositions and the reverse.
+        """
         order = -1 if language else 1
         concepts = [*scene.subject[::order], scene.verb, *scene.object[::order]]
         if scene.where:
@@ -75,7 +81,7 @@ class World:
         return " ".join(self.words[language][c] for c in concepts if c).capitalize() + "."
 
     def sentence_pairs(self) -> Iterator[tuple[str, str]]:
-        """Endless, and never the same twice."""
+        """Give sentences with their translations endlessly, never the same pair twice."""
         seen = set()
         while True:
             scene = self._scene()
@@ -85,6 +91,7 @@ class World:
 
 
 def write_synthetic(folder: Path, lines: int, test_lines: int, seed: int) -> None:
+    """Write two training texts that are not parallel, a parallel test set and a dictionary."""
     world = World(seed)
     pairs = world.sentence_pairs()
     test = list(islice(pairs, test_lines))

@@ -1,4 +1,8 @@
-"""What every trainer starts from: tokens in two languages, with a few sentences held out."""
+"""Reading what every trainer starts from: sentence pairs, or tokens in two languages.
+
+`Bitexts` has the pairs for supervised training, and `Texts` the monolingual corpora. Both hold a
+few sentences out.
+"""
 
 import hashlib
 from collections import Counter
@@ -21,9 +25,9 @@ from umtkit.runtime.progress import log
 
 # Sentence pairs.
 
-SIDES = ("src", "tgt")  # of two languages, in the names of files
+SIDES = ("src", "tgt")  # what the two languages are called in the names of files
 WAYS = ("src-tgt", "tgt-src")
-LONGEST_IN_A_PAIR = 100  # a pair cannot be cut into pieces, as a line of one language can
+LONGEST_IN_A_PAIR = 100  # tokens a side; unlike a single line, a pair cannot be cut into pieces
 
 
 def _usable(rows: Iterable[Sequence[str]], path: Path, warn: bool) -> Iterator[list[Sentence]]:
@@ -41,12 +45,14 @@ def _usable(rows: Iterable[Sequence[str]], path: Path, warn: bool) -> Iterator[l
 
 
 class Parallel(NamedTuple):
+    """Sentence pairs, as two sides that translate each other line for line."""
+
     src: Sequence[Sentence]
     tgt: Sequence[Sentence]
 
     @classmethod
     def read(cls, *files: tuple[Path, Path]) -> "Parallel":
-        """The pairs of each two files, less those with an empty or a very long side."""
+        """Read the pairs of each two files, less those with an empty or a very long side."""
         readers = [[rereader(read_lines, path) for path in paths] for paths in files]
 
         def side(number: int) -> Iterator[Sentence]:
@@ -58,16 +64,19 @@ class Parallel(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of pairs."""
         return len(self.src)
 
     def take(self, numbers: Sequence[int] | np.ndarray) -> "Parallel":
+        """Give the pairs that have these `numbers`, in the order given."""
         return Parallel(*(chosen(side, np.asarray(numbers, int)) for side in self))
 
     def drawn(self, count: int, rng: np.random.Generator) -> "Parallel":
-        """`count` random pairs. None comes again before all have come."""
+        """Draw `count` random pairs, of which none comes again before all have come."""
         return self.take(np.resize(rng.permutation(self.size), count))
 
     def hold_out(self, seed: int, path: Path) -> tuple["Parallel", "Parallel"]:
+        """Split the pairs into those to train on and a few to choose models by."""
         held = held_out_numbers(self.size, seed, path)
         return self.take(np.delete(np.arange(self.size), held)), self.take(held)
 
@@ -76,16 +85,20 @@ NO_PAIRS = Parallel([], [])
 
 
 def check_languages(languages: Sequence[str]) -> None:
+    """Refuse two languages that have the same label."""
     if len(set(languages)) < len(languages):
         raise SettingError(f"both languages are called '{languages[0]}'; give two different labels")
 
 
 class Bitext(NamedTuple):
+    """Sentence pairs, with the labels of their source and target languages."""
+
     languages: tuple[str, str]
     pairs: Parallel
 
     @property
     def each_way(self) -> tuple["Bitext", "Bitext"]:
+        """This bitext, and the same with source and target swapped."""
         return self, Bitext(self.languages[::-1], Parallel(self.pairs.tgt, self.pairs.src))
 
 
@@ -93,7 +106,7 @@ PairFiles = tuple[str, Path, str, Path]  # a language and its side of the pairs,
 
 
 def _read(corpora: Sequence[PairFiles]) -> list[Bitext]:
-    """Corpora of the same two languages, in the same order, become one."""
+    """Read corpora of pairs, merging those that have the same two languages in the same order."""
     files: dict[tuple[str, str], list[tuple[Path, Path]]] = {}
     for src, src_path, tgt, tgt_path in corpora:
         check_languages((src, tgt))
@@ -102,7 +115,7 @@ def _read(corpora: Sequence[PairFiles]) -> list[Bitext]:
 
 
 class Bitexts(NamedTuple):
-    """What supervised training starts from."""
+    """The real, held-out and synthetic pairs that supervised training starts from."""
 
     real: Sequence[Bitext]
     held_out: Sequence[Bitext]
@@ -116,7 +129,10 @@ class Bitexts(NamedTuple):
         synthetic: Sequence[PairFiles] = (),
         seed: int = 1,
     ) -> "Bitexts":
-        """With no `held_out`, each real corpus gives up a few pairs."""
+        """Read the pairs of all three kinds from their files of tokens.
+
+        With no `held_out`, each real corpus gives up a few pairs.
+        """
         training, held = _read(real), _read(held_out)
         for number, (languages, pairs) in enumerate([] if held else list(training)):
             path = next(files[1] for files in real if files[::2] == languages)
@@ -131,30 +147,34 @@ class Bitexts(NamedTuple):
 
     @property
     def languages(self) -> Sequence[str]:
+        """The labels of the languages that have real pairs, in order of first appearance."""
         return tuple(dict.fromkeys(label for bitext in self.real for label in bitext.languages))
 
     def digest(self) -> str:
+        """Give a fingerprint of all the pairs, to tell whether the data has changed."""
         return repr([[(b.languages, digest_of(*b.pairs)) for b in kind] for kind in self])
 
     def sentences(self, language: str) -> Iterator[Sentence]:
-        """All of one language that is trained on."""
+        """Give every sentence of one language that is trained on, real or synthetic."""
         for bitext in (*self.real, *self.synthetic):
             if language in bitext.languages:
                 yield from bitext.pairs[bitext.languages.index(language)]
 
 
-# What every trainer starts from: tokens in two languages, with a few sentences held out.
+# Monolingual texts.
 
 LONGEST_SENTENCE = 60  # a longer line is cut: linking words takes time in the cube of the length
 
 
 @dataclass(frozen=True, eq=False)
 class Texts:
+    """A training corpus and held-out sentences in each of two languages, with any known pairs."""
+
     languages: tuple[str, str]
     corpora: Sequence[Corpus]
     held_out: Sequence[list[Sentence]]
     parallel: Parallel = NO_PAIRS  # its sentences are in the corpora too
-    line_lengths: Sequence[float] = ()  # the means before long lines were cut
+    line_lengths: Sequence[float] = ()  # each text's mean line length, before long lines were cut
 
     def __post_init__(self) -> None:
         check_languages(self.languages)
@@ -168,7 +188,10 @@ class Texts:
         seed: int = 1,
         parallel: Parallel = NO_PAIRS,
     ) -> "Texts":
-        """A text with no held-out file gives up a few of its own sentences."""
+        """Read each language's file of tokens, cutting long lines into pieces.
+
+        A text with no held-out file gives up a few of its own sentences.
+        """
         corpora, held_out, line_lengths = [], [], []
         for path, held_out_path, paired in zip(paths, held_out_paths, parallel, strict=True):
             lengths: Counter[int] = Counter()
@@ -183,6 +206,7 @@ class Texts:
         return cls(languages, corpora, held_out, parallel, line_lengths)
 
     def digest(self) -> str:
+        """Give a fingerprint of all the sentences, to tell whether the data has changed."""
         digest = hashlib.sha256(
             repr((self.languages, digest_of(*self.held_out, *self.parallel))).encode()
         )
@@ -197,7 +221,10 @@ def _cut(lines: Iterable[Sentence]) -> Iterator[Sentence]:
 
 
 def read_pieces(path: Path, lengths: Counter[int] | None = None) -> Iterator[Sentence]:
-    """`lengths` counts those of the whole lines."""
+    """Stream the sentences of a file of tokens, with long lines cut and empty ones left out.
+
+    If `lengths` is given, the lengths of the whole lines are counted in it.
+    """
     for line in filter(None, read_tokens(path)):
         if lengths is not None:
             lengths[len(line)] += 1

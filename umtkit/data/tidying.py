@@ -19,13 +19,13 @@ from umtkit.files import rereader
 from umtkit.runtime.progress import NOTICE, log
 from umtkit.text.scripts import UNSPACED, starts_in_lower_case
 
-# Telling hard-wrapped paragraphs from a sentence a line, and joining them again.
+# Hard wrapping: telling it from a sentence a line, and joining the paragraphs again.
 
 NARROWEST, WIDEST = 20, 200  # columns
-FULL_SHARE = 0.1  # of the lines are cut short by the margin, in a wrapped text
-RAGGED = 0.7  # of the width. In a proportional font, a line this long may be full
-RAGGED_SHARE = 0.4
-_BEYOND, _CLIFF = 6, 5  # a margin has that many times fewer lines in the columns beyond it
+FULL_SHARE = 0.1  # in a wrapped text, the margin cuts short at least this share of the lines
+RAGGED = 0.7  # in a proportional font, a line with this share of the width may be full
+RAGGED_SHARE = 0.4  # the share of such lines that a text needs, to count as wrapped
+_BEYOND, _CLIFF = 6, 5  # _CLIFF times fewer lines end in the _BEYOND columns past a margin
 
 _END = r"[\p{Sentence_Terminal}…།។][\p{Pe}\p{Pf}\p{Pi}\"' ]*"
 _ends_sentence = regex.compile(rf"(?r){_END}$").match
@@ -60,12 +60,17 @@ def _across_pages(lines: Iterable[str]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Wrapping:
+    """The margin at which a text was hard-wrapped, with what it takes to undo that."""
+
     width: float  # a line is full if the next word would pass this column
     words: Counter[str]  # to tell a hyphen that breaks a word from one that is part of it
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> "Wrapping | None":
-        """`lines` have no spaces at their ends."""
+        """Find the margin of a text, or give None if it is not hard-wrapped.
+
+        `lines` must have no spaces at their ends.
+        """
         # A repeated line would look like a margin of its own.
         pairs = {line: following for line, following in pairwise(lines) if line}
         unended = [pair for pair in pairs.items() if pair[1] and not _ends_sentence(pair[0])]
@@ -87,7 +92,10 @@ class Wrapping:
         return cls(width, Counter(word for line in lines for word in _words(line.lower())))
 
     def paragraphs(self, lines: Iterable[str]) -> Iterator[str]:
-        """A paragraph may come in several parts, each of whole sentences."""
+        """Join wrapped lines into paragraphs again, mending the words that a hyphen broke.
+
+        A paragraph may come in several parts, each of whole sentences.
+        """
         parts: list[str] = []
         before = ""
         for line in _across_pages(lines):
@@ -108,7 +116,7 @@ class Wrapping:
         return is_full or bool(starts_in_lower_case(following.lstrip()))
 
     def _before(self, line: str, following: str) -> str:
-        """The line with what joins it to the next."""
+        """Give a line ready to join the next: with a space, less its hyphen, or as it is."""
         if broken := _broken_word(line):
             first, second = broken[1].lower(), "".join(_words(following.lower())[:1])
             is_one = self.words[first + second] > self.words[f"{first}-{second}"]
@@ -116,13 +124,13 @@ class Wrapping:
         return line if _is_unspaced(line[-1]) and _is_unspaced(following[0]) else f"{line} "
 
 
-# Mending a monolingual text as people bring it: hard-wrapped, or full of boilerplate.
+# Leaving out boilerplate, and tidying whole files.
 
-BOILERPLATE = 20  # uses. A line or a sentence that has more is kept only once
+BOILERPLATE = 20  # a line or a sentence that occurs more often than this is kept only once
 SHORTEST_SENTENCE = 20  # letters: "Thank you." and "Mr." are no boilerplate within a line
 _LINES_TO_JUDGE_BY = 50_000
 _SHORT_FILE = 500  # lines
-_LONGEST_TITLE = 5  # words, if its number is in its midst
+_LONGEST_TITLE = 5  # the most words in a title that has a number in its middle
 
 _after_sentences = regex.compile(r"(?<=[.?!] )|(?<=[\p{Sentence_Terminal}--[.?!]])", regex.V1).split
 _no_letters = regex.compile(r"[^\p{L}\p{M}]+").sub
@@ -134,7 +142,10 @@ Reader = Callable[[], Iterable[str]]
 
 
 def _key(text: str) -> str:
-    """A page's number or a date does not make a title new, but any number does so to a sentence."""
+    """Reduce a line or a sentence to the key by which its repeats are counted.
+
+    A page's number or a date does not make a title new, but any number makes a sentence new.
+    """
     is_short = len(text.split()) <= _LONGEST_TITLE
     is_sentence = _ends_a_sentence(text) or not (is_short or _has_number_at_an_edge(text))
     return (_no_letters if text.isupper() or not is_sentence else _no_letters_or_digits)("", text)
@@ -147,7 +158,7 @@ class _Repeats:
         self.count = int((counts[counts > BOILERPLATE] - 1).sum())
 
     def first_uses(self) -> Callable[[str], bool]:
-        """A filter on keys, for one pass over the text."""
+        """Make a filter, for one pass over the text, that lets boilerplate through only once."""
         seen: set[int] = set()
 
         def is_kept(key: str) -> bool:
@@ -177,7 +188,11 @@ class _Part:
         return (line for read in self._readers for line in chain(read(), [""]))
 
     def key(self, line: str) -> str:
-        """Many paragraphs end in the same few words."""
+        """Give the key by which a line's repeats are counted.
+
+        A short line that continues a wrapped sentence has none, as many paragraphs end in the same
+        few words.
+        """
         is_rest = self.wrapping and starts_in_lower_case(line.lstrip())
         return _sentence_key(line) if is_rest else _key(line)
 
@@ -185,7 +200,10 @@ class _Part:
 def _parts(
     files: Sequence[Path], field: str | None, unwrap: bool, language: str | None
 ) -> list[_Part]:
-    """A long file is judged by itself. Short ones show their margin only together."""
+    """Group files into parts whose wrapping is judged as one.
+
+    A long file is judged by itself. Short ones show their margin only together.
+    """
     read = partial(read_plain, field=field, allow_empty=len(files) > 1)
     groups: list[list[Reader]] = [[]]
     documents: list[Reader] = []
@@ -210,10 +228,10 @@ def tidy(
     field: str | None = None,
     language: str | None = None,
 ) -> Iterator[str]:
-    """The lines of files and folders, mended. One line of the log says how.
+    """Give the lines of files and folders, unwrapped and without repeats of boilerplate.
 
-    `field` has the text in any file of JSON lines. `language` is the one to take from a file
-    that has several.
+    One line of the log says what was done. `field` has the text in any file of JSON lines.
+    `language` is the one to take from a file that has several.
     """
     paths = [texts] if isinstance(texts, Path) else texts
     name = f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else paths[0]

@@ -1,1 +1,1 @@
-"""From raw text to tokens and back."""
+"""Turning raw text into a model's tokens, and tokens back into text."""

@@ -1,7 +1,8 @@
 """Learning stems, endings and prefixes from a vocabulary, by EM over word types.
 
-A word is `p(stem) p(affix)`. A stem is either shared with other words, or new and spelled by a
-model of letters. A word is left out of its own stem's count, or it would best explain itself.
+A word's probability is `p(stem) p(affix)`. A stem is either shared with other words, or new and
+spelled by a model of letters. A word is left out of its own stem's count, or it would best explain
+itself.
 """
 
 from collections import Counter
@@ -15,20 +16,22 @@ from umtkit.text.segmenter_settings import AffixSettings
 
 _ITERATIONS = 8
 _NEW_STEM = 0.5  # the prior chance that no other word has a word's stem
-_FEWEST_WORDS = 5  # that end in the same letters, for those to be tried as an affix
+_FEWEST_WORDS = 5  # an ending is tried as an affix only if this many words have it
 
 
 class Layer(NamedTuple):
-    """One affix, or none, at one end of each word."""
+    """A cut of every word into a stem and at most one affix, always at the same end."""
 
     is_prefix: bool
-    stems: dict[str, str]  # of each word
+    stems: dict[str, str]  # each word's stem
     gain: float  # in nats a word, over spelling each word whole
 
 
 def _initial_scores(words: list[str]) -> np.ndarray:
-    """By a trigram model, in the words joined by spaces: the log-probability of a word that would
-    end before each place.
+    """Score every beginning of every word as if it were a whole word, by a letter trigram model.
+
+    For each place in the words joined by spaces, the result has the log-probability of a word that
+    would end before that place.
     """
     _, letters = np.unique(list(" ".join(words) + " "), return_inverse=True)
     size, space = letters.max() + 1, letters[-1]
@@ -52,7 +55,7 @@ def _initial_scores(words: list[str]) -> np.ndarray:
 
 
 def _endings(words: list[str], settings: AffixSettings) -> tuple[list[str], float]:
-    """Each word's stem, and the gain."""
+    """Find each word's stem by EM, and give the stems with their gain in nats a word."""
     cuts = [
         (number, word[:end], word[end:])
         for number, word in enumerate(words)
@@ -95,7 +98,11 @@ def _layer(words: list[str], is_prefix: bool, settings: AffixSettings) -> Layer:
 
 
 def learn_layers(vocabulary: Sequence[str], settings: AffixSettings) -> list[Layer]:
-    """From the outside in: each is at the end where it explains most, while it explains enough."""
+    """Peel affixes off a vocabulary's words, a layer at a time, from the outside in.
+
+    Each layer is at the end of the words where it explains most. Learning stops when a layer no
+    longer explains enough.
+    """
     words = list(filter(is_spelled_word, vocabulary[: settings.max_words]))
     layers: list[Layer] = []
     while words and len(layers) < settings.layers:
@@ -108,7 +115,10 @@ def learn_layers(vocabulary: Sequence[str], settings: AffixSettings) -> list[Lay
 
 
 def stems_of(vocabulary: Sequence[str], settings: AffixSettings, letters: int) -> list[str]:
-    """Each word's stem, cut to so many `letters`, which catches the endings that were missed."""
+    """Give each word's stem, as learned from the vocabulary itself.
+
+    A stem is then cut to so many `letters`, which catches the endings that were missed.
+    """
     stems = list(vocabulary)
     for layer in learn_layers(vocabulary, settings):
         stems = [layer.stems.get(stem, stem) for stem in stems]
@@ -116,6 +126,6 @@ def stems_of(vocabulary: Sequence[str], settings: AffixSettings, letters: int) -
 
 
 def numbered(stems: Sequence[str]) -> np.ndarray:
-    """In order of first appearance."""
+    """Give each stem an id that equal stems share, in order of first appearance."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(stem, len(numbers)) for stem in stems], np.int32)

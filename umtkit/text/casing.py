@@ -20,18 +20,22 @@ from umtkit.text.spans import is_verbatim
 _FORM_AND_COUNT = re.compile(r"(?<!\S)(\S++)\s++\(([0-9]{1,18})[/\d.]*+\)")
 _DOTLESS_I = frozenset({"tr", "tur", "az", "aze", "azj", "crh", "gag"})  # I and İ are two letters
 _ELLIPSES = ("...", "…")  # as often a pause as an end
-_RESPELLED = 60  # percent of likeness, from which a new word is taken for a source word
+_RESPELLED = 60  # a new word is taken for a source word if they are this alike, in percent
 _DIGRAPH_IJ = frozenset({"nl", "nld", "dut"})
 
 
 def lower(token: str, language: str = "") -> str:
+    """Put a token in lower case, minding the dotted and dotless I of Turkish and its relatives."""
     if language in _DOTLESS_I:
         token = token.replace("I", "ı")
     return token.lower().replace("i\u0307", "i")  # Python leaves the dot of İ as a second one
 
 
 def capitalized(token: str, language: str = "") -> str:
-    """A word with capitals of its own, such as iPhone, keeps them."""
+    """Give a token the initial capital that it has at the start of a sentence.
+
+    A word with capitals of its own, such as iPhone, keeps them.
+    """
     if not token.islower():
         return token
     if token[0] == "i" and language in _DOTLESS_I:
@@ -42,7 +46,7 @@ def capitalized(token: str, language: str = "") -> str:
 
 
 def sentence_starts(tokens: Iterable[str]) -> Iterator[bool]:
-    """Whether each token is the first word of a sentence; opening punctuation does not count."""
+    """Say of each token whether it is a sentence's first word, not counting opening punctuation."""
     waiting, before = True, ""
     for token in tokens:
         is_word = token[:1].isalnum()
@@ -52,7 +56,7 @@ def sentence_starts(tokens: Iterable[str]) -> Iterator[bool]:
 
 
 def capitalize_sentences(tokens: Sequence[str], language: str = "") -> list[str]:
-    """Undo truecasing."""
+    """Undo truecasing, by giving each sentence's first word a capital."""
     return [
         capitalized(token, language) if first else token
         for token, first in zip(tokens, sentence_starts(tokens), strict=True)
@@ -64,7 +68,10 @@ def _forms_in(moses: Any, line: str) -> list[str]:
 
 
 class Truecaser:
-    """How often each word is written in each case, away from the start of a sentence."""
+    """A model of each word's usual case.
+
+    It counts how often each word is written in each case, away from the start of a sentence.
+    """
 
     def __init__(self, counts: dict[str, int], language: str = "") -> None:
         self.counts, self._language = counts, language
@@ -74,13 +81,17 @@ class Truecaser:
 
     @classmethod
     def learn(cls, lines: Iterable[str]) -> "Truecaser":
+        """Count the cased forms in lines of tokens, by Moses' rules."""
         from sacremoses import MosesTruecaser
 
         return cls(count_lines(partial(_forms_in, MosesTruecaser()), lines))
 
     @classmethod
     def read(cls, path: Path, language: str = "") -> "Truecaser":
-        """Read Moses' format. It is empty for a script without capitals."""
+        """Read a truecaser in Moses' format.
+
+        The file is empty for a script without capitals.
+        """
         counts = {}
         for number, line in enumerate(read_lines(path, allow_empty=True), 1):
             found = _FORM_AND_COUNT.findall(line)
@@ -91,6 +102,7 @@ class Truecaser:
         return cls(counts, language)
 
     def write(self, path: Path) -> None:
+        """Write the counts in Moses' format, a word a line, with its usual form first."""
         words: dict[str, Counter[str]] = defaultdict(Counter)
         for form, count in self.counts.items():
             words[form.lower()][form] = count
@@ -103,10 +115,11 @@ class Truecaser:
         write_lines(path, map(entry, words.values()))
 
     def usual(self, word: str) -> str | None:
+        """Give a word in its most frequent case, or None if it was never seen."""
         return self._usual.get(self._lower(word))
 
     def truecase(self, tokens: Sequence[str], starts: Container[int] = ()) -> list[str]:
-        """Give each sentence's first word its usual case, and those at the places `starts`."""
+        """Give the usual case to each sentence's first word, and to those at places in `starts`."""
         firsts = enumerate(zip(tokens, sentence_starts(tokens), strict=True))
         return [
             self.usual(token) or token if first or place in starts else token
@@ -121,7 +134,10 @@ class Truecaser:
         ]
 
     def _as_likest(self, token: str, source: Iterable[str]) -> str:
-        """A respelled name keeps its capital."""
+        """Capitalise a token if the source word most like it has a capital.
+
+        That way a respelled name keeps its capital.
+        """
         if not (token.isalpha() and token.islower()):
             return token
         likest = extractOne(

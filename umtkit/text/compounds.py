@@ -20,7 +20,7 @@ LONGEST_LINK = 2
 
 
 def _cuts(word: str, parts: Mapping[str, int]) -> Iterator[tuple[str, str, str]]:
-    """Each way to read `word` as a known part, some linking letters, and a rest."""
+    """Give each way to read `word` as a known part, some linking letters, and a rest."""
     if len(word) <= LONGEST_COMPOUND:
         for end in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1):
             if word[:end] in parts:
@@ -29,12 +29,17 @@ def _cuts(word: str, parts: Mapping[str, int]) -> Iterator[tuple[str, str, str]]
 
 
 def counted_in(words: list[str]) -> list[str]:
-    """What `learn` needs counted: words, and neighbours that could be a compound's parts."""
+    """Give what `CompoundSplitter.learn` needs counted in a sentence.
+
+    That is its words, and the pairs of neighbours that could be a compound's parts.
+    """
     pairs = pairwise(words)
     return words + [f"{a} {b}" for a, b in pairs if len(a) >= SHORTEST_PART <= len(b)]
 
 
 class CompoundSplitter:
+    """A segmenter that cuts compounds into words that the corpus also has on their own."""
+
     def __init__(self, parts: dict[str, int], links: list[str]) -> None:
         self._parts = parts  # words that a compound can be made of, with their counts
         self._links = links
@@ -46,7 +51,10 @@ class CompoundSplitter:
     def learn(
         cls, counts: Counter[str], counted: Counter[str], settings: CompoundSettings
     ) -> "CompoundSplitter":
-        """`counts` has the words, and `counted` their neighbours too."""
+        """Learn the parts, the linking letters and the joins from a corpus's counts.
+
+        `counts` has the words, and `counted` the pairs of neighbours too, as from `counted_in`.
+        """
         parts = {
             word: count
             for word, count in counts.most_common()
@@ -85,6 +93,7 @@ class CompoundSplitter:
 
     @classmethod
     def parse(cls, lines: list[str], path: Path) -> "CompoundSplitter":
+        """Rebuild a splitter from its file's lines, header included; `path` is named in errors."""
         splitter = cls({}, [])
         for number, line in enumerate(lines[1:], 2):
             match line.split():
@@ -101,9 +110,11 @@ class CompoundSplitter:
         return splitter
 
     def write(self, path: Path) -> None:
+        """Save the splitter as text, under the header by which its kind is recognised."""
         write_lines(path, [HEADER, *self.lines()])
 
     def lines(self) -> list[str]:
+        """Give the links, parts, whole words and joins as the lines of a file, with no header."""
         links = [f"link {link}" for link in self._links]
         parts = [f"part {word} {count}" for word, count in self._parts.items()]
         joins = [f"join {word} {' '.join(split)}" for split, word in self._joins.items()]
@@ -111,7 +122,7 @@ class CompoundSplitter:
         return [*links, *parts, *whole, *joins]
 
     def _split(self, word: str) -> tuple[str, ...]:
-        """The reading whose parts have the highest geometric mean count."""
+        """Give the reading of a word whose parts have the highest geometric mean count."""
         if word not in self._splits:
             readings: list[tuple[str, ...]] = [(word,)]
             for first, link, rest in () if word in self._whole else _cuts(word, self._parts):
@@ -126,9 +137,11 @@ class CompoundSplitter:
         return sum(math.log(self._parts.get(part, 1)) for part in split) / len(split)
 
     def apply(self, tokens: list[str]) -> list[str]:
+        """Replace each compound by its parts, dropping any linking letters."""
         return [part for token in tokens for part in self._split(token)]
 
     def undo(self, parts: list[str]) -> list[str]:
+        """Join the runs of parts that the corpus writes as one word, trying the longest first."""
         tokens, start = [], 0
         while start < len(parts):
             longest = min(LONGEST_COMPOUND // SHORTEST_PART, len(parts) - start)

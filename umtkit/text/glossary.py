@@ -14,11 +14,14 @@ _TERMS = ""  # the key under which a node of the trie has the terms that end the
 
 
 class Matcher:
-    """Letter case does not count, but an acronym (US, IT) is not taken for a word."""
+    """A trie of a glossary's terms, for finding them among tokens.
+
+    Letter case does not count, but an acronym (US, IT) is not taken for a word.
+    """
 
     def __init__(self, glossary: Glossary, tokens_of: Callable[[str], list[Token]]) -> None:
         runs = {run for term in glossary for run in UNSPACED_RUN.findall(term)}
-        self._runs: dict[str, list[str]] = {}  # by their first letters, the longest first
+        self._runs: dict[str, list[str]] = {}  # unspaced runs by first letter, the longest first
         for run in sorted(runs, key=len, reverse=True):
             self._runs.setdefault(run[0], []).append(run)
         self._has_acronyms = any(term != term.upper() for term in glossary)
@@ -31,7 +34,7 @@ class Matcher:
                 node.setdefault(_TERMS, {})[_spelling(tokens)] = translation
 
     def set_apart(self, tokens: Iterable[Token]) -> list[Token]:
-        """In a script with no spaces, a term lies within a token."""
+        """Cut tokens around the terms within them, as a script with no spaces needs."""
         return [part for token in tokens for part in self._parts(token)]
 
     def _parts(self, token: Token) -> Iterator[Token]:
@@ -51,7 +54,7 @@ class Matcher:
         yield text[done:]
 
     def find(self, tokens: Sequence[Token]) -> list[tuple[slice, str]]:
-        """From left to right, each time the longest term and its translation."""
+        """Give the span and translation of each term, left to right, preferring the longest."""
         found, start = [], 0
         while self._trie and start < len(tokens):
             longest = max(self._starting_at(tokens, start), default=None)
@@ -61,7 +64,10 @@ class Matcher:
         return found
 
     def _starting_at(self, tokens: Sequence[Token], start: int) -> Iterator[tuple[int, str]]:
-        """Give each term's end and translation. A tag may stand within a term."""
+        """Give the end and the translation of each term that begins at `start`.
+
+        A tag may stand within a term.
+        """
         node = self._trie
         for place in range(start, len(tokens)):
             if (key := _key(tokens, place, place == start)) in node:
@@ -79,7 +85,11 @@ class Matcher:
 
 
 def _key(tokens: Sequence[Token], place: int, is_first: bool) -> str:
-    """The full stop of .NET is not that which ends a sentence."""
+    """Give the key under which the trie has a token.
+
+    A token glued to a full stop has a key of its own, so that the full stop of .NET is not confused
+    with one that ends a sentence.
+    """
     follows_stop = not is_first and tokens[place].glued and tokens[place - 1].text == "."
     return ("." if follows_stop else " ") + tokens[place].text.casefold()
 

@@ -1,4 +1,4 @@
-"""What stays in its place in a line: tabs, bullets, verse numbers and footnote marks."""
+"""Finding what stays in its place in a line: tabs, bullets, verse numbers and footnote marks."""
 
 from functools import cached_property
 
@@ -7,7 +7,7 @@ import regex
 from umtkit.text.casing import Truecaser
 
 SUPERSCRIPTS = "[⁰¹²³⁴-⁹]++"
-_CAPITALISED_NOUNS = 0.2  # of the words of a text have a capital, if its language has these
+_CAPITALISED_NOUNS = 0.2  # if a larger share of words have capitals, the language capitalises nouns
 
 _NUMBER = r"\d{1,6}+(?:[.:]\d{1,3}+)*+(?:[-–]\d{1,3}+)?[a-z]?"
 _TAGGED = rf"(?:<\d+>){{1,3}}(?:{_NUMBER}|\[\w{{1,3}}\]) ?(?:</\d+>){{1,3}}"
@@ -32,7 +32,10 @@ _STAYING = regex.compile("|".join([_TABS_AND_INDENTS, _LEADING, _VERSE_NUMBER, _
 
 
 class Labels:
-    """Finds them in lines of the language whose truecaser it has."""
+    """A finder of the bullets, numbers and marks that are kept out of a line's translation.
+
+    It serves the language whose truecaser it has.
+    """
 
     def __init__(self, truecaser: Truecaser) -> None:
         self._truecaser = truecaser

@@ -8,15 +8,18 @@ from statistics import fmean
 
 from umtkit.text.scripts import UNSPACED_RUN, letters_of
 
-_LETTERS = 4  # in the longest run that is counted
-FEWEST_WORDS = 4  # of a line that can be called foreign
-ODDS = 1.5  # for each word of a foreign line, that it is from the other text
-LINE_ODDS = 100  # and for the whole line
-FOREIGN_WORDS = 0.75  # the share of its words that the other text has more often
+_LETTERS = 4  # the length of the longest character n-gram that is counted
+FEWEST_WORDS = 4  # a line with fewer words is never called foreign
+ODDS = 1.5  # the odds for the other language that a foreign line needs, per word
+LINE_ODDS = 100  # the odds that it needs as a whole
+FOREIGN_WORDS = 0.75  # the share of its words that must be more frequent in the other text
 
 
 def words_of(line: str) -> list[str]:
-    """Give a line's words, less its names. In a script with no spaces, letters stand in."""
+    """Give a line's words in lower case, less its names.
+
+    In a script with no spaces, letters stand in for words.
+    """
     tokens = line.split()
     words = [
         t.lower() for n, t in enumerate(tokens) if t[0].isalpha() and not (n and t[0].isupper())
@@ -31,7 +34,10 @@ def words_of(line: str) -> list[str]:
 
 
 def letter_runs(line: str) -> list[str]:
-    """Give the runs of letters in a line's words. A small sample has most of a language's."""
+    """Give the character n-grams of a line's words.
+
+    Even a small sample has most of a language's n-grams.
+    """
     words = "".join(c if c.isalpha() else " " for c in line.casefold()).split()
     return [
         word[start : start + size]
@@ -47,7 +53,7 @@ def counted(units_of: Callable[[str], list[str]], lines: Iterable[str]) -> Count
 
 
 class Guesser:
-    """The evidence that a line is in the `other` sample's language, and not in its `own`."""
+    """A naive Bayes test of whether a line is in the `other` sample's language, not its `own`."""
 
     def __init__(self, own: Counter[str], other: Counter[str]) -> None:
         scale = (own.total() + 1) / (other.total() + 1)

@@ -18,7 +18,7 @@ from umtkit.text.segmenter_settings import MorphSettings
 
 HEADER = "#umtkit morphs 1"
 TIE = "‿"
-_MOST_AFFIXES = 3  # that are taken off a word that the text lacked
+_MOST_AFFIXES = 3  # the most that are taken off a word that the training text lacked
 
 Cut = tuple[str, ...]
 
@@ -34,13 +34,20 @@ def _stem_of(cut: Cut) -> str:
 
 
 def _unseen_share(counts: Counter[str]) -> float:
-    """Good and Turing's estimate: the share of the words that are seen once."""
+    """Estimate how often a word of new text is unseen, by Good and Turing's method.
+
+    The estimate is the share of the running words that are seen only once.
+    """
     words = [count for word, count in counts.items() if is_spelled_word(word)]
     return words.count(1) / max(1, sum(words))
 
 
 def is_more_inflected(counts: Counter[str], other: Iterable[str], settings: MorphSettings) -> bool:
-    """Then its affixes answer to the other's small words. Two relatives' only match as wholes."""
+    """Say whether a language has so many more forms than the `other` that affixes should be cut.
+
+    If it has, its affixes answer to the other's small words. The words of two related languages
+    match only as wholes.
+    """
     own = _unseen_share(counts)
     if own < settings.unseen:
         return False
@@ -49,7 +56,10 @@ def is_more_inflected(counts: Counter[str], other: Iterable[str], settings: Morp
 
 
 def learn_cuts(counts: Counter[str], settings: MorphSettings) -> dict[str, Cut]:
-    """Each word's parts. Only a stem that several words share, and a usual affix, make a cut."""
+    """Find the stem and affixes of each word.
+
+    A word is cut only if several words share its stem, and its affix is a usual one.
+    """
     words = [word for word, _ in counts.most_common() if is_spelled_word(word)]
     cuts: dict[str, Cut] = {word: (word,) for word in words}
     for layer in learn_layers(words, settings.affixes):
@@ -74,7 +84,10 @@ def learn_cuts(counts: Counter[str], settings: MorphSettings) -> dict[str, Cut]:
 
 
 class MorphSplitter:
-    """Compounds are split first, and each of their parts may then lose its affixes."""
+    """A segmenter that cuts words into stems and affixes.
+
+    Compounds are split first, and each of their parts may then lose its affixes.
+    """
 
     def __init__(self, compounds: CompoundSplitter, cuts: dict[str, Cut]) -> None:
         self._compounds, self._cuts = compounds, cuts
@@ -86,6 +99,7 @@ class MorphSplitter:
 
     @classmethod
     def parse(cls, lines: list[str], path: Path) -> "MorphSplitter":
+        """Rebuild a splitter from its file's lines, header included; `path` is named in errors."""
         cuts, others = {}, []
         for number, line in enumerate(lines, 1):
             kind, *parts = line.split() or [""]
@@ -97,11 +111,12 @@ class MorphSplitter:
         return cls(CompoundSplitter.parse(others, path), cuts)
 
     def write(self, path: Path) -> None:
+        """Save the compound splitter and each word's cut in one text file."""
         words = (f"word {' '.join(cut)}" for cut in self._cuts.values())
         write_lines(path, [HEADER, *self._compounds.lines(), *words])
 
     def _readings(self, word: str, affixes: int) -> Iterator[Cut]:
-        """As a known stem, with up to so many known affixes."""
+        """Give each way to read a word as a known stem with up to so many known `affixes`."""
         if word in self._parts:
             yield (word,)
         for size in range(1, min(self._longest, len(word) - 2)) if affixes else ():
@@ -120,10 +135,14 @@ class MorphSplitter:
         return max(self._readings(word, _MOST_AFFIXES), key=merit, default=(word,))
 
     def apply(self, tokens: list[str]) -> list[str]:
+        """Split compounds, and then cut words into stems and affixes, even words never seen."""
         return [part for word in self._compounds.apply(tokens) for part in self._cut(word)]
 
     def undo(self, parts: list[str]) -> list[str]:
-        """An affix with no stem to join is left out, and a stem that is no word is completed."""
+        """Join affixes to their stems, and then parts into compounds.
+
+        An affix with no stem to join is left out, and a stem that is no word is completed.
+        """
         words: list[str] = []
         prefixes, is_open = "", False
         for part in parts:

@@ -1,4 +1,7 @@
-"""Moses' own tokens, through sacremoses. The papers' BLEU counts these; they cannot be undone."""
+"""Tokenising exactly as Moses does, through sacremoses.
+
+The papers' BLEU counts these tokens. They cannot be undone.
+"""
 
 import re
 import unicodedata
@@ -12,7 +15,10 @@ _UNSEEN = re.compile("[\ufeff\xad]")  # a BOM or a soft hyphen would split its w
 
 
 class Moses(MosesTokenizer):
-    """Knows the letters and marks of all scripts, and builds its sets once, not for each word."""
+    """Moses' tokeniser, extended to the letters and marks of all scripts.
+
+    It builds its sets of letters once, not for each word.
+    """
 
     def __init__(self, lang: str) -> None:
         super().__init__(lang)
@@ -23,15 +29,18 @@ class Moses(MosesTokenizer):
         self._substitutions = [(re.compile(old), new) for old, new in normalizer.substitutions]
 
     def islower(self, text: str) -> bool:
+        """Say whether every character is a lower-case letter, by Moses' list."""
         return self._lower.issuperset(text)
 
     def isanyalpha(self, text: str) -> bool:
+        """Say whether any character is a letter, by Moses' list."""
         return not self._letters.isdisjoint(text)
 
     def tokens(self, line: str) -> list[str]:
+        """Normalise a line's punctuation and tokenise it, with no XML escapes."""
         # Moses deletes a CR, which would join the words around it.
         line = unicodedata.normalize("NFC", _UNSEEN.sub("", line)).replace("\r", " ")
-        if line.isascii() or not has_ideographs(line):  # which have punctuation of their own
+        if line.isascii() or not has_ideographs(line):  # ideographs keep their own punctuation
             for pattern, replacement in self._substitutions:
                 line = pattern.sub(replacement, line)
         return self.tokenize(" ".join(line.split()), escape=False)

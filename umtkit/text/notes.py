@@ -1,7 +1,8 @@
-"""Tokens as text. A note among them says where the line was not written in the usual way.
+"""Writing tokens as text, with notes that say where the line was not written in the usual way.
 
-`￭` and `￭_` stand before a token that had no space before it, or had one. `￭=…` stands after a
-token, and gives it as it was written. Only undoing reads notes: models never see them.
+`￭` stands before a token that had no space before it, and `￭_` before one that had a space. `￭=…`
+stands after a token, and gives it as it was written. Only undoing reads notes: models never see
+them.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,9 +16,11 @@ _GLUED, SPACED, _WRITTEN = NOTE, f"{NOTE}_", f"{NOTE}="
 
 
 class Token(NamedTuple):
+    """A token, with what it takes to write it again as it stood in its line."""
+
     text: str
     glued: bool | None = None  # to the token before it; None leaves that to the usual spacing
-    written: str = ""  # if not as `text`: with invisible characters, say
+    written: str = ""  # its spelling where that is not `text`: with invisible characters, say
 
 
 def _escaped(text: str) -> str:
@@ -25,6 +28,7 @@ def _escaped(text: str) -> str:
 
 
 def noted(tokens: Sequence[Token], usually_glued: Sequence[bool]) -> list[str]:
+    """Give the tokens as strings, with a note wherever spacing or spelling is not the usual."""
     parts: list[str] = []
     for (text, glued, written), usual in zip(tokens, usually_glued, strict=True):
         if glued is not None and glued != usual and parts:
@@ -37,6 +41,7 @@ def noted(tokens: Sequence[Token], usually_glued: Sequence[bool]) -> list[str]:
 
 
 def parsed(parts: Iterable[str]) -> list[Token]:
+    """Read strings with notes among them back into tokens, undoing `noted`."""
     tokens: list[Token] = []
     glued = None
     for part in parts:

@@ -1,7 +1,8 @@
-"""NPMI merges: growing words from letters, by joining neighbours that seldom occur apart.
+"""Growing words from letters, by joining neighbours that seldom occur apart.
 
-Joining by frequency, as subword models do, would glue articles to their nouns, and no word of the
-other language would match those.
+Neighbours are scored by NPMI, their normalised pointwise mutual information. Joining by frequency,
+as subword models do, would glue articles to their nouns, and no word of the other language would
+match those.
 """
 
 from array import array
@@ -14,7 +15,7 @@ import numpy as np
 from umtkit.text.scripts import has_ideographs
 from umtkit.text.segmenter_settings import MergeSettings
 
-MOST_LETTERS = 10_000_000  # that are learned from
+MOST_LETTERS = 10_000_000  # learning reads no further than this
 _BREAK = 0
 
 
@@ -40,7 +41,7 @@ def _joined(ids: np.ndarray, units: list[str], floor: float) -> np.ndarray:
 
 
 def merged_words(runs: Iterable[list[str]], settings: MergeSettings) -> Counter[str]:
-    """The words of runs of letters, with their counts."""
+    """Find and count the words in runs of letters, by merging at a falling NPMI threshold."""
     numbers, letters = defaultdict(count(1).__next__, {"": _BREAK}), array("q")
     for run in runs:
         letters.extend(map(numbers.__getitem__, [*run, ""]))

@@ -1,4 +1,8 @@
-"""The way from one language's raw text to a model's tokens, and back."""
+"""Turning one language's raw text into a model's tokens, and back.
+
+`Preprocessing` chains tokenising, casing and segmenting. A shortcut speeds up most lines by
+tokenising each distinct word only once.
+"""
 
 import unicodedata
 from collections.abc import Iterable
@@ -17,7 +21,8 @@ from umtkit.text.segmenters import Segmenter, read_segmenter
 from umtkit.text.sentences import ends_sentence, sentence_spans
 from umtkit.text.tokenizer import Tokenizer, cut_chunk, usually_glued
 
-# Tokenising each distinct word once.
+# The shortcut: tokenising each distinct word once.
+#
 # A chunk is what stands between two spaces. Most give the same tokens wherever they stand, apart
 # from a full stop, which depends on how the next chunk starts. A line with any other chunk, such as
 # one with a quotation mark, is left to the tokeniser as a whole.
@@ -29,15 +34,18 @@ _is_word = regex.compile(r"[[\p{Latin}\p{Cyrillic}]&&[\p{Ll}\p{Lu}]--[ﬀ-ﬆ]]+
 
 
 class _Chunk(NamedTuple):
-    text: str  # its tokens and notes. Empty if it needs the whole line
-    first: str = ""  # token
+    text: str  # its tokens and notes; empty if it needs the whole line
+    first: str = ""  # its first token
     closes: bool = False  # whether it usually has no space before it
-    opens: bool = False  # or after it
+    opens: bool = False  # whether it usually has no space after it
     ends: bool = False  # whether its last token ends a sentence, or may
 
 
 class _Chunks(dict[str, _Chunk | None]):
-    """A plain word has None. A space and a token after a chunk say what follows its full stop."""
+    """A cache of how each chunk is tokenised, with None for a plain word.
+
+    In a key, a space and a token after the chunk say what follows its full stop.
+    """
 
     def __init__(self, language: str) -> None:
         self._language = language
@@ -74,7 +82,10 @@ _chunks_of = cache(_Chunks)
 
 
 def tokenized_by_chunks(line: str, language: str, by_sentence: bool) -> str | None:
-    """Tokens and notes, perhaps with a line for each sentence. None if a chunk needs more."""
+    """Tokenise a line quickly from cached chunks, or give None if it needs the full tokeniser.
+
+    The result has tokens and notes, and with `by_sentence` a line for each sentence.
+    """
     known, parts = _chunks_of(language), unicodedata.normalize("NFC", line).split()
     chunks = list(map(known.__getitem__, parts))
     parts.append("")
@@ -102,12 +113,15 @@ def tokenized_by_chunks(line: str, language: str, by_sentence: bool) -> str | No
     return " ".join(parts).replace("\n ", "\n")
 
 
-# The way from one language's raw text to a model's tokens, and back.
+# The whole chain of steps.
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """With `lowercase`, the truecaser serves only to give capitals back to the output."""
+    """One language's tokeniser, truecaser and segmenter, applied in order and undone in reverse.
+
+    With `lowercase`, the truecaser serves only to give capitals back to the output.
+    """
 
     tokenizer: Tokenizer
     lowercase: bool = False
@@ -118,6 +132,7 @@ class Preprocessing:
     def from_files(
         cls, language: str, lowercase: bool, truecaser: Path | None, segmenter: Path | None
     ) -> "Preprocessing":
+        """Set up a language's steps, reading the truecaser and the segmenter if they are given."""
         tokenizer = Tokenizer(language)
         return cls(
             tokenizer,
@@ -128,6 +143,7 @@ class Preprocessing:
 
     @classmethod
     def load(cls, folder: Path, side: str, language: str, entry: dict[str, Any]) -> "Preprocessing":
+        """Read one side's steps back from a folder, by the `entry` that `save` returned."""
         truecaser = folder / f"{side}.truecaser" if entry["truecaser"] else None
         segmenter = folder / f"{side}.subwords" if entry["subwords"] else None
         return cls.from_files(language, entry["lowercase"], truecaser, segmenter)
@@ -145,19 +161,26 @@ class Preprocessing:
         }
 
     def lower(self, token: str) -> str:
+        """Put a token in lower case by this language's rules."""
         return lower(token, self.tokenizer.code)
 
     def encode(self, words: list[str]) -> list[str]:
+        """Turn words into a model's tokens, by lower-casing and segmenting where those apply."""
         return self.segmented(list(map(self.lower, words)) if self.lowercase else words)
 
     def segmented(self, tokens: list[str]) -> list[str]:
+        """Cut tokens into parts, if there is a segmenter."""
         return self.segmenter.apply(tokens) if self.segmenter else tokens
 
     def joined(self, tokens: list[str]) -> list[str]:
+        """Put parts together into whole tokens again, if there is a segmenter."""
         return self.segmenter.undo(tokens) if self.segmenter else tokens
 
     def truecased(self, tokens: list[Token]) -> list[Token]:
-        """A word that undoing would not give back is noted as it was written."""
+        """Give each sentence's first word its usual case, if there is a truecaser.
+
+        A word that undoing would not give back is noted as it was written.
+        """
         if not self.truecaser:
             return tokens
         words = self.truecaser.truecase([token.text for token in tokens])
@@ -168,7 +191,10 @@ class Preprocessing:
         ]
 
     def sentences(self, paragraph: str) -> list[list[Token]]:
-        """Whole tokens, as they are written. An empty line is one sentence."""
+        """Cut a paragraph into sentences of whole tokens, cased as they are written.
+
+        An empty line is one sentence.
+        """
         tokens = self.tokenizer.cut(paragraph)
         return [tokens[span] for span in sentence_spans([token.text for token in tokens])]
 
@@ -176,7 +202,10 @@ class Preprocessing:
         return between_notes(self.encode, " ".join(self.tokenizer.noted(self.truecased(tokens))))
 
     def _by_chunks(self, line: str, by_sentence: bool) -> str | None:
-        """The same result, several times as fast, for most lines."""
+        """Preprocess a line by the shortcut, or give None where that does not apply.
+
+        It applies to most lines, and gives the same result several times as fast.
+        """
         found = (
             None if self.truecaser else tokenized_by_chunks(line, self.tokenizer.code, by_sentence)
         )
@@ -185,27 +214,32 @@ class Preprocessing:
         return found
 
     def token_line(self, line: str) -> str:
+        """Turn a raw line into a line of the model's tokens, with their notes."""
         return self._by_chunks(line, False) or self._line(self.tokenizer.cut(line))
 
     def sentence_lines(self, paragraph: str) -> str:
-        """Tokens, with a line for each sentence."""
+        """Turn a raw paragraph into the model's tokens, with a line for each sentence."""
         return self._by_chunks(paragraph, True) or "\n".join(
             map(self._line, self.sentences(paragraph))
         )
 
     def recased_line(self, line: str) -> str:
-        """For a line that is tokens already."""
+        """Apply the casing and the segmenting to a line that is tokens already."""
         return (
             self._line(parsed(line.split())) if self.truecaser else between_notes(self.encode, line)
         )
 
     def raw_line(self, line: str) -> str:
+        """Turn a line of the model's tokens back into ordinary text."""
         tokens = parsed(between_notes(self.joined, line).split())
         words = zip(tokens, self.cased([token.text for token in tokens]), strict=True)
         return self.tokenizer.text_of([token._replace(text=word) for token, word in words])
 
     def cased(self, words: list[str], source: Iterable[str] = ()) -> list[str]:
-        """Give capitals back. An unknown word takes the case that it has in `source`."""
+        """Give words their capitals back, including those that start a sentence.
+
+        An unknown word takes the case that it has in `source`.
+        """
         words, language = self.recased(words, source), self.tokenizer.code
         return capitalize_sentences(words, language) if self.lowercase or self.truecaser else words
 

@@ -8,7 +8,7 @@ import regex
 from umtkit.text.spans import IN_A_WORD, URL
 
 _MAIL = rf"[{IN_A_WORD}.+\-]{{1,64}}@[{IN_A_WORD}\-]{{1,64}}(?:\.[{IN_A_WORD}\-]+)+"
-# Seven digits or more may be a telephone's or an account's, however they are grouped.
+# Seven digits or more may be a telephone or account number, however they are grouped.
 _LONG_NUMBER = r"\d(?:(?:[.,/\s\p{Dash}]|\)[\s\-]?|\s?\(|\s[\p{Dash}/]\s)?\d){6,}"
 _STAND_INS = {"url": "https://example.org", "mail": "name@example.org", "handle": "@name"}
 _PRIVATE = regex.compile(

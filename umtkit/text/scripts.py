@@ -1,4 +1,7 @@
-"""What Unicode says about scripts. No rule here is for one language."""
+"""Telling scripts and their habits apart, by what Unicode says of them.
+
+No rule here is for one language.
+"""
 
 import unicodedata
 from collections.abc import Iterable
@@ -11,8 +14,8 @@ _TIBETAN, _TSHEG = r"\u0f40-\u0fbc", r"\u0f0b\u0f0c"  # a tsheg ends a syllable,
 # Thai, Lao, Khmer and Myanmar are those whose line breaks need a dictionary.
 UNSPACED = rf"{IDEOGRAPHIC}\p{{Line_Break=Complex_Context}}{_TIBETAN}{_TSHEG}"
 UNSPACED_RUN = regex.compile(rf"(?!\p{{Mark}})[{UNSPACED}][{UNSPACED}\p{{Mark}}\u200c\u200d]*")
-_SHORTEST_MEAN_RUN = 4.5  # letters. Text that is already cut into words has shorter runs
-_LEAST_SHARE = 0.05  # of the characters. Less is foreign names and quotations
+_SHORTEST_MEAN_RUN = 4.5  # in letters; text that is already cut into words has shorter runs
+_LEAST_SHARE = 0.05  # a smaller share of unspaced characters is just foreign names and quotations
 
 has_ideographs = regex.compile(f"[{IDEOGRAPHIC}]").search
 is_spelled_word = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{IDEOGRAPHIC}]]{{1,40}}", regex.V1).fullmatch
@@ -24,7 +27,7 @@ starts_in_lower_case = regex.compile(
 
 
 def lacks_spaces(texts: Iterable[str]) -> bool:
-    """Whether the text has words with no spaces between them, whatever else stands among them."""
+    """Say whether a text has words with no spaces between them, whatever else stands among them."""
     characters = unspaced = letters = runs = 0
     for text in texts:
         characters += len(text)
@@ -34,10 +37,10 @@ def lacks_spaces(texts: Iterable[str]) -> bool:
 
 
 def romanized(word: str) -> str:
-    """In lower-case ASCII, by a library's table for each letter."""
+    """Spell a word in lower-case ASCII, by anyascii's table for each letter."""
     return anyascii(word).lower() or word
 
 
 def script_of(word: str) -> str:
-    """That of its first letter, as in LATIN or KATAKANA."""
+    """Name the script of a word's first letter, as in LATIN or KATAKANA."""
     return unicodedata.name(word[0], "").partition(" ")[0]

@@ -1,4 +1,4 @@
-"""The settings with which compounds and unspaced words are learned."""
+"""The settings with which compounds, affixes and unspaced words are learned."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ from umtkit.config import Settings, group, setting
 
 @dataclass(frozen=True)
 class CompoundSettings(Settings):
+    """The thresholds that decide which words are split as compounds, and into what."""
+
     part_count: int = setting(3, "Uses that a word needs to be a part")
     link_share: float = setting(0.05, "Share of all joints that linking letters need", high=1)
     common: int = setting(20, "Uses from which a word stays whole")
@@ -15,6 +17,8 @@ class CompoundSettings(Settings):
 
 @dataclass(frozen=True)
 class MergeSettings(Settings):
+    """The schedule of NPMI thresholds by which letters are merged into words."""
+
     tightest: float = setting(0.9, "NPMI of the neighbours that are merged first", high=1)
     loosest: float = setting(0.5, "NPMI of those that are merged last", high=1)
     step: float = setting(0.05, "By which the threshold falls", 0.001, 1)
@@ -23,6 +27,8 @@ class MergeSettings(Settings):
 
 @dataclass(frozen=True)
 class AffixSettings(Settings):
+    """The limits within which EM looks for stems and affixes."""
+
     max_words: int = setting(60_000, "Frequent words that affixes are learned from", low=10)
     most: int = setting(80, "Affixes of a layer", low=1)
     longest: int = setting(6, "Letters of an affix, at most", 1, 20)
@@ -33,6 +39,8 @@ class AffixSettings(Settings):
 
 @dataclass(frozen=True)
 class MorphSettings(Settings):
+    """The thresholds that decide whether a language's affixes are cut, and from which words."""
+
     unseen: float = setting(0.04, "Share of words seen once, from which auto may cut", high=1)
     ratio: float = setting(1.5, "Times the other language's share that it must then be")
     common: int = setting(20, "Uses from which a word stays whole")
@@ -42,6 +50,8 @@ class MorphSettings(Settings):
 
 @dataclass(frozen=True)
 class SegmenterSettings(Settings):
+    """The settings of the segmenters that are not subword models, a group for each."""
+
     morphs: MorphSettings = group(MorphSettings())
     compounds: CompoundSettings = group(CompoundSettings())
     unspaced: MergeSettings = group(MergeSettings())

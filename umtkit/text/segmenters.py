@@ -20,15 +20,23 @@ from umtkit.text.unspaced import WordFinder
 
 
 class Segmenter(Protocol):
-    def apply(self, tokens: list[str]) -> list[str]: ...
+    """Anything that can cut tokens into parts, join them again, and save itself."""
 
-    def undo(self, parts: list[str]) -> list[str]: ...
+    def apply(self, tokens: list[str]) -> list[str]:
+        """Cut a sentence's tokens into the parts that a model sees."""
+        ...
 
-    def write(self, path: Path) -> None: ...
+    def undo(self, parts: list[str]) -> list[str]:
+        """Join a sentence's parts into whole tokens."""
+        ...
+
+    def write(self, path: Path) -> None:
+        """Save the segmenter in a file that `read_segmenter` can read."""
+        ...
 
 
 def unmarked(part: str) -> str:
-    """A part's letters, whichever segmenter made it."""
+    """Give a part's letters without the markers of whichever segmenter made it."""
     bare = part.removeprefix(WORD_START).removesuffix(CONTINUES).strip(morphs.TIE)
     return " " if part == SPACE else bare or part
 
@@ -43,7 +51,10 @@ def _with_morphs(
     other: Iterable[str] | None,
     settings: MorphSettings,
 ) -> Segmenter:
-    """With no `other` text to compare with, affixes are always cut."""
+    """Add the cutting of affixes to a compound splitter, if the language is inflected enough.
+
+    With no `other` text to compare with, affixes are always cut.
+    """
     parts = Counter[str]()
     for word, count in counts.items():
         for part in splitter.apply([word]):
@@ -60,9 +71,10 @@ def learn_segmenter(
     settings: SegmenterSettings = DEFAULTS,
     other: Iterable[str] | None = None,
 ) -> Segmenter:
-    """`size` is the number of merges for subword-nmt, and of pieces for SentencePiece.
+    """Learn from lines of tokens how to cut words, by the named `method`.
 
-    Given the `other` language's lines, auto also cuts affixes, if this one has many more forms.
+    `size` is the number of merges for subword-nmt, and of pieces for SentencePiece. Given the
+    `other` language's lines, auto also cuts affixes, if this one has many more forms.
     """
     if method in ("auto", "compounds", "morphs"):
         counted = count_lines(_compound_counts, lines)
@@ -82,10 +94,12 @@ def learn_segmenter(
 
 
 def segmented_line(segmenter: Segmenter, line: str) -> str:
+    """Cut a line's tokens into parts, leaving its notes in place."""
     return between_notes(segmenter.apply, line)
 
 
 def read_segmenter(path: Path) -> Segmenter:
+    """Read a segmenter of any kind, telling which from the start of its file."""
     with opened(path) as stream:
         content = stream.read()
     if SentencePieces.MAGIC in content[:64]:
@@ -101,9 +115,10 @@ def read_segmenter(path: Path) -> Segmenter:
 
 
 def limited(segmenter: Segmenter, path: Path, min_count: int) -> Segmenter:
-    """Cut further any part that a text, once segmented, holds fewer than `min_count` times.
+    """Make a segmenter cut further any part that a text holds fewer than `min_count` times.
 
-    Joint codes need this: they can make parts that one of the languages never uses.
+    The parts are counted in the text at `path`, once segmented. Joint codes need this: they can
+    make parts that one of the languages never uses.
     """
     if not isinstance(segmenter, BytePairs | SentencePieces):
         raise InputError("a vocabulary limit needs subword-nmt codes or a SentencePiece model")

@@ -19,6 +19,7 @@ _QUOTES = ('"', "'")
 
 
 def ends_sentence(token: str, before: str) -> bool:
+    """Say whether a token is a mark that ends a sentence, given the token `before` it."""
     return not token.isalnum() and bool(
         _END.fullmatch(token) or _END_IN_SCRIPT.fullmatch(before[-1:] + token)
     )
@@ -30,7 +31,10 @@ def _goes_on(following: Sequence[str]) -> bool:
 
 
 def sentence_spans(tokens: Sequence[str]) -> Iterator[slice]:
-    """A sentence ends after its mark and any closing quotes, unless lower case follows."""
+    """Give the slice of the tokens that each sentence takes up.
+
+    A sentence ends after its mark and any closing quotes, unless lower case follows.
+    """
     start, ending, open_quotes = 0, False, set[str]()
     for place, token in enumerate(tokens):
         closes = token in open_quotes

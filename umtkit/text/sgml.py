@@ -1,4 +1,4 @@
-"""Raw text that is not plain: WMT's test sets, which look like XML but are not well formed."""
+"""Reading raw text that may be a WMT test set, which looks like XML but is not well formed."""
 
 import html
 import re
@@ -17,11 +17,15 @@ _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def read_text(path: Path, allow_empty: bool = False) -> Iterator[str]:
-    """The lines of a raw text, or the segments of a test set, known by its name or first tag."""
+    """Give the lines of a raw text, or the segments of a WMT test set.
+
+    A test set is known by its name or its first tag.
+    """
     return text_in(read_lines(path, allow_empty=allow_empty), path)
 
 
 def text_in(lines: Iterator[str], path: Path) -> Iterator[str]:
+    """Pass a file's lines on, or take the segments out of them if they are a WMT test set."""
     if (first := next(lines, None)) is None:
         return
     named = {".sgm", ".sgml"} & {suffix.lower() for suffix in path.suffixes}

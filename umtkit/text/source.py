@@ -1,4 +1,8 @@
-"""Reading a text to translate: what a model is to see of each token, and how it was written."""
+"""Reading a text to translate: what a model is to see of each token, and how it was written.
+
+`Names` picks out the names, which are kept. `SourceReader` cuts a paragraph into sentences of
+pieces, with its names, protected spans and glossary terms marked.
+"""
 
 import unicodedata
 from collections import Counter
@@ -28,17 +32,17 @@ from umtkit.text.spans import (
     is_verbatim,
 )
 
-# Telling names from other words by their capitals, with no list of either.
+# Telling names from other words.
 
-RARE = 5  # occurrences, too few to learn a translation from
-NOUN_SHARE = 0.2  # of a text's words: if more have capitals, its common nouns do too
-TITLE_SHARE = 0.6  # of a line's words: if more have capitals, it is a heading
-PRIOR_WORDS = 5  # that a shorter ending's share of names is worth, for a longer one's
-COMMON_ODDS = 0.1  # of being a name, below which an unseen word that starts a sentence is none
+RARE = 5  # a word with fewer occurrences is too rare to learn a translation for
+NOUN_SHARE = 0.2  # if a larger share of a text's words have capitals, its common nouns do too
+TITLE_SHARE = 0.6  # if a larger share of a line's words have capitals, it is a heading
+PRIOR_WORDS = 5  # the weight, in words, of a shorter ending's share of names in a longer one's
+COMMON_ODDS = 0.1  # an unseen word that starts a sentence is no name if its odds are lower
 
 
 def _edges(word: str) -> tuple[list[str], list[str]]:
-    """Its beginnings and its endings, from the shortest."""
+    """Give a word's beginnings and its endings, from the shortest."""
     word, sizes = word.lower(), range(1, 5)
     return [f"{word[:size]}-" for size in sizes], [f"-{word[-size:]}" for size in sizes]
 
@@ -52,6 +56,8 @@ def _script(truecaser: Truecaser) -> str:
 
 
 class Names:
+    """A judge of which words are names, by their capitals, with no list of names or other words."""
+
     def __init__(self, source: Preprocessing, target: Preprocessing) -> None:
         self._own, self._other = (side.truecaser or Truecaser({}) for side in (source, target))
         self._splitter = source.segmenter
@@ -62,7 +68,10 @@ class Names:
         self._one_script = self._script == _script(self._other)
 
     def among(self, words: Sequence[str], starts: Iterable[int] = ()) -> set[str]:
-        """`starts` has the places of words that start a quotation."""
+        """Give those of a sentence's words that are names, to be kept rather than translated.
+
+        `starts` has the places of words that start a quotation.
+        """
         first = {word for word, starts in zip(words, sentence_starts(words), strict=True) if starts}
         first.update(words[place] for place in starts)
         words = [word for word in words if not is_verbatim(word)]
@@ -80,7 +89,10 @@ class Names:
         }
 
     def _is_name(self, word: str, marked: bool) -> bool:
-        """A capital is `marked` if neither a sentence's start nor a heading explains it."""
+        """Say whether a capitalised word is a name to keep, by how both languages write it.
+
+        A capital is `marked` if neither a sentence's start nor a heading explains it.
+        """
         usual = self._own.usual(word)
         if usual is None and not self._one_script:  # it is to be written in the other script
             return _script_of(word) != self._script
@@ -98,7 +110,7 @@ class Names:
 
     @cached_property
     def _rare_edges(self) -> dict[bool, Counter[str]]:
-        """Of the rare words that are usually capitalised, and of those that are not."""
+        """The counts of rare words' beginnings and endings, by whether a capital is usual."""
         runs = {True: Counter[str](), False: Counter[str]()}
         for form, count in self._own.counts.items():
             if count < RARE and form.isalpha() and self._own.usual(form) == form:
@@ -106,7 +118,7 @@ class Names:
         return runs
 
     def _is_spelled_as_common(self, word: str) -> bool:
-        """Whether the rare words that begin and end as it does are seldom names."""
+        """Say whether the rare words that begin and end as this one does are seldom names."""
         if self._other.usual(word) == word:
             return False
         names, others = self._rare_edges[True], self._rare_edges[False]
@@ -125,7 +137,7 @@ class Names:
         return self._splitter is not None and len(self._splitter.apply([word.lower()])) > 1
 
 
-# Reading a text to translate: what a model is to see of each token, and how it was written.
+# Cutting a paragraph into pieces.
 
 _is_unit = regex.compile(rf"(?:{UNIT})\.?").fullmatch
 _is_year = regex.compile(r"(?:1[5-9]|20)\d\d").fullmatch
@@ -139,18 +151,23 @@ _closes = regex.compile(r"[\p{Terminal_Punctuation}\p{Pe}]").match
 
 
 class Piece(NamedTuple):
-    word: str  # for the model
+    """A source token as the model sees it, with what it takes to write it in the output."""
+
+    word: str  # as the model sees it
     text: str  # as it was written
-    number: int  # in its paragraph
+    number: int  # its place in its paragraph
     tied: bool | None  # whether it was glued to the piece before, if that is to stay
-    glued_left: bool | None  # to a word; None where the output's language decides
+    glued_left: bool | None  # whether it is glued to a word; None if the output's language decides
     glued_right: bool | None
     capital_follows: bool  # a quotation, or a sentence after a colon, starts with a capital
-    is_term: bool = False  # of a glossary, and so in the other language already
+    is_term: bool = False  # whether it is from a glossary, and so in the other language already
 
 
 def _with_units(tokens: Sequence[Token]) -> Iterator[Token]:
-    """An amount and its unit are one token. After a year, a single letter is a word."""
+    """Join each amount and its unit into one kept token.
+
+    After a year, a single letter is a word and not a unit.
+    """
     amount = None
     for token in tokens:
         is_unit = amount and _is_unit(token.text)
@@ -169,7 +186,10 @@ def _with_units(tokens: Sequence[Token]) -> Iterator[Token]:
 
 
 def _quote_sides(tokens: Sequence[Token]) -> dict[int, bool]:
-    """Whether each straight quote opens. A single one with no partner is an apostrophe."""
+    """Say of each straight quote, by its place, whether it opens a quotation.
+
+    A single one with no partner is an apostrophe.
+    """
     sides, waiting = {}, dict[str, int]()
     for place, (text, glued, _) in enumerate(tokens):
         if text in (QUOTE, "'"):
@@ -187,6 +207,12 @@ def _quote_sides(tokens: Sequence[Token]) -> dict[int, bool]:
 
 
 class SourceReader:
+    """A reader that turns raw paragraphs into pieces, marking those that must be copied.
+
+    `reader` is the source language's preprocessing, and `writer` the target's. `sign` gives a
+    token's signature, which is empty for an ordinary word.
+    """
+
     def __init__(
         self,
         reader: Preprocessing,
@@ -202,6 +228,7 @@ class SourceReader:
         return [part for token in self._reader.tokenizer.cut(text) for part in self._known(token)]
 
     def sentences(self, paragraph: str) -> list[list[Piece]]:
+        """Cut a paragraph into sentences of pieces, with glossary terms already translated."""
         tokens = list(_with_units(self._terms.set_apart(self._tokens(paragraph))))
         quotes = _quote_sides(tokens)
         texts = [QUOTE if place in quotes else token.text for place, token in enumerate(tokens)]
@@ -230,7 +257,7 @@ class SourceReader:
         return sentences
 
     def _with_terms(self, pieces: list[Piece], terms: list[tuple[slice, str]]) -> Iterator[Piece]:
-        """A term's translation takes its place. Tags within the term go to its ends."""
+        """Put each term's translation in its place, and move tags within the term to its ends."""
         done, offset = 0, pieces[0].number
         for span, translation in terms:
             term = pieces[span.start - offset : span.stop - offset]
@@ -247,7 +274,7 @@ class SourceReader:
         words = (token.text for token in tokens)
         lowered = map(self._writer.lower, words) if self._writer.lowercase else words
         return [
-            # Numbered apart from the source's, whose spaces say nothing about these.
+            # Numbered apart from the source's pieces, whose spacing says nothing about these.
             Piece(
                 Kept(word),
                 token.written or token.text,
@@ -263,11 +290,11 @@ class SourceReader:
 
     @cached_property
     def _cuts_at_apostrophes(self) -> bool:
-        """Whether the model's text had no word with one, as when Moses' own rules cut it."""
+        """Whether no word of the model's text had an apostrophe, as when Moses' rules cut it."""
         return not any("'" in form for form in self._truecaser.counts)
 
     def _known(self, token: Token) -> list[Token]:
-        """The parts of a token, if the model knows only those."""
+        """Cut a token into parts, if the model knows only those."""
         text, usual = token.text, self._truecaser.usual
         if token.written and MARKUP.fullmatch(token.written):  # with its spaces
             return [Token(Kept(token.written), token.glued)]
@@ -285,13 +312,13 @@ class SourceReader:
         return [Token(part, number > 0 or token.glued) for number, part in enumerate(parts)]
 
     def _starts_within(self, tokens: Sequence[Token], quotes: dict[int, bool], place: int) -> bool:
-        """Whether a word has its capital from starting a quotation, or a sentence after a colon."""
+        """Say whether a word owes its capital to starting a quotation or following a colon."""
         text, before = tokens[place].text, tokens[place - 1].text if place else ""
         opens = quotes.get(place - 1) or before in (":", "“", "「")
         return bool(opens) and text[0].isupper() and not self._sign(text)
 
     def _is_code(self, tokens: Sequence[Token], place: int) -> bool:
-        """A letter or an acronym that is glued to a symbol, as in R&D, C++ and US$."""
+        """Say whether a token is a letter or acronym glued to a symbol, as in R&D, C++ and US$."""
         text = tokens[place].text
         if not (text.isupper() or (len(text) == 1 and text.islower())):
             return False
@@ -341,7 +368,10 @@ class SourceReader:
 
 
 def _with_inner_invisibles(text: str, written: str) -> str:
-    """The token as it was written, less what is invisible at its ends, if that is not `text`."""
+    """Give a token as it was written, if it had invisible characters within it, or else nothing.
+
+    What is invisible at its ends is left out.
+    """
     inner = written[max(0, written.find(text[0])) : written.rfind(text[-1]) + 1]
     return inner if len(inner) > len(text) else ""
 

@@ -1,4 +1,4 @@
-"""Protected spans: what is no word, and so is never translated. They are known by their shapes."""
+"""Finding protected spans, which are no words and so are never translated, by their shapes."""
 
 import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
@@ -11,10 +11,10 @@ import regex
 
 from umtkit.text.scripts import UNSPACED
 
-SPACE = "<space>"  # the token for a space within unspaced text. It is no tag
+SPACE = "<space>"  # the token for a space within unspaced text; it only looks like a tag
 QUOTE = '"'
 _EMPHASIS = ("*", "**", "***", "~~")  # as in Markdown
-_MIXED_WORDS = 0.5  # of a vocabulary: if more mix letters and digits, its digits are letters
+_MIXED_WORDS = 0.5  # if a larger share of words mix letters and digits, digits count as letters
 
 IN_A_WORD = rf"[\w--[{UNSPACED}]]"
 _IN_URL = rf"[[\w\-.~:/?#@!$&'*+,;=%|]--[{UNSPACED}]]"
@@ -73,7 +73,10 @@ class Kept(str):
 
 
 class Name(Kept):
-    """A token that is kept as a name. A translator that spells its own words may inflect it."""
+    """A token that is kept as a name.
+
+    A translator that spells its own words may inflect it.
+    """
 
 
 class Keeping(Enum):
@@ -85,25 +88,30 @@ class Keeping(Enum):
 
 
 def is_verbatim(token: str) -> bool:
-    """A URL, handle, emoji, placeholder, tag, entity or identifier."""
+    """Say whether a token is a URL, handle, emoji, placeholder, tag, entity or identifier."""
     return not token.isalpha() and token != SPACE and bool(_is_verbatim(token))
 
 
 def is_tag(token: str) -> bool:
-    """Markup that opens or closes something."""
+    """Say whether a token is markup that opens or closes something."""
     return is_verbatim(token) and bool(enclosing(token))
 
 
 def has_tags(tokens: Iterable[str]) -> bool:
+    """Say whether any token is markup that opens or closes something."""
     return any(map(is_tag, tokens))
 
 
 def is_number(token: str) -> bool:
+    """Say whether a token is digits, perhaps with separators and a final full stop."""
     return bool(_is_number(token))
 
 
 def signature(token: str) -> str:
-    """Empty for a word. A protected token may become only one with the same signature."""
+    """Give what a translation must preserve of a protected token, or nothing for a word.
+
+    A protected token may become only one with the same signature.
+    """
     return "" if token.isalpha() else _signature(token)
 
 
@@ -121,7 +129,11 @@ def _signature(token: str) -> str:
 
 
 def signature_for(*vocabularies: Iterable[str]) -> Callable[[str], str]:
-    """`signature`, unless a language spells its words with digits, as with tone numbers."""
+    """Choose the signature function that suits these vocabularies.
+
+    It is `signature`, unless a language spells its words with digits, as with tone numbers. Then a
+    mix of letters and digits counts as a word.
+    """
     for words in vocabularies:
         mixed = [_is_mixed(word) for word in words if word.isalnum() and not word.isnumeric()]
         if sum(mixed) > _MIXED_WORDS * len(mixed):
@@ -135,7 +147,10 @@ def _is_mixed(token: str) -> bool:
 
 @lru_cache(1 << 12)
 def enclosing(mark: str) -> tuple[str, int] | None:
-    """For the signature of a quote, bracket or tag: its kind, and 1 to open, -1 to close, or 0."""
+    """Give the kind and side of a quote, bracket or tag from its signature, or else None.
+
+    The side is 1 if it opens, -1 if it closes, and 0 if it may do either.
+    """
     if mark in (QUOTE, *_EMPHASIS):
         return mark, 0
     if _is_bracket(mark):
@@ -146,7 +161,10 @@ def enclosing(mark: str) -> tuple[str, int] | None:
 
 
 def enclosures(signatures: Sequence[str]) -> list[tuple[int, int]]:
-    """The places of the marks that pair up, each pair after those within it. None overlap."""
+    """Give the places of the marks that pair up, each pair after those within it.
+
+    Pairs may nest, but never cross.
+    """
     pairs: list[tuple[int, int]] = []
     waiting: list[tuple[str, int]] = []
     depths: dict[str, list[int]] = {}  # of each kind in `waiting`
@@ -165,13 +183,16 @@ def enclosures(signatures: Sequence[str]) -> list[tuple[int, int]]:
 
 
 class Spans(NamedTuple):
-    """The protected tokens of one sentence. Every kind of search, and mending, starts from this."""
+    """The protected tokens of one sentence.
+
+    Every kind of search, and mending, starts from this.
+    """
 
     keys: list[str]  # each token's signature; or the token, if it is kept; or nothing, for a word
 
     @classmethod
     def of(cls, sentence: Sequence[str], sign: Callable[[str], str]) -> "Spans":
-        """Find them by a signature function, and by the tokens that are `Kept`."""
+        """Find the protected tokens: those that have a signature, and those that are `Kept`."""
         return cls(
             [sign(token) or (token if isinstance(token, Kept) else "") for token in sentence]
         )

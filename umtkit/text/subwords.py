@@ -1,4 +1,7 @@
-"""Subwords from subword-nmt and from SentencePiece. Undoing them gives every token back."""
+"""Cutting words into subwords with subword-nmt or SentencePiece.
+
+Undoing them gives every token back.
+"""
 
 import io
 import re
@@ -12,11 +15,14 @@ from umtkit.runtime.staging import staged_file
 
 CONTINUES = "@@"
 WORD_START = "▁"
-_BYTE = re.compile("<0x[0-9A-F]{2}>")  # of a character that a model with byte fallback lacks
+_BYTE = re.compile("<0x[0-9A-F]{2}>")  # how byte fallback spells a character that a model lacks
 
 
 class BytePairs:
-    """subword-nmt's codes. Each part but a word's last ends in `@@`."""
+    """A segmenter by byte-pair encoding, with subword-nmt's codes.
+
+    Each part but a word's last ends in `@@`.
+    """
 
     def __init__(self, codes: list[str], vocabulary: set[str] | None = None) -> None:
         from subword_nmt.apply_bpe import BPE
@@ -27,6 +33,7 @@ class BytePairs:
 
     @classmethod
     def learn(cls, counts: Counter[str], merges: int) -> "BytePairs":
+        """Learn up to so many `merges` from the counts of words."""
         from subword_nmt.learn_bpe import learn_bpe
 
         if all(len(word) == 1 for word in counts):
@@ -38,6 +45,7 @@ class BytePairs:
 
     @classmethod
     def parse(cls, lines: list[str], path: Path) -> "BytePairs":
+        """Check and load the lines of a file of codes; `path` is named in errors."""
         if not re.fullmatch(r"#version: 0\.[12]", lines[0].strip()):
             raise InputError(
                 "is not a model from 'umt bpe learn'; subword-nmt codes start with '#version: 0.2'",
@@ -56,12 +64,15 @@ class BytePairs:
         return cls(codes)
 
     def write(self, path: Path) -> None:
+        """Save the codes in subword-nmt's own format."""
         write_lines(path, self._codes)
 
     def limited_to(self, vocabulary: set[str]) -> "BytePairs":
+        """Give a copy that cuts further any part that is not in `vocabulary`."""
         return BytePairs(self._codes, vocabulary | {" "})  # an empty set would mean no limit
 
     def apply(self, tokens: list[str]) -> list[str]:
+        """Cut tokens into subwords, marking with `@@` each one that its word goes on after."""
         parts: list[str] = []
         for token in tokens:
             parts += self._bpe.segment_tokens([token])
@@ -71,11 +82,15 @@ class BytePairs:
 
     @staticmethod
     def undo(parts: list[str]) -> list[str]:
+        """Join each part that ends in `@@` to the next."""
         return "".join(p[:-2] if p.endswith(CONTINUES) else f"{p} " for p in parts).split()
 
 
 class SentencePieces:
-    """A SentencePiece model. A word's first part starts with `▁`."""
+    """A segmenter that wraps a SentencePiece model.
+
+    A word's first part starts with `▁`.
+    """
 
     MAGIC = b"\x15\x00\x00\x00\x00\x18"  # the score and type fields of its first, reserved piece
     _LITERAL_MARK = "\U000f2581"  # private use: stands for a `▁` in the text itself
@@ -90,6 +105,7 @@ class SentencePieces:
 
     @classmethod
     def learn(cls, counts: Counter[str], size: int) -> "SentencePieces":
+        """Train a BPE model of up to `size` pieces on the counts of words."""
         from sentencepiece import SentencePieceTrainer
 
         needed = len({character for word in counts for character in word}) + 4
@@ -112,19 +128,23 @@ class SentencePieces:
 
     @classmethod
     def parse(cls, content: bytes, path: Path) -> "SentencePieces":
+        """Load a model from the bytes of its file; `path` is named in errors."""
         try:
             return cls(content)
         except RuntimeError as error:
             raise InputError("is a damaged SentencePiece model; copy it again", path) from error
 
     def write(self, path: Path) -> None:
+        """Save the model in SentencePiece's own format."""
         with staged_file(path) as staged:
             staged.write_bytes(self._model)
 
     def limited_to(self, vocabulary: set[str]) -> "SentencePieces":
+        """Give a copy that cuts further any part that is not in `vocabulary`."""
         return SentencePieces(self._model, vocabulary)
 
     def apply(self, tokens: list[str]) -> list[str]:
+        """Cut tokens into pieces, marking the start of each word with `▁`."""
         line = " ".join(tokens).replace(WORD_START, self._LITERAL_MARK)
         parts = self._processor.encode(line, out_type=str)
         return [kept for part in parts for kept in self._cut(part)]
@@ -148,11 +168,15 @@ class SentencePieces:
 
     @classmethod
     def undo(cls, parts: list[str]) -> list[str]:
+        """Join pieces into tokens, decoding any that stand for single bytes."""
         encoded = (bytes.fromhex(p[3:5]) if _BYTE.fullmatch(p) else p.encode() for p in parts)
         line = b"".join(encoded).decode(errors="replace").replace(WORD_START, " ")
         return line.replace(cls._LITERAL_MARK, WORD_START).split()
 
 
 def undo_by_markers(parts: list[str]) -> list[str]:
-    """Undo either kind of subwords with no model at hand. SentencePiece marks a line's start."""
+    """Undo either kind of subwords with no model at hand.
+
+    The first part tells which kind it is, as SentencePiece marks a line's start.
+    """
     return (SentencePieces if parts and parts[0][0] == WORD_START else BytePairs).undo(parts)

@@ -1,6 +1,8 @@
 """Cutting text in any script into tokens as Moses does, in a way that can be undone.
 
-Only NFC, ligatures, runs of spaces, and the shapes of quotation marks and dashes are normalised.
+Rules say where a language usually writes no space between two tokens, so only the exceptions need
+notes. Only NFC, ligatures, runs of spaces, and the shapes of quotation marks and dashes are
+normalised.
 """
 
 import re
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from umtkit.text.moses import Moses
 
 
-# Where a language usually writes no space between two tokens.
+# Spacing: where a language usually writes no space between two tokens.
 
 _WIDE = r"[\p{P}&&[\p{East_Asian_Width=W}\p{East_Asian_Width=F}]]"
 _CLOSES = regex.compile(
@@ -41,7 +43,10 @@ def _sides(token: str) -> tuple[bool, bool]:
 
 
 def usually_glued(tokens: Sequence[str], language: str) -> list[bool]:
-    """Whether each token follows the one before it with no space. Case makes no difference."""
+    """Say of each token whether it usually follows the one before it with no space.
+
+    Case makes no difference.
+    """
     glued, open_quotes = [False] * (len(tokens) + 1), set[str]()
     spaced = _SPACED_MARKS.get(language, ())
     last_single = len(tokens) - 1 - tokens[::-1].index("'") if "'" in tokens else None
@@ -69,7 +74,7 @@ def usually_glued(tokens: Sequence[str], language: str) -> list[bool]:
 
 
 def _glue_ideographs(tokens: Sequence[str], glued: list[bool]) -> None:
-    """No space stands beside them, unless the line parts its words by spaces."""
+    """Mark in `glued` that no space stands beside ideographs, unless the line spaces its words."""
     runs = [bool(UNSPACED_RUN.match(token)) for token in tokens]
     is_quoted = 3 * sum(runs) < sum(token[:1].isalpha() for token in tokens)
     has_spaces = is_quoted or any(map(all, pairwise(runs)))
@@ -78,7 +83,7 @@ def _glue_ideographs(tokens: Sequence[str], glued: list[bool]) -> None:
         glued[place] |= beside_run or any(map(_is_foreign_mark, two))
 
 
-# Cutting text in any script into tokens as Moses does, in a way that can be undone.
+# Cutting a line into tokens, and writing it again.
 
 # Joiners and variation selectors are spelling where they shape letters or emoji.
 _UNSHAPED = r"[\p{Latin}\p{Cyrillic}\p{Greek}\p{P}\d]"
@@ -113,7 +118,10 @@ _ELIDING = ("fr", "it", "ca", "ga")
 
 @cache
 def _token_pattern(language: str) -> regex.Pattern[str]:
-    """Moses cuts English before an apostrophe, and some languages after it. Others keep it."""
+    """Compile the pattern that matches one token of a language.
+
+    Moses cuts English before an apostrophe, and some languages after it. Others keep it.
+    """
     inner, start, end = list(_WITHIN_WORD), "", r"\.(?!\.)"
     if language == "en":
         start = f"(?:{_INNER_APOSTROPHE})?"
@@ -129,7 +137,10 @@ def _token_pattern(language: str) -> regex.Pattern[str]:
 
 @cache
 def _abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
-    """Moses' words that keep their full stop: always, and before a number. English by default."""
+    """Give Moses' words that keep their full stop: always, and only before a number.
+
+    A language with no list of its own gets the English one.
+    """
     from sacremoses.corpus import NonbreakingPrefixes
 
     entries = [entry.split() for entry in NonbreakingPrefixes().words(language)]
@@ -138,7 +149,7 @@ def _abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def _seen(chunk: str) -> tuple[str, Sequence[int]]:
-    """The chunk without its invisible characters, and where each of the others stood."""
+    """Give a chunk without its invisible characters, and where each of the others stood."""
     hidden = {place for found in _INVISIBLE.finditer(chunk) for place in range(*found.span())}
     if not hidden:
         return chunk, range(len(chunk))
@@ -149,7 +160,7 @@ def _seen(chunk: str) -> tuple[str, Sequence[int]]:
 
 @lru_cache(1 << 18)
 def _cut(chunk: str, language: str, own_quotes: bool) -> tuple[Token, ...]:
-    """The tokens of a stretch with no spaces. A word still has the full stop that follows it."""
+    """Cut a stretch with no spaces into tokens, leaving a word the full stop that follows it."""
     if (spelled := chunk.translate(_LIGATURES)) != chunk:
         return _cut(spelled, language, own_quotes)
     if word := _word_and_pause(chunk):
@@ -196,7 +207,10 @@ def _text_of(tokens: Iterable[Token]) -> str:
 
 
 def _with_full_stops(tokens: Sequence[Token], after: str, language: str) -> list[Token]:
-    """Part each full stop from its word, unless that is an abbreviation. `after` follows them."""
+    """Part each full stop from its word, unless that is an abbreviation.
+
+    `after` is the token that follows the last of these.
+    """
     parted = []
     for place, token in enumerate(tokens, 1):
         text = token.text
@@ -221,12 +235,15 @@ def _is_abbreviation(word: str, following: str, language: str) -> bool:
 
 
 def cut_chunk(chunk: str, following: str, language: str) -> list[Token]:
-    """The tokens of a stretch with no spaces, markup or ideographs, before `following`."""
+    """Tokenise a stretch with no spaces, markup or ideographs, given the token `following` it."""
     return _with_full_stops(_cut(chunk, language, False), following, language)
 
 
 class Tokenizer:
-    """Any label is a language. Moses' rules for it apply if there are some (`fr`, `fr-CA`)."""
+    """A reversible tokeniser for one language.
+
+    Any label is taken as a language. Moses' rules for it apply if there are some (`fr`, `fr-CA`).
+    """
 
     def __init__(self, language: str) -> None:
         self.code = re.split("[-_]", language.lower())[0]
@@ -238,11 +255,11 @@ class Tokenizer:
         return Moses(self.code)
 
     def moses_tokens(self, line: str) -> list[str]:
-        """The tokens of the papers' BLEU, which takes a URL apart."""
+        """Give Moses' own tokens, which the papers' BLEU counts and which take a URL apart."""
         return self._moses.tokens(line)
 
     def cut(self, line: str) -> list[Token]:
-        """The tokens, with all that it takes to write the line again."""
+        """Cut a line into tokens that hold all that it takes to write the line again."""
         line = " ".join(unicodedata.normalize("NFC", line).split())
         # Ideographs have punctuation of their own.
         own_quotes = not line.isascii() and bool(has_ideographs(line))
@@ -263,16 +280,19 @@ class Tokenizer:
         return _with_full_stops(tokens, "", self.code)
 
     def tokenize(self, line: str) -> list[str]:
-        """The tokens, and the notes that `detokenize` needs."""
+        """Give a line's tokens as strings, with the notes that `detokenize` needs."""
         return self.noted(self.cut(line))
 
     def noted(self, tokens: Sequence[Token]) -> list[str]:
+        """Give tokens as strings, with notes where they depart from this language's habits."""
         return noted(tokens, usually_glued([token.text for token in tokens], self.code))
 
     def detokenize(self, parts: Iterable[str]) -> str:
+        """Turn tokens and their notes back into a line of ordinary text."""
         return self.text_of(parsed(parts))
 
     def text_of(self, tokens: Sequence[Token]) -> str:
+        """Write tokens as a line, with the usual spacing wherever they do not state their own."""
         usual = usually_glued([token.text for token in tokens], self.code)
         return _text_of(
             token._replace(glued=glued) if token.glued is None else token

@@ -26,11 +26,14 @@ def _would_join(first: str, second: str) -> bool:
 
 
 class WordFinder:
+    """A segmenter that cuts unspaced text into its likeliest words, by a unigram model."""
+
     def __init__(self, log_probs: dict[str, float]) -> None:
         self._log_probs = log_probs
 
     @classmethod
     def learn(cls, counts: Counter[str], settings: MergeSettings) -> "WordFinder":
+        """Learn words and their probabilities from the counts of tokens, by NPMI merges."""
         from umtkit.text.npmi_merges import merged_words  # NumPy is slow to load
 
         runs = (run for token in counts.elements() for run in UNSPACED_RUN.findall(token))
@@ -40,6 +43,7 @@ class WordFinder:
 
     @classmethod
     def parse(cls, lines: list[str], path: Path) -> "WordFinder":
+        """Rebuild a finder from its file's lines, header included; `path` is named in errors."""
         log_probs = {}
         for number, line in enumerate(lines[1:], 2):
             if found := regex.fullmatch(r"(\S+)\s+(-?[0-9]+\.?[0-9]*)\s*", line):
@@ -49,10 +53,14 @@ class WordFinder:
         return cls(log_probs)
 
     def write(self, path: Path) -> None:
+        """Save each word with its log-probability, under a header that names the kind of file."""
         write_lines(path, [HEADER, *map("{0[0]} {0[1]:.3f}".format, self._log_probs.items())])
 
     def _likeliest(self, text: str) -> list[str]:
-        """No word ends between a letter and its marks."""
+        """Cut a run into its likeliest words, by the Viterbi algorithm.
+
+        No word ends between a letter and its marks.
+        """
         letters = letters_of(text)
         best = [(0.0, 0)]  # the score up to each place, and where its last word starts
         for end in range(1, len(letters) + 1):
@@ -75,12 +83,14 @@ class WordFinder:
         return [p for n, text in texts for p in (self._likeliest(text) if n % 2 else [text]) if p]
 
     def apply(self, tokens: list[str]) -> list[str]:
+        """Cut unspaced runs into words, with a `SPACE` token where a space parted two runs."""
         parts: list[str] = []
         for cut in map(self._cut, tokens):
             parts += [SPACE, *cut] if parts and _would_join(parts[-1], cut[0]) else cut
         return parts
 
     def undo(self, parts: list[str]) -> list[str]:
+        """Join neighbouring words of an unspaced script, except across a `SPACE` token."""
         texts = []
         for before, part in zip([SPACE, *parts], parts, strict=False):
             if part != SPACE:
