@@ -1,1 +1,1 @@
-"""Neural networks."""
+"""The neural networks that translate: recurrent ones, Transformers and pretrained encoders."""

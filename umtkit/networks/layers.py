@@ -1,4 +1,4 @@
-"""What the architectures have in common."""
+"""What the architectures share: their settings, dropout, tensor helpers and word embeddings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,10 +15,10 @@ from umtkit.errors import SettingError
 from umtkit.text.vocabulary import Vocabulary
 
 IMPOSSIBLE = -1e9  # a finite minus infinity, which keeps NaN out of the gradients
-JOINT = ("softmax", "shared", "tied")
+JOINT = ("softmax", "shared", "tied")  # the output, decoders and embeddings of a joint vocabulary
 
 # A decoder sees one context for each source sentence, and has one state for each of that
-# sentence's hypotheses. The first dimension of every tensor counts those.
+# sentence's hypotheses. So a context's tensors have a row per sentence, a state's per hypothesis.
 Context = tuple[Tensor, ...]
 State = tuple[Tensor, ...]
 Recurrent = Callable[..., tuple[Tensor, Any]]  # is called as an LSTM or a GRU is
@@ -27,7 +27,7 @@ Recorder = Callable[[Tensor], None]  # is given attention weights [sentences, ti
 
 @dataclass(frozen=True)
 class NetworkSettings(Settings):
-    """The shape of a network."""
+    """The architecture, size and vocabulary of a network."""
 
     architecture: str = choice("Kind of network", "residual-lstm", "lstm", "gru", "transformer")
     output: str = choice("Scores all words, or a lexicon's candidates", "softmax", "lexicon")
@@ -53,17 +53,21 @@ class NetworkSettings(Settings):
 
     @property
     def is_classic(self) -> bool:
+        """Whether the network is a plain stack of LSTM or GRU layers, as in the 2018 papers."""
         return self.architecture in ("lstm", "gru")
 
     @property
     def state_width(self) -> int:
+        """The width of the encoder's and decoder's states: `hidden` if it is set, else `dim`."""
         return self.hidden or self.dim
 
     @property
     def output_width(self) -> int:
+        """The width of the decoder's output, which is that of the vectors that score words."""
         return self.dim if self.embeddings == "tied" else self.state_width
 
     def check(self) -> None:
+        """Raise a SettingError if the settings do not fit together."""
         parts = 2 * self.heads if self.architecture == "transformer" else 2
         if self.state_width % parts:
             raise SettingError(f"network.dim, or hidden if it is set, must divide by {parts}")
@@ -83,7 +87,7 @@ class NetworkSettings(Settings):
 
 
 class Dropout(nn.Module):
-    """Has its own generator, so that networks can train side by side, repeatably."""
+    """Dropout with its own random generator, so that networks train side by side repeatably."""
 
     def __init__(self, rate: float) -> None:
         super().__init__()
@@ -91,12 +95,13 @@ class Dropout(nn.Module):
         self.generator: torch.Generator | None = None
 
     def forward(self, x: Tensor) -> Tensor:
+        """Zero a share `rate` of the values in training and scale up the rest, in any shape."""
         if not (self.training and self.rate):
             return x
         if not x.is_cpu:
             draws = torch.rand(x.shape, generator=self.generator, device=x.device)
             return x * draws.ge_(self.rate).div_(1 - self.rate)
-        # A byte for each value, as random numbers are dear on a CPU.
+        # Draw only one byte for each value, as random numbers are slow to make on a CPU.
         draws = torch.empty(-(-x.numel() // 8), dtype=torch.int64)
         draws = draws.random_(-(2**63), None, generator=self.generator).view(torch.uint8)
         dropped = round(256 * self.rate)
@@ -105,21 +110,25 @@ class Dropout(nn.Module):
 
 
 def full_precision() -> torch.autocast:
-    """For attention: on a CPU, many small products are slower in bfloat16."""
+    """Give a context that turns the CPU's autocast off, for attention.
+
+    On a CPU, many small products are slower in bfloat16.
+    """
     return torch.autocast("cpu", enabled=False)
 
 
 def watch_output(module: nn.Module, record: Recorder) -> RemovableHandle:
+    """Pass each output of a module to `record`, until the returned hook is removed."""
     return module.register_forward_hook(lambda _module, _inputs, output: record(output))
 
 
 def by_sentence(x: Tensor, sentences: int) -> Tensor:
-    """[hypotheses, time, n] as [sentences, queries, n], so that no context is ever copied."""
+    """Reshape [hypotheses, time, n] to [sentences, queries, n], so no context need be copied."""
     return x.reshape(sentences, -1, x.shape[-1])
 
 
 def read_both_ways(layers: Sequence[Recurrent], x: Tensor, mask: Tensor) -> Tensor:
-    """The states of two recurrent layers, side by side: [sentences, length, both widths]."""
+    """Run one recurrent layer rightward and one leftward: [sentences, length, both widths]."""
     # Reversing within each sentence keeps padding out, and is faster than packed sequences.
     places = torch.arange(x.shape[1], device=x.device)
     reverse = (mask.sum(1, keepdim=True) - 1 - places).where(mask, places)
@@ -133,11 +142,11 @@ def read_both_ways(layers: Sequence[Recurrent], x: Tensor, mask: Tensor) -> Tens
 
 
 def padding_bias(mask: Tensor, like: Tensor) -> Tensor:
-    """[sentences, 1, length]: add it to attention scores to hide the padding."""
+    """Give a bias [sentences, 1, length] that hides the padding when added to attention scores."""
     return (~mask)[:, None].to(like.dtype) * IMPOSSIBLE
 
 
-# One language's word ids and embeddings.
+# Word ids and embeddings.
 
 PAD, BOS, EOS, UNK = range(4)
 FIRST_WORD = 4  # so that a vocabulary's UNKNOWN, -1, becomes UNK
@@ -146,6 +155,7 @@ MIN_COUNT_FOR_OWN_VECTOR = 3
 
 
 def padded(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
+    """Stack rows of ids into a tensor [rows, longest row], filled up with PAD."""
     width = max(map(len, rows))
     return torch.from_numpy(np.array([[*row, *[PAD] * (width - len(row))] for row in rows])).to(
         device
@@ -153,11 +163,12 @@ def padded(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
 
 
 def plain_factors(vocabulary: Vocabulary) -> np.ndarray:
+    """Give each id one embedding row of its own: [ids, 1]."""
     return np.arange(FIRST_WORD + len(vocabulary))[:, None]
 
 
 def shared_factors(vocabulary: Vocabulary, classes: np.ndarray) -> np.ndarray:
-    """Rows for each word itself, its class, its prefix and its suffix: [words, 4].
+    """Give each id embedding rows for the word, its class, its prefix and its suffix: [ids, 4].
 
     A rare word has no row of its own, and learns from the words that it shares the others with.
     """
@@ -174,7 +185,10 @@ def shared_factors(vocabulary: Vocabulary, classes: np.ndarray) -> np.ndarray:
 
 
 class WordTable(nn.Module):
-    """A word's vector is the sum of the rows that `factors` [ids, n] lists for it."""
+    """The ids and embeddings of one vocabulary's words.
+
+    A word's vector is the sum of the rows that `factors` [ids, n] lists for it.
+    """
 
     factors: Tensor
 
@@ -187,17 +201,22 @@ class WordTable(nn.Module):
 
     @property
     def size(self) -> int:
+        """The number of ids, the special symbols included."""
         return len(self.factors)
 
     def like(self, dim: int) -> "WordTable":
-        """A new table for the same words."""
+        """Make a table for the same words, with new random vectors of width `dim`."""
         return WordTable(self.vocabulary, self.factors.numpy().copy(), dim)
 
     def ids(self, sentence: Sentence) -> list[int]:
+        """Give a sentence's ids, with UNK for an unknown word and EOS at the end."""
         return [*(FIRST_WORD + word for word in self.vocabulary.encode(sentence)), EOS]
 
     def forward(self, ids: Tensor) -> Tensor:
-        """Vectors of about unit length. An id beyond the vocabulary is an unknown word."""
+        """Embed ids [..., length] as vectors [..., length, dim] of about unit length.
+
+        An id beyond the vocabulary is an unknown word.
+        """
         factors = self.factors[ids.where(ids < self.size, UNK)]
         vectors = nn.functional.embedding_bag(factors.flatten(0, -2), self.rows, mode="sum")
         return vectors.view(*ids.shape, -1)

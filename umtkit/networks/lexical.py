@@ -47,7 +47,10 @@ _OFFERS = len(_Offers._fields)
 
 
 class LexicalSeq2Seq(EncoderDecoder):
-    """A copy of a word that the target vocabulary lacks has the id `size + source position`."""
+    """An encoder-decoder that writes frequent words, and a lexicon's candidates for its source.
+
+    A copy of a word that the target vocabulary lacks has the id `size + source position`.
+    """
 
     offered: Tensor
     offered_probs: Tensor
@@ -60,7 +63,10 @@ class LexicalSeq2Seq(EncoderDecoder):
         offered: np.ndarray,
         offered_probs: np.ndarray,
     ) -> None:
-        """`offered` [source ids, candidates] has target ids, and PAD where it has none."""
+        """Make the network for one direction, with the candidates of each source word.
+
+        `offered` [source ids, candidates] has target ids, and PAD where it has none.
+        """
         super().__init__(settings, tables)
         self.register_buffer("offered", torch.from_numpy(offered).long())
         self.register_buffer("offered_probs", torch.from_numpy(offered_probs).float())
@@ -72,7 +78,8 @@ class LexicalSeq2Seq(EncoderDecoder):
         self.pointer = nn.Linear(settings.dim, settings.dim)
         self.slot_bias = nn.Linear(settings.dim, 1)
         self.lexicon_weight = nn.Parameter(torch.tensor(1.0))
-        # How much it counts to be translated, or to follow or precede the last translated word.
+        # Weighs four features of a source word: whether it is translated already, and whether it
+        # is, follows or precedes the word that was translated last.
         self.position_weights = nn.Linear(settings.dim, 4)
 
     def _copy_id(self, token: str, source: Sentence) -> int:
@@ -83,6 +90,7 @@ class LexicalSeq2Seq(EncoderDecoder):
         return table.size + source.index(token) if token in source else UNK
 
     def start(self, sources: Sequence[Sentence], direction: Direction) -> tuple[Context, State]:
+        """Encode a batch and fill its slots, with no source word covered yet."""
         ids = self.source_ids(sources, self.source_table)
         words, probs = self.offered[ids], self.offered_probs[ids]
         for row, position in (ids == UNK).nonzero().tolist():
@@ -107,6 +115,7 @@ class LexicalSeq2Seq(EncoderDecoder):
     def advance(
         self, previous: Tensor, context: Context, state: State, direction: Direction
     ) -> tuple[Tensor, State]:
+        """Give the logits [hypotheses, time, frequent words + slots], and the next state."""
         offers = _Offers(*context[:_OFFERS])
         sentences, length, dim = offers.memory.shape
         hypotheses, time = previous.shape
@@ -139,7 +148,10 @@ class LexicalSeq2Seq(EncoderDecoder):
     def log_probs_of(
         self, ids: Tensor, logits: Tensor, context: Context, direction: Direction
     ) -> Tensor:
-        """A word that is on offer nowhere gets an equal share of UNK's probability."""
+        """Give the log-probabilities of `ids`, each summed over the columns that hold its word.
+
+        A word that is on offer nowhere gets an equal share of UNK's probability.
+        """
         words = _Offers(*context[:_OFFERS]).words
         wanted = ids.reshape(len(words), -1, 1)
         in_slot = wanted == words[:, None]
@@ -154,6 +166,10 @@ class LexicalSeq2Seq(EncoderDecoder):
         return (total - missing[..., 0] * math.log(others)).view_as(ids)
 
     def choices(self, logits: Tensor, context: Context) -> tuple[Tensor, Tensor]:
+        """Give one step's log-probabilities [sentences, beam, columns] and the columns' ids.
+
+        A word's whole probability goes to the first column that holds it, and UNK is ruled out.
+        """
         offers = _Offers(*context[:_OFFERS])
         words, homes = offers.words, offers.homes
         probs = by_sentence(logits, len(words)).softmax(2)
@@ -165,12 +181,14 @@ class LexicalSeq2Seq(EncoderDecoder):
         return probs.log().clamp_(min=IMPOSSIBLE), torch.cat([frequent, words], dim=1)
 
     def target_ids(self, target: Sentence, source: Sentence, direction: Direction) -> list[int]:
+        """Give a translation's ids, with a copy's id for an unknown word that `source` has."""
         ids = self.tables[self.target_table].ids(target)
         return [
             self._copy_id(target[n], source) if id_ == UNK else id_ for n, id_ in enumerate(ids)
         ]
 
     def target_words(self, ids: list[int], source: Sentence, direction: Direction) -> Sentence:
+        """Give the words of these ids, taking each copy from its position in `source`."""
         table = self.tables[self.target_table]
         size, words = table.size, table.vocabulary.words
         return [words[id_ - FIRST_WORD] if id_ < size else source[id_ - size] for id_ in ids]

@@ -1,4 +1,4 @@
-"""A masked encoder of transformers, whose attention is put into our hands.
+"""A masked encoder from the transformers library, with our own attention in place of its own.
 
 The library's layers do all the computing. They lack only a way to say which places may see which,
 and a cache for writing step by step. Both come in through its `AttentionInterface`.
@@ -26,16 +26,17 @@ _FEWEST_PLACES = 64
 
 
 class Attention:
-    """Lets each place see those that `seen` [rows, places, places] says."""
+    """Attention that lets each place see only those that `seen` [rows, places, places] allows."""
 
     def __init__(self, seen: Tensor, record: Recorder | None = None) -> None:
-        """`record` is given each layer's weights [rows, heads, places, places]."""
+        """Keep the mask, and a `record` for each layer's weights [rows, heads, places, places]."""
         self._seen, self._record = seen[:, None], record
         self._bias = ~self._seen * IMPOSSIBLE
 
     def __call__(
         self, queries: Tensor, keys: Tensor, values: Tensor, scale: float | None
     ) -> Tensor:
+        """Mix the values for each query; all tensors are [rows, heads, places, width]."""
         # On a CPU, two plain products in bfloat16 take half the time of the fused kernel.
         if not (self._record or (queries.is_cpu and queries.dtype == torch.bfloat16)):
             return scaled_dot_product_attention(queries, keys, values, self._seen, scale=scale)
@@ -59,7 +60,7 @@ def _refusal(name: str, cause: str) -> InputError:
 
 
 def check_family(name: str) -> Any:
-    """Refuse what its configuration shows to be no encoder of the BERT family, or give that."""
+    """Give a model's configuration, or refuse it if it is no encoder of the BERT family."""
     config, masked = load_config(name), transformers_library().MODEL_FOR_MASKED_LM_MAPPING
     if type(config) not in masked or getattr(config, "is_decoder", False):
         raise _refusal(name, f"{config.model_type} is no masked language model")
@@ -79,10 +80,13 @@ def _unchanged(states: Tensor) -> Tensor:
 
 
 class MaskedEncoder(nn.Module):
-    """It gives the states that the output layer would score, as a language needs few pieces."""
+    """A pretrained masked language model that gives the states its output layer would score.
+
+    The scoring is left to the caller, since one language needs only a few of the pieces.
+    """
 
     def __init__(self, name: str, dropout: Dropout) -> None:
-        """`name` is a folder, or a model on the Hugging Face hub."""
+        """Load the model `name`, which is a folder or a model on the Hugging Face hub."""
         super().__init__()
         config = check_family(name)
         transformers_library().AttentionInterface.register(_ATTENTION, _attention)
@@ -101,20 +105,25 @@ class MaskedEncoder(nn.Module):
         self._name = name
 
     def train(self, mode: bool = True) -> "MaskedEncoder":
-        """The library's own dropout stays off, since it would draw from a global generator."""
+        """Stay in evaluation mode, whatever `mode` is.
+
+        The library's own dropout stays off, since it would draw from a global generator.
+        """
         return super().train(False)
 
     @property
     def table(self) -> Tensor:
+        """The pretrained embeddings [pieces, width], which are also the output layer's weights."""
         return self.model.get_input_embeddings().weight
 
     @property
     def bias(self) -> Tensor | None:
+        """The output layer's pretrained bias [pieces], if it has one."""
         return self.model.get_output_embeddings().bias
 
     @property
     def layers(self) -> list[nn.Module]:
-        """Is empty where the layers share their weights, as in ALBERT."""
+        """The Transformer layers in order, or none if they share their weights, as in ALBERT."""
         lists = (own for own in self.model.modules() if isinstance(own, nn.ModuleList))
         return list(next((own for own in lists if len(own) == self.depth), ()))
 
@@ -123,12 +132,16 @@ class MaskedEncoder(nn.Module):
         return [self.model.base_model.embeddings, *self.layers[:layer]]
 
     def width_below(self, layer: int) -> int:
+        """Give the width of what enters a layer, which for layer 0 is the embedding table's."""
         return self.model.config.hidden_size if layer else self.table.shape[1]
 
     def forward(
         self, vectors: Tensor, places: Tensor, attend: Attend, added: Tensor, layer: int
     ) -> Tensor:
-        """Read `vectors` [rows, places, width]. The input of `layer` gets `added` to it."""
+        """Turn `vectors` [rows, places, width] into states of the same shape.
+
+        `added` is added to the input of layer number `layer`.
+        """
         last = self.below(layer)[-1]
         with last.register_forward_hook(lambda _module, _inputs, states: states + added):
             positions = places + self._first_place
@@ -149,7 +162,7 @@ class MaskedEncoder(nn.Module):
             raise _refusal(self._name, "its layers are not used as BERT's are")
 
     def save(self, folder: Path) -> None:
-        """Write a folder that transformers loads. Half precision costs no score."""
+        """Write a folder that transformers loads, in half precision, which costs no quality."""
         folder.mkdir()
         named = self.model.named_parameters()  # each tied tensor once
         weights = {name: own.detach().cpu().half().numpy() for name, own in named}

@@ -40,7 +40,10 @@ Network = TypeVar("Network", bound=nn.Module)
 
 
 def copied(network: Network) -> Network:
-    """A deep copy scatters a recurrent layer's weights, which cuDNN would gather at each call."""
+    """Give a deep copy of a network, with each recurrent layer's weights in one block.
+
+    A plain deep copy scatters them, and cuDNN would gather them at each call.
+    """
     twin = copy.deepcopy(network)
     for module in twin.modules():
         if isinstance(module, nn.RNNBase):
@@ -49,7 +52,10 @@ def copied(network: Network) -> Network:
 
 
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Share the cores out between the items. Small networks use them better so than together."""
+    """Call a function on all items at once, sharing the cores out between them.
+
+    Small networks run faster on a few cores each than on all cores in turn.
+    """
     before = torch.get_num_threads()
     torch.set_num_threads(max(1, thread_count() // len(items)))
     try:
@@ -79,14 +85,22 @@ def _each_way(
 
 
 def _projection(spaces: Sequence[Vectors], dim: int) -> np.ndarray:
-    """Keeps all cosines if `dim` is wide enough, and else the axes on which words differ most."""
+    """Give a matrix that maps word vectors to `dim` dimensions.
+
+    It keeps all cosines if `dim` is wide enough, and else the axes on which words differ most.
+    """
     axes = principal_axes([vectors.matrix for vectors in spaces], dim)
-    # A rotation gives each of the network's inputs a like spread.
+    # A random rotation gives each of the network's inputs about the same variance.
     rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(dim, dim)))[0]
     return axes @ rotation[: axes.shape[1]]
 
 
 class Networks(nn.Module):
+    """A model's networks and vocabularies, which are trained, saved and loaded together.
+
+    With a softmax output one network serves all directions. With a lexicon output each has its own.
+    """
+
     def __init__(
         self,
         settings: NetworkSettings,
@@ -123,6 +137,10 @@ class Networks(nn.Module):
         lexicons: Sequence[Lexicon] | None,
         seed: int,
     ) -> "Networks":
+        """Make untrained networks for the words of these corpora.
+
+        Only a lexicon output needs `lexicons`, one for each direction.
+        """
         torch.manual_seed(seed)
         settings.check()
         vocabularies = [corpus.vocabulary for corpus in corpora]
@@ -155,10 +173,11 @@ class Networks(nn.Module):
                 network.get_buffer("offered_probs").copy_(torch.from_numpy(probs))
 
     def serving(self, direction: Direction) -> EncoderDecoder:
+        """Give the network that translates in this direction."""
         return self.distinct[direction[0] % len(self.distinct)]
 
     def renumbered(self, order: list[int]) -> "Networks":
-        """A copy of a multilingual network, whose language n is this one's `order[n]`."""
+        """Give a copy of a multilingual network, whose language n is this one's `order[n]`."""
         networks = copied(self)
         for network in networks.distinct:
             if not isinstance(network, TaggedSeq2Seq) or len(network.tags) <= max(order):
@@ -193,6 +212,7 @@ class Networks(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, settings: Mapping[str, Any]) -> "Networks":
+        """Read the networks that `save` wrote, on the CPU and in evaluation mode."""
         checked = updated(NetworkSettings(), settings)
         vocabularies = [Vocabulary.read(folder / name) for name in VOCABULARIES[checked.vocabulary]]
         arrays = read_arrays(folder / WEIGHTS)

@@ -34,15 +34,16 @@ _LONGEST_SOURCE = 128  # pieces
 
 
 class Language(NamedTuple):
-    """What the network writes of one language."""
+    """The words and pieces that the network may write in one language."""
 
     vocabulary: Vocabulary
-    pieces: np.ndarray  # that its text has, in rising order; the end is among them
-    is_free: np.ndarray  # of each of those: whether words have it, and not only protected spans
+    pieces: np.ndarray  # the ids of the pieces in its text and of the end, in rising order
+    is_free: np.ndarray  # for each piece, whether it occurs in words, and not only protected spans
     respelled: dict[str, str]  # the text's own form of a token that the encoder normalises
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, spelling: Spelling) -> Self:
+        """Collect the pieces that spell a vocabulary, and the words that they spell differently."""
         sign, free, used = signature_for(vocabulary.words), {spelling.special.end}, set[int]()
         forms: dict[str, str] = {}
         for word in vocabulary.words:
@@ -58,21 +59,25 @@ class Language(NamedTuple):
 
 
 class Masking(NamedTuple):
-    """The shares of the pieces that training hides."""
+    """The shares of the source's pieces, and of the written ones, that training hides."""
 
     source: float = 0.0
     written: float = 0.0
 
 
 class OutputLayer(NamedTuple):
-    """Scores one language's pieces."""
+    """The weights [pieces, width] and biases [pieces] that score pieces in one language."""
 
     weights: Tensor
     biases: Tensor
 
 
 class PrefixLM(Seq2Seq):
-    """The only new weights are a vector for each language, and shifts of some pieces' vectors."""
+    """A pretrained masked encoder that is fine-tuned to translate in both directions.
+
+    The only new weights are a vector and output biases for each language, and shifts of some
+    pieces' vectors.
+    """
 
     def __init__(
         self,
@@ -83,7 +88,7 @@ class PrefixLM(Seq2Seq):
         frozen_layers: int,
         shifted: np.ndarray,
     ) -> None:
-        """`shifted` has the pieces whose vectors are trained."""
+        """Wrap an encoder, of whose pieces only those in `shifted` get their vectors trained."""
         super().__init__()
         self.encoder, self.dropout = encoder, dropout
         self.spelling, self.languages, self.frozen_layers = spelling, languages, frozen_layers
@@ -151,7 +156,7 @@ class PrefixLM(Seq2Seq):
 
     @torch.no_grad()
     def for_search(self, kind: torch.dtype) -> Self:
-        """Give a copy whose products are in a narrower type. It can only translate."""
+        """Give a copy that can only translate, and multiplies in the narrower type `kind`."""
         # Weights are shared until they are converted.
         shared: dict[int, Any] = {id(w): nn.Parameter(w.data, False) for w in self.parameters()}
         twin = copy.deepcopy(
@@ -159,31 +164,36 @@ class PrefixLM(Seq2Seq):
         )
         compute_in(kind, twin.encoder.model)
         twin._kind = torch.float32 if kind == torch.int8 else kind
-        # int8 takes its ranges from its first input, which must not be the user's.
+        # int8 calibrates its ranges on its first input, so give it a fixed one before the user's.
         sample = [own.vocabulary.words[:200:5] for own in self.languages]
         twin.eval().score(sample, sample[::-1], (0, 1))
         return twin
 
-    _kind = torch.float32  # of the states
+    _kind = torch.float32  # the dtype of the states
 
     @property
     def longest_source(self) -> int:
-        """In pieces. The encoder must have places left for a longer translation."""
+        """The most pieces that a source may have.
+
+        The encoder must have places left for a longer translation.
+        """
         return min(_LONGEST_SOURCE, self.encoder.places // 4)
 
     def train(self, mode: bool = True) -> Self:
+        """Switch training mode on or off, and with it the dropout in the encoder's layers."""
         super().train(mode)
         self.dropout.train(mode)
         return self
 
     def vectors(self, ids: Tensor) -> Tensor:
+        """Give the vectors [..., width] of pieces: the pretrained ones plus any learned shift."""
         shifts = nn.functional.embedding(self.get_buffer("slots")[ids], self.shifts, padding_idx=0)
         return self.encoder.table[self.get_buffer("rows")[ids]] + shifts
 
     def read(
         self, ids: Tensor, places: Tensor, in_target: Tensor, attend: Attend, language: int
     ) -> Tensor:
-        """Give the states [rows, places, width] of pieces. Those `in_target` are of `language`."""
+        """Give the states [rows, places, width] of pieces; those `in_target` are of `language`."""
         tags = (_TAG_GAIN * self.tags[language] * in_target[..., None]).to(self._kind)
         vectors = self.vectors(ids).to(self._kind)
         return self.encoder(vectors, places, attend, tags, self.frozen_layers)
@@ -198,7 +208,11 @@ class PrefixLM(Seq2Seq):
         return OutputLayer(self.vectors(ids), self._biases(ids, language))
 
     def _logits(self, states: Tensor, language: int) -> Tensor:
-        """Score all of a language's pieces. To gather their vectors anew would cost a tenth."""
+        """Score all of a language's pieces: [states, pieces].
+
+        Their pretrained vectors are cached, since gathering them anew would cost a tenth of the
+        time.
+        """
         pieces, device = self.get_buffer(f"pieces_{language}"), states.device.type
         kind = (
             torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else states.dtype
@@ -212,11 +226,12 @@ class PrefixLM(Seq2Seq):
         return logits.index_add_(1, shifted, more.float())
 
     def source_ids(self, source: Sentence) -> list[int]:
+        """Give a sentence's pieces between the encoder's start and end symbols."""
         special = self.spelling.special
         return [special.start, *self.spelling.ids(source), special.end]
 
     def has_room(self, source: Sentence, target: Sentence) -> bool:
-        """Whether a pair is neither empty nor too long to train on."""
+        """Say whether a pair is neither empty nor too long to train on."""
         sizes = (len(self.spelling.ids(side)) for side in (source, target))
         return all(0 < size <= self.longest_source for size in sizes)
 
@@ -254,9 +269,10 @@ class PrefixLM(Seq2Seq):
         masking: Masking | None = None,
         record: Recorder | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """Score the targets' pieces and ends, end to end.
+        """Give the log-probability of each piece and end of the targets, in one flat tensor.
 
-        Beside each log-probability stands the mean one of the language's pieces, for smoothing.
+        A second tensor has, at each place, the mean log-probability of the language's pieces, for
+        label smoothing.
         """
         written = list(map(self.spelling.ids, targets))
         ids, places, roles = self._rows(list(map(self.source_ids, sources)), written)
@@ -280,7 +296,7 @@ class PrefixLM(Seq2Seq):
     def score(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction
     ) -> Tensor:
-        """A token's log-probability is the sum of its pieces'."""
+        """Give each token's log-probability, summed over its pieces: [targets, length]."""
         scores = self.log_probs(sources, targets, direction[1])[0]
         width = 1 + max(map(len, targets))
         cells = [
@@ -293,7 +309,7 @@ class PrefixLM(Seq2Seq):
         return sums.index_add(0, torch.tensor(cells, device=self.device), scores).view(-1, width)
 
     def tokens_of(self, ids: Sequence[int], language: int) -> list[tuple[range, str]]:
-        """Give the tokens that some pieces spell, each after the places of its pieces."""
+        """Give the tokens that some pieces spell, as pairs of the pieces' places and the token."""
         spelling, respelled = self.spelling, self.languages[language].respelled
         spans = (range(*ends) for ends in pairwise([*spelling.token_starts(ids), len(ids)]))
         tokens = ((span, spelling.token_of(ids[span.start : span.stop])) for span in spans)
@@ -318,7 +334,7 @@ class PrefixLM(Seq2Seq):
         return float(np.mean(losses))
 
     def trained_weights(self) -> nn.Module:
-        """Give those that a checkpoint must hold."""
+        """Give the weights that training changes, which a checkpoint must hold."""
         return nn.ParameterList(own for own in self.parameters() if own.requires_grad)
 
     def _own_weights(self) -> dict[str, Tensor]:
@@ -338,6 +354,7 @@ class PrefixLM(Seq2Seq):
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any]) -> Self:
+        """Read the network that `save` wrote, in evaluation mode and with no dropout."""
         arrays, respelled = read_arrays(folder / WEIGHTS), read_json(folder / RESPELLED)
         languages = [
             Language(

@@ -1,4 +1,7 @@
-"""Recurrent networks: those of the 2018 papers, and an LSTM with residual paths."""
+"""Recurrent networks: those of the 2018 papers, and an LSTM with residual paths.
+
+A GRU for training in bfloat16 on a CPU comes first.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -24,7 +27,7 @@ from umtkit.networks.layers import (
 from umtkit.runtime.compiled import inner_kernel, kernel
 
 # A GRU for training in bfloat16 on a CPU, where PyTorch has no kernel for one.
-# Its own converts each weight, and adds to that weight's gradient, at every step.
+# PyTorch's own GRU converts each weight, and adds to that weight's gradient, at every step.
 
 _HALF, _ONE, _SATURATED = np.float32(0.5), np.float32(1), np.float32(4.97)
 _ODD = np.array([135135, 17325, 378, 1], np.float32)
@@ -33,11 +36,15 @@ _Uses = list[tuple[Tensor, Tensor]]  # of a weight: each step's input, and its o
 
 
 def pays_stepwise(x: Tensor) -> bool:
+    """Say whether `StepwiseGru` is the faster way for `x`: in training on a CPU with autocast."""
     return x.is_cpu and torch.is_autocast_enabled("cpu") and torch.is_grad_enabled()
 
 
 class _Gathering(torch.autograd.Function):
-    """Every step depends on its output, so its backward pass comes after all of theirs."""
+    """The autograd node that computes a weight's gradient from all of its uses at once.
+
+    Every step depends on its output, so its backward pass comes after all of theirs.
+    """
 
     @staticmethod
     def forward(ctx: Any, weight: Tensor, uses: _Uses) -> Tensor:
@@ -65,19 +72,23 @@ class _Use(torch.autograd.Function):
 
 
 class Product:
-    """A weight for all steps of one pass. Its gradient is a single product, at the end."""
+    """A multiplication by one weight, in bfloat16, for all steps of one pass.
+
+    The weight's gradient is a single matrix product, at the end.
+    """
 
     def __init__(self, weight: Tensor) -> None:
         self._weight, self._uses = weight.detach().bfloat16(), _Uses()
         self._gathering = _Gathering.apply(weight, self._uses)
 
     def __call__(self, x: Tensor) -> Tensor:
+        """Multiply one step's input [rows, inputs] by the weight, giving [rows, outputs]."""
         return _Use.apply(x, self._gathering, self._weight, self._uses)
 
 
 @inner_kernel
 def _tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, which vectorises and errs by under 1e-4."""
+    """Approximate tanh by Lambert's continued fraction, which vectorises and errs by under 1e-4."""
     x = min(max(x, -_SATURATED), _SATURATED)
     s = x * x
     odd = _ODD[0] + s * (_ODD[1] + s * (_ODD[2] + s * _ODD[3]))
@@ -88,7 +99,10 @@ def _tanh(x: np.float32) -> np.float32:
 def _gates(
     read: np.ndarray, recalled: np.ndarray, biases: np.ndarray, state: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The next state, and [rows, 4, width]: both gates, the proposal, and its recalled part."""
+    """Compute a GRU's next state, and what the backward pass needs of this step.
+
+    That is [rows, 4, width]: both gates, the proposal, and the proposal's recalled part.
+    """
     rows, width = state.shape
     after, kept = np.empty_like(state), np.empty((rows, 4, width), np.float32)
     for row in range(rows):
@@ -111,7 +125,7 @@ def _gates(
 def _gate_gradients(
     gradient: np.ndarray, kept: np.ndarray, state: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Of what was read and recalled [2, rows, 3, width], and of the state."""
+    """Give the gradients of what was read and recalled [2, rows, 3, width], and of the state."""
     rows, width = state.shape
     both = np.empty((2, rows, 3, width), np.float32)
     for row in range(rows):
@@ -145,7 +159,7 @@ class _Gates(torch.autograd.Function):
 
 
 class StepwiseGru:
-    """Stands in for a layer during one pass, in which it may be called for each step."""
+    """A stand-in for a GRU layer during one pass, in which it may be called for each step."""
 
     def __init__(self, layer: nn.GRU) -> None:
         reading, recalling, *biases = layer.parameters()
@@ -153,6 +167,7 @@ class StepwiseGru:
         self._biases, self._width = torch.stack([*biases]), layer.hidden_size
 
     def __call__(self, x: Tensor, first: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Read [rows, time, inputs], and give all states and the last, as `nn.GRU` does."""
         state = torch.zeros(len(x), self._width) if first is None else first[0].float()
         states = []
         for read in self._read(x.transpose(0, 1).flatten(0, 1)).split(len(x)):
@@ -164,7 +179,7 @@ class StepwiseGru:
 # The recurrent network of the 2018 papers: a stack of LSTM or GRU layers, with attention on top.
 # The attention is Luong et al.'s (2015) "general" one.
 
-# With PyTorch's own first weights, a word's signal is faint by the time it reaches the output.
+# These boost PyTorch's initial weights, with which a word's signal is faint at the output.
 OPEN_GATE = 1.0
 MIX_GAIN = 4.0
 
@@ -186,6 +201,8 @@ def _for_a_pass(layers: Iterable[nn.Module], x: Tensor) -> list[Recurrent]:
 
 
 class ClassicEncoder(nn.Module):
+    """A stack of bidirectional LSTM or GRU layers that reads the source."""
+
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
         self.dropout = dropout
@@ -194,14 +211,17 @@ class ClassicEncoder(nn.Module):
         self.rightward, self.leftward = (_stack(settings, inputs, width // 2) for _ in range(2))
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        """[sentences, length, dim] to [sentences, length, width]."""
+        """Encode embeddings [sentences, length, dim] as states [sentences, length, width]."""
         for depth, layers in enumerate(zip(self.rightward, self.leftward, strict=True)):
             x = read_both_ways(_for_a_pass(layers, x), self.dropout(x) if depth else x, mask)
         return x
 
 
 class ClassicDecoder(nn.Module):
-    """Its state is the last output, and then each layer's: two tensors for an LSTM, else one."""
+    """A stack of LSTM or GRU layers with attention on top, and optional input feeding.
+
+    Its state is the last output, and then each layer's state: two tensors for an LSTM, else one.
+    """
 
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
@@ -217,9 +237,11 @@ class ClassicDecoder(nn.Module):
         self.mix.weight.detach().mul_(MIX_GAIN)
 
     def watch(self, record: Recorder) -> RemovableHandle:
+        """Pass the attention weights to `record`, until the returned hook is removed."""
         return watch_output(self.attention, record)
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
+        """Give the context, and a first state from the encoder's last state in each direction."""
         memory = memory.to(self.keys.weight.dtype)
         rightward, leftward = memory.chunk(2, dim=2)
         rows = torch.arange(len(memory), device=memory.device)
@@ -232,7 +254,7 @@ class ClassicDecoder(nn.Module):
         return context, (output, *first * len(self.layers))
 
     def forward(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:
-        """[hypotheses, time, dim] to [hypotheses, time, output width], going on from `state`."""
+        """Decode [hypotheses, time, dim] to [hypotheses, time, output width], from `state` on."""
         layers = _for_a_pass(self.layers, y)
         if not self._feeds:
             return self._run(layers, self.mix, y, context, state)
@@ -267,10 +289,13 @@ class ClassicDecoder(nn.Module):
         return output, (output[:, -1], *(part[0] for part in after))
 
 
-# LSTM layers with residual paths, layer norms and attention after each: it learns soonest.
+# The residual LSTM, which learns soonest: each layer has a residual path and, in the decoder,
+# a layer norm and attention.
 
 
 class ResidualEncoder(nn.Module):
+    """A stack of bidirectional LSTM layers with residual paths, and a layer norm on top."""
+
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
         self.dropout = dropout
@@ -284,7 +309,7 @@ class ResidualEncoder(nn.Module):
         self.norm = nn.LayerNorm(settings.dim)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        """[sentences, length, dim] to the same."""
+        """Encode embeddings [sentences, length, dim] as states of the same shape."""
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             read = read_both_ways((rightward, leftward), x, mask)
             x = x + 4 * self.dropout(read)  # LSTM outputs start far smaller than embeddings
@@ -315,7 +340,10 @@ class _DecoderLayer(nn.Module):
 
 
 class ResidualDecoder(nn.Module):
-    """Attention is not fed back, so training runs each layer over a whole sentence at once."""
+    """A stack of LSTM layers with residual paths, each of which attends to the source.
+
+    Attention is not fed back, so training runs each layer over a whole sentence at once.
+    """
 
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
@@ -325,15 +353,17 @@ class ResidualDecoder(nn.Module):
         self.norm = nn.LayerNorm(dim)
 
     def watch(self, record: Recorder) -> RemovableHandle:
+        """Pass the last layer's attention weights to `record`, until the hook is removed."""
         return watch_output(self.layers[-1].get_submodule("attention"), record)
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
+        """Give the context, and a first state made from the mean of the encoder's states."""
         mean = (memory * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
         state = self.bridge(mean).tanh().chunk(2 * len(self.layers), dim=1)
         return (memory, padding_bias(mask, memory)), tuple(part.contiguous() for part in state)
 
     def forward(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:
-        """[hypotheses, time, dim] to the same, going on from `state`."""
+        """Decode [hypotheses, time, dim] to outputs of the same shape, going on from `state`."""
         after: State = ()
         for number, layer in enumerate(self.layers):
             y, layer_state = layer(y, context, state[2 * number : 2 * number + 2])

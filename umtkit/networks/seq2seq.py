@@ -37,23 +37,25 @@ _ARCHITECTURES: dict[str, tuple[type[nn.Module], type[Decoder]]] = {
 
 
 class Seq2Seq(nn.Module, ABC):
-    """A network that scores a sentence's translations. A trainer needs no more of it."""
+    """A network that scores a sentence's translations, which is all that a trainer needs."""
 
     dropout: Dropout
 
     @property
     def device(self) -> torch.device:
+        """The device that holds the network's weights."""
         return next(self.parameters()).device
 
     @property
     def is_recurrent(self) -> bool:
+        """Whether the network has LSTM or GRU layers."""
         return False
 
     @abstractmethod
     def score(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction
     ) -> Tensor:
-        """Log-probabilities [targets, length] of each token and of the end; 0 at padding."""
+        """Give the log-probabilities [targets, length] of each token and the end; 0 at padding."""
 
 
 class EncoderDecoder(Seq2Seq):
@@ -73,26 +75,31 @@ class EncoderDecoder(Seq2Seq):
         self.decoders = nn.ModuleList(self._decoders)
 
     def decoder(self, language: int) -> Decoder:
+        """Give the decoder that writes a language: its own, or the shared one."""
         return self._decoders[language % len(self._decoders)]
 
     @property
     def is_recurrent(self) -> bool:
+        """Whether the network has LSTM or GRU layers, as all but a Transformer do."""
         return self.settings.architecture != "transformer"
 
     def embed(self, ids: Tensor, table: nn.Module) -> Tensor:
+        """Give the vectors [..., dim] of ids, scaled by the square root of `dim`, with dropout."""
         return self.dropout(table(ids) * self.settings.dim**0.5)
 
     def source_ids(self, sources: Sequence[Sentence], language: int) -> Tensor:
+        """Give the padded ids [sentences, length] of a batch, each sentence ending in EOS."""
         return padded([self.tables[language].ids(source) for source in sources], self.device)
 
     def encode(self, ids: Tensor, language: int) -> tuple[Tensor, Tensor]:
-        """States [sentences, length, width], and a mask that is false at padding."""
+        """Encode ids as states [sentences, length, width], with a mask that is false at padding."""
         mask = ids != PAD
         return self.encoder(self.embed(ids, self.tables[language]), mask), mask
 
     def score(
         self, sources: Sequence[Sentence], targets: Sequence[Sentence], direction: Direction
     ) -> Tensor:
+        """Give each token's log-probability by teacher forcing: [targets, length], 0 at padding."""
         context, state = self.start(sources, direction)
         rows = [self.target_ids(t, s, direction) for t, s in zip(targets, sources, strict=True)]
         ids = padded([[BOS, *row] for row in rows], self.device)
@@ -107,22 +114,22 @@ class EncoderDecoder(Seq2Seq):
     def advance(
         self, previous: Tensor, context: Context, state: State, direction: Direction
     ) -> tuple[Tensor, State]:
-        """Logits [hypotheses, time, columns] after the ids `previous` [hypotheses, time]."""
+        """Give logits [hypotheses, time, columns] and a state after ids [hypotheses, time]."""
 
     @abstractmethod
     def log_probs_of(
         self, ids: Tensor, logits: Tensor, context: Context, direction: Direction
     ) -> Tensor:
-        """The log-probabilities of `ids` [hypotheses, time]."""
+        """Give the log-probabilities of `ids` [hypotheses, time] under `logits`."""
 
     @abstractmethod
     def choices(self, logits: Tensor, context: Context) -> tuple[Tensor, Tensor]:
-        """One step's log-probabilities [sentences, beam, columns] and the columns' word ids."""
+        """Give one step's log-probabilities [sentences, beam, columns] and the columns' ids."""
 
     @abstractmethod
     def target_ids(self, target: Sentence, source: Sentence, direction: Direction) -> list[int]:
-        """The ids of a translation of `source`, its end included."""
+        """Give the ids of a translation of `source`, its end included."""
 
     @abstractmethod
     def target_words(self, ids: list[int], source: Sentence, direction: Direction) -> Sentence:
-        """The words of a translation of `source`. Unknown words are copied from there."""
+        """Give the words of a translation of `source`, copying unknown words from there."""

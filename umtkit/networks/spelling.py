@@ -22,6 +22,8 @@ _is_mark = regex.compile(r"\p{Terminal_Punctuation}").fullmatch
 
 
 class SpecialPieces(NamedTuple):
+    """The ids of the encoder's special symbols, and of our own piece that joins two others."""
+
     start: int
     end: int
     mask: int
@@ -30,8 +32,10 @@ class SpecialPieces(NamedTuple):
 
 
 class Spelling:
+    """A reversible mapping between a text's tokens and a pretrained encoder's pieces."""
+
     def __init__(self, tokenizer: Any, special: SpecialPieces, added: Sequence[str] = ()) -> None:
-        """`tokenizer` is of the library tokenizers. `added` are the pieces that it lacks."""
+        """Wrap a tokenizer of the tokenizers library, with the `added` pieces that it lacks."""
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # a text's own "<mask>" is text
@@ -58,10 +62,11 @@ class Spelling:
 
     @property
     def size(self) -> int:
+        """The number of pieces: the encoder's own, the joining one and the added ones."""
         return self.special.join + 1 + len(self.added)
 
     def stand_ins(self) -> list[int]:
-        """Give, for the joining piece and each added one, the encoder's piece that is likest."""
+        """Give the encoder's most similar piece for the joining piece and for each added one."""
         letters = (romanized(piece.removeprefix(self._continuing)) for piece in self.added)
         found = (self._tokenizer.token_to_id(own) for own in letters)
         return [self.special.unknown, *(self.special.unknown if n is None else n for n in found)]
@@ -87,7 +92,7 @@ class Spelling:
         return self._tokenizer.id_to_token(piece) or ""
 
     def _starts_word(self, piece: int) -> bool:
-        """Whether the encoder's own decoder puts a space before the piece."""
+        """Say whether the encoder's own decoder puts a space before the piece."""
         text = self._tokenizer.decoder.decode(["a", self._text(piece)])
         return piece != self.special.join and text.startswith("a ")
 
@@ -95,7 +100,7 @@ class Spelling:
         return bool(_is_mark(self._text(piece))) and not self.starts_word(piece)
 
     def _parts_before(self, piece: int, following: int | None) -> bool:
-        """Whether a piece starts a token. A mark does, unless a word goes on after it."""
+        """Say whether a piece starts a token, as a mark does unless a word goes on after it."""
         if not self.is_mark(piece):
             return self.starts_word(piece)
         return (
@@ -119,13 +124,16 @@ class Spelling:
         return tuple(spelled)
 
     def pieces_of(self, token: str) -> tuple[int, ...]:
+        """Give a token's piece ids, at most LONGEST_SPAN of them if it can only be copied."""
         is_copied = isinstance(token, Kept) or signature(token)
         return self._pieces_of(token)[: LONGEST_SPAN if is_copied else None]
 
     def ids(self, sentence: Sentence) -> list[int]:
+        """Give the piece ids of a whole sentence, with no start or end symbol."""
         return list(chain.from_iterable(map(self.pieces_of, sentence)))
 
     def token_of(self, ids: Sequence[int]) -> str:
+        """Give the text that these pieces spell, as one token with no spaces."""
         return "".join(self._tokenizer.decoder.decode(list(map(self._text, ids))).split())
 
     def token_starts(self, ids: Sequence[int]) -> list[int]:
@@ -144,6 +152,7 @@ class Spelling:
 
     @classmethod
     def load(cls, folder: Path, entry: dict[str, Any]) -> Self:
+        """Read the spelling from the tokenizer that `save` wrote and the entry that it returned."""
         from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))

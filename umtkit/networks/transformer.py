@@ -1,4 +1,4 @@
-"""A pre-norm Transformer. The decoder's state is its cache of keys and values."""
+"""A pre-norm Transformer, whose decoder's state is its cache of keys and values."""
 
 import torch
 from torch import Tensor, nn
@@ -20,6 +20,7 @@ FEED_FORWARD_WIDTH = 2  # times the dimension
 
 
 def with_positions(x: Tensor, first: int = 0) -> Tensor:
+    """Add sinusoidal position encodings to [rows, length, dim], counting from place `first`."""
     _, length, dim = x.shape
     places = torch.arange(first, first + length, device=x.device, dtype=x.dtype)
     rates = 1000 ** -torch.linspace(0, 1, dim // 2, device=x.device, dtype=x.dtype)
@@ -35,8 +36,8 @@ def _weights(query: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
 class _Attention(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
-        # cuDNN compiles anew for each shape, and nearly every batch has another. The switch is
-        # the whole process's, so setting it around each call would race between threads.
+        # cuDNN's attention compiles anew for each shape, and nearly every batch has another. The
+        # switch is global, so it stays off: setting it around each call would race between threads.
         torch.backends.cuda.enable_cudnn_sdp(False)
         self.heads = settings.heads
         self.query = nn.Linear(settings.dim, settings.dim)
@@ -47,17 +48,17 @@ class _Attention(nn.Module):
         return x.unflatten(2, (self.heads, -1)).transpose(1, 2)
 
     def remember(self, x: Tensor) -> Tensor:
-        """Keys and values side by side: [rows, heads, length, 2 * dim / heads]."""
+        """Give the keys and values of `x` side by side: [rows, heads, length, 2 * dim / heads]."""
         return self._split(self.key_value(x))
 
     def weights(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
-        """The mean of the heads. Fused attention does not give them."""
+        """Give the attention weights, averaged over the heads, as fused attention does not."""
         query, keys = self._split(self.query(x)), remembered.chunk(2, dim=3)[0]
         return _weights(query, keys, visible).mean(1)
 
     def forward(self, x: Tensor, remembered: Tensor, visible: Tensor) -> Tensor:
         query = self._split(by_sentence(self.query(x), len(remembered)))
-        if x.is_cpu:  # there the fused kernel is slower for sentences
+        if x.is_cpu:  # on a CPU the fused kernel is slower for inputs as short as sentences
             kind = self.query.weight.dtype
             keys, values = remembered.to(kind).chunk(2, dim=3)
             with full_precision():
@@ -88,6 +89,8 @@ class _EncoderLayer(nn.Module):
 
 
 class TransformerEncoder(nn.Module):
+    """A stack of self-attention and feed-forward layers that reads the source."""
+
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
         layers = range(settings.encoder_layers)
@@ -95,7 +98,7 @@ class TransformerEncoder(nn.Module):
         self.norm = nn.LayerNorm(settings.dim)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
-        """[sentences, length, dim] to the same."""
+        """Encode embeddings [sentences, length, dim] as states of the same shape."""
         x = with_positions(x)
         for layer in self.layers:
             x = layer(x, mask[:, None, None])
@@ -123,6 +126,8 @@ class _DecoderLayer(nn.Module):
 
 
 class TransformerDecoder(nn.Module):
+    """A stack of layers that attend to the words written so far and to the source."""
+
     def __init__(self, settings: NetworkSettings, dropout: Dropout) -> None:
         super().__init__()
         self._layers = [_DecoderLayer(settings, dropout) for _ in range(settings.decoder_layers)]
@@ -130,15 +135,17 @@ class TransformerDecoder(nn.Module):
         self.norm = nn.LayerNorm(settings.dim)
 
     def watch(self, record: Recorder) -> RemovableHandle:
+        """Pass the last layer's attention to the source to `record`, until the hook is removed."""
         source = self._layers[-1].source
         return source.register_forward_pre_hook(lambda _, inputs: record(source.weights(*inputs)))
 
     def start(self, memory: Tensor, mask: Tensor) -> tuple[Context, State]:
+        """Give each layer's keys and values of the source as context, and empty caches as state."""
         sources = tuple(layer.source.remember(memory).contiguous() for layer in self._layers)
         return (mask[:, None, None], *sources), tuple(source[:, :, :0] for source in sources)
 
     def forward(self, y: Tensor, context: Context, state: State) -> tuple[Tensor, State]:
-        """[hypotheses, time, dim] to the same, going on from `state`."""
+        """Decode [hypotheses, time, dim] to outputs of the same shape, going on from `state`."""
         visible, *sources = context
         y = with_positions(y, first=state[0].shape[2])
         caches = []

@@ -1,1 +1,1 @@
-"""Phrase-based translation: word alignment, extraction, the table, reordering and the decoder."""
+"""Phrase-based translation: phrase extraction, the table, reordering and the decoder."""

@@ -24,6 +24,11 @@ _MOST_TOKENS = 5_000_000
 
 @dataclass(frozen=True)
 class ConcordSettings(Settings):
+    """The thresholds by which a concord is found, and the distances within which it holds.
+
+    In French ne … pas, the anchor is pas, the marker is ne, and jamais is a substitute.
+    """
+
     fewest_uses: int = setting(30, "That a word of a concord has")
     frequent: float = setting(0.002, "Share of the tokens that an anchor and a marker have", high=1)
     window: int = setting(5, "Places within which a marker accompanies its anchor", 2, 100)
@@ -38,16 +43,18 @@ class ConcordSettings(Settings):
 
 
 class Concord(NamedTuple):
-    """Each word's role, in the source and the target language. Most have none."""
+    """Each word's role in a concord, in both languages: MARK, HINT or, for most words, 0."""
 
     src: np.ndarray
     tgt: np.ndarray
 
     @classmethod
     def none(cls, src_words: int, tgt_words: int) -> "Concord":
+        """Make a concord in which no word of either vocabulary has a role."""
         return cls(np.zeros(src_words, np.int8), np.zeros(tgt_words, np.int8))
 
     def reversed(self) -> "Concord":
+        """Give the same concord for the opposite direction of translation."""
         return Concord(self.tgt, self.src)
 
 
@@ -64,7 +71,7 @@ class _Text:
         return np.searchsorted(self._starts, np.arange(len(self.ids)), "right").astype(np.int32)
 
     def around(self, words: Sequence[int] | np.ndarray, reach: int, first: int = 1) -> np.ndarray:
-        """Whether each token has one of `words` from `first` to `reach` places away."""
+        """Say whether each token has one of `words` from `first` to `reach` places away."""
         places, near = np.flatnonzero(np.isin(self.ids, words)), np.zeros(len(self.ids), bool)
         for distance in range(first, reach + 1):
             for others in (places - distance, places + distance):
@@ -74,17 +81,19 @@ class _Text:
         return near
 
     def shares(self, tokens: np.ndarray) -> np.ndarray:
-        """Of each word's uses, those among `tokens`."""
+        """Give the share of each word's uses that are among `tokens`."""
         return np.bincount(self.ids[tokens], minlength=len(self.counts)) / self.counts.clip(1)
 
 
 def _affinity(there: sparse.csr_array, back: sparse.csr_array, members: np.ndarray) -> np.ndarray:
-    """How far each word of the other language translates as the members, or they as it."""
+    """Measure how far each word of the other language translates as `members`, or they as it."""
     chosen = members.astype(np.float32)
     return np.maximum(back @ chosen, there.T @ chosen)
 
 
 class ConcordFinder:
+    """A search of two texts for a concord, whose candidates are counted once for all rounds."""
+
     def __init__(self, corpora: Sequence[Corpus], settings: ConcordSettings) -> None:
         self._settings = settings
         self._texts = [_Text(corpus, settings) for corpus in corpora]
@@ -96,7 +105,7 @@ class ConcordFinder:
         ]
 
     def _markers(self, text: _Text, anchor: int) -> np.ndarray:
-        """The words that together accompany nearly every use of `anchor`, such as ne and n'."""
+        """Give the words that together accompany nearly every use of `anchor`, like ne and n'."""
         settings = self._settings
         shares = text.shares(text.around([anchor], settings.window, first=2))[text.frequent]
         markers = text.frequent[(shares > settings.accompanying) & (text.frequent != anchor)]
@@ -108,7 +117,10 @@ class ConcordFinder:
         return markers[:0]
 
     def find(self, lexicons: Sequence[sparse.csr_array]) -> Concord:
-        """The commonest anchor that has a sure translation, while its markers have none."""
+        """Give the concord of the commonest anchor with a sure translation that its markers lack.
+
+        If there is no such anchor, no word has a role.
+        """
         roles, settings = Concord.none(*lexicons[0].shape), self._settings
         for side, anchor, markers in sorted(self._pairs, key=lambda pair: pair[1]):
             there, back = lexicons[side], lexicons[1 - side]
@@ -126,7 +138,7 @@ class ConcordFinder:
         return roles
 
     def _licensed(self, text: _Text, anchor: int, markers: np.ndarray) -> np.ndarray:
-        """The anchor, and the words that take its place beside a marker: jamais, rien."""
+        """Give the anchor, and the words that take its place beside a marker: jamais, rien."""
         settings = self._settings
         shares = text.shares(
             text.around(markers, settings.window) & ~text.around([anchor], settings.window)
@@ -137,7 +149,10 @@ class ConcordFinder:
         )
 
     def _substitutes(self, text: _Text, partner: int, translated: np.ndarray) -> list[int]:
-        """Words that translate as the concord's and shun `partner`: never and no, but not do."""
+        """Give `partner`, and the words that translate as the concord but avoid `partner`.
+
+        In English, where `partner` is "not", those are "never" and "no", but not "do".
+        """
         settings = self._settings
         near = text.around([partner], settings.near)
         lift = (text.shares(near) * text.counts + 1) / (near.mean() * text.counts + 1)
@@ -156,7 +171,7 @@ class ConcordFinder:
 def quotas(
     text: Packed, tokens: Sequence[str], roles: np.ndarray, settings: ConcordSettings
 ) -> np.ndarray:
-    """[tokens, 2]: how many more marks a translation may have, and must, with each token."""
+    """Give how many more marks a translation may have, and must, with each token: [tokens, 2]."""
     own = np.append(roles, 0)[text.ids]  # an unknown word has no role
     found = np.zeros((len(own), 2), np.int32)
     places = np.flatnonzero(own).tolist()

@@ -16,19 +16,25 @@ from umtkit.phrase.table import NO_WORD, PhraseTable
 from umtkit.text.spans import Spans, enclosing, signature_for
 from umtkit.text.vocabulary import Vocabulary
 
-# Of a token: the zones before and after it, the place from which all must be covered before it,
-# and the end of what has to follow it. Then its quotas of a concord's marks.
+# The columns of a token's row in `Constraints.zones`:
+# BEFORE, AFTER: the zones before and after the token.
+# NEEDS: the place from which all earlier tokens must be covered before it is.
+# REACH: the end of what has to follow it.
+# MAY, MUST: its quotas of a concord's marks.
 BEFORE, AFTER, NEEDS, REACH, MAY, MUST = range(6)
 _WORD, _BASE = 1, 1_000_003  # for hashing a phrase's outline
 
 
 class _Marks(NamedTuple):
-    """What two vocabularies' words are. Each array has one more entry, for NO_WORD."""
+    """Which words of two vocabularies are protected tokens, and which have letters.
+
+    Each array by word has one more entry, for NO_WORD.
+    """
 
     signature: Callable[[str], str]
-    numbers: Sequence[np.ndarray]  # of each word's signature, and 0 for a plain word
+    numbers: Sequence[np.ndarray]  # the number of each word's signature, or 0 for a plain word
     has_letters: Sequence[np.ndarray]
-    encloses: np.ndarray  # by signature
+    encloses: np.ndarray  # for each signature, whether it is a quote, bracket or tag
 
 
 @lru_cache(4)  # each round of training asks again
@@ -49,6 +55,8 @@ def _marks_of(*vocabularies: Vocabulary) -> _Marks:
 
 
 class Constraints:
+    """The rules that limit which phrase pairs the decoder may use, and in what order."""
+
     def __init__(
         self, src: Vocabulary, tgt: Vocabulary, concord: Concord | None, settings: ConcordSettings
     ) -> None:
@@ -57,9 +65,10 @@ class Constraints:
         self._signature, self._marks, self._has_letters, self._encloses = _marks_of(src, tgt)
 
     def allowed(self, table: PhraseTable, common_words: int) -> np.ndarray:
-        """The rows whose two phrases have the same protected tokens, in the same order.
+        """Say for each row whether its phrases have the same protected tokens in the same order.
 
-        Nor may a rare word become punctuation, or rare punctuation a word.
+        A row is also refused if it turns a rare word into punctuation, or rare punctuation into a
+        word.
         """
         sources, targets = self._marks[0][table.sources], self._marks[1][table.targets]
         rows = np.flatnonzero(sources.any(axis=1) | targets.any(axis=1))
@@ -75,7 +84,10 @@ class Constraints:
         return same
 
     def _outlines(self, phrases: np.ndarray, marks: np.ndarray) -> np.ndarray:
-        """A hash of the marks. Beside a quote, bracket or tag, it tells where words stand too."""
+        """Hash the protected tokens of each phrase, in their order.
+
+        In a phrase with a quote, bracket or tag, the hash also tells where the words stand.
+        """
         outlines, after_word = np.zeros(len(phrases), np.int64), np.zeros(len(phrases), bool)
         strict = self._encloses[marks].any(axis=1)
         for words, own in zip(phrases.T, marks.T, strict=True):
@@ -86,10 +98,14 @@ class Constraints:
         return outlines
 
     def concord_marks(self, phrases: np.ndarray) -> np.ndarray:
+        """Count the concord's marks in each target phrase."""
         return np.append(self._concord.tgt == MARK, False)[phrases].sum(axis=1, dtype=np.int16)
 
     def zones(self, sentences: Sequence[Sentence], text: Packed) -> np.ndarray:
-        """[tokens, 6]. The search may go on only within the zone that it is in."""
+        """Give each token's limits on reordering and its concord quotas: [tokens, 6].
+
+        The search may go on only within the zone that it is in.
+        """
         owners = np.repeat(np.arange(text.size), text.lengths)
         zones = np.zeros((len(owners), 4), np.int32)
         zones[:, NEEDS] = np.arange(len(owners)) - text.starts[owners]
@@ -116,7 +132,7 @@ class Constraints:
             elif place in opener_of:
                 within.pop()
                 row[NEEDS] = opener_of[place]
-            elif len(within) == 1 and place in marks:  # its partner is elsewhere: a wall
+            elif len(within) == 1 and place in marks:  # a mark with no partner here is a wall
                 within[0], row[NEEDS] = place + 1, 0
             row[AFTER] = within[-1]
         for run in spans.runs():

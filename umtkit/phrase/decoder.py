@@ -26,6 +26,8 @@ _SENTENCES_AT_ONCE = 128
 
 @dataclass(frozen=True)
 class SearchSettings(Settings):
+    """How widely the phrase decoder searches, and what it may copy or make punctuation."""
+
     options: int = setting(12, "Translations of a phrase that the search tries", low=1)
     pops: int = setting(5, "Continuations scored for a stack: this many times beam + 1", 1, 1000)
     threshold: float = setting(5.0, "A hypothesis this far behind its stack's best is dropped")
@@ -35,7 +37,10 @@ class SearchSettings(Settings):
 
 
 class Outputs(NamedTuple):
-    """The same number for each sentence, best first. A copied word is `-1 - position`."""
+    """The decoder's translations: the same number for each sentence, best first.
+
+    A copied word is `-1 - position`.
+    """
 
     text: Packed
     scores: np.ndarray  # minus infinity where the search found no more
@@ -49,7 +54,10 @@ class _Rows(NamedTuple):
 
 
 class PhraseDecoder:
-    """For one text. Only the phrases in it are scored, so a large table costs no time to open."""
+    """A beam-search decoder that is set up for one text.
+
+    Only the phrases in that text are scored, so a large table costs no time to open.
+    """
 
     def __init__(
         self,
@@ -70,7 +78,7 @@ class PhraseDecoder:
         kept = np.fromiter(map(isinstance, tokens, repeat(Kept)), bool)
         self._text.ids[kept] = UNKNOWN
         self._zones = constraints.zones(sentences, self._text)
-        # The language model knows a copy, if its own text has that word.
+        # A copied word gets its target id, if it has one, so that the language model can score it.
         copies = encoded(sentences, target.vocabulary).ids
         self._copies = np.where(copies < 0, len(target.vocabulary), copies).astype(np.int32)
         table = table.take(rows_for(table.sources, self._text))
@@ -81,7 +89,7 @@ class PhraseDecoder:
         new_words: list[str] = []
         if guesser:
             rows, new_words = self._with_guesses(rows, guesser, tokens, kept)
-        # An id past a vocabulary is of a word that it lacks.
+        # Ids past the end of a vocabulary stand for words that it lacks.
         self.words = [*target.vocabulary.words, "", *new_words]
         known = np.append(np.arange(self._text.ids.max(initial=0) + 1).clip(max=len(src)), -1)
         self._jump_costs = weights.distortion * distortion_costs[known].astype(float)
@@ -97,7 +105,10 @@ class PhraseDecoder:
     def _with_guesses(
         self, rows: _Rows, guesser: Guesser, tokens: list[str], kept: np.ndarray
     ) -> tuple[_Rows, list[str]]:
-        """Also gives an unseen word of the text an id. Returns the target words that are new."""
+        """Give the rows with guesses for rare words added, and the target words that are new.
+
+        An unseen word of the text that has guesses also gets an id.
+        """
         ids, src, tgt = self._text.ids, guesser.src, guesser.tgt
         places = np.flatnonzero(((ids < 0) | (ids >= guesser.first_rare)) & ~kept).tolist()
         words = list(dict.fromkeys(tokens[place] for place in places))
@@ -122,7 +133,10 @@ class PhraseDecoder:
         return _Rows(*columns), list(new)
 
     def with_word_bonus(self, bonus: float) -> "PhraseDecoder":
-        """A quick copy for tuning: each phrase keeps its options, in their order."""
+        """Give a quick copy with another word bonus, for tuning.
+
+        Each phrase keeps its options, in their order.
+        """
         options = self._options
         lengths = (options.targets != NO_WORD).sum(axis=1, dtype=np.float32)
         change = (bonus - self._weights.word_bonus) * lengths
@@ -133,6 +147,7 @@ class PhraseDecoder:
         return other
 
     def decode(self, beam: int, outputs: int = 1) -> Outputs:
+        """Search for the best `outputs` translations of each sentence, in parallel."""
         text, copies, zones = self._text, self._copies, self._zones
         weights, settings = self._weights, self._settings
         pruning = settings.threshold, settings.context_gain, settings.copy_score

@@ -48,19 +48,22 @@ Pairs = tuple[Sequence[Sentence], Sequence[Sentence]]  # real sentences, and the
 
 
 class Earlier(NamedTuple):
-    """What the next system takes over from one whose tables are dropped, to free their memory."""
+    """What the next system takes over from the last, whose tables are dropped to free memory."""
 
     weights: Sequence[Weights]
     lexicons: Lexicons  # their pairs are scored again
     cognates: Cognates
-    has_phrases: bool  # then the word bonus is sought near its own
+    has_phrases: bool  # if so, the next word bonus is sought near this system's
 
     @classmethod
     def of(cls, system: PhraseSystem, has_phrases: bool = True) -> "Earlier":
+        """Take from a system what the next round needs."""
         return cls(system.weights, system.word_probs, system.cognates, has_phrases)
 
 
 class PhraseEstimator:
+    """The maker of each round's phrase system for one pair of texts."""
+
     def __init__(
         self,
         texts: Texts,
@@ -70,7 +73,10 @@ class PhraseEstimator:
         vectors: Sequence[Path] = (),
         terms: Sequence[Term] = (),
     ) -> None:
-        """`dictionary` has word ids, [pairs, 2]. `vectors` are files of a pretrained encoder."""
+        """Prepare what all rounds share: the real pairs, the lexicon inducer and concord finder.
+
+        `dictionary` has word ids, [pairs, 2]. `vectors` are files of a pretrained encoder.
+        """
         self.texts, self._models, self._dictionary, self._terms = texts, models, dictionary, terms
         self._words = [own.vocabulary for own in models]
         self._settings = settings = settings.for_words(self._words)
@@ -88,6 +94,7 @@ class PhraseEstimator:
         return self._words[src].counts, self._words[1 - src].counts
 
     def word_by_word(self, lexicons: Lexicons) -> PhraseSystem:
+        """Build the first system, which translates single words, from a lexicon each way."""
         probs = self.inducer.improved(lexicons)
         costs = [uniform_distortion_costs(len(words)) for words in self._words]
         settings = self._settings.first_table, self._settings.omissions
@@ -96,14 +103,17 @@ class PhraseEstimator:
         return self._fitted(self._system(tables, costs, weights, probs, cognates))
 
     def estimate(self, pairs: Sequence[Pairs], weights: Weights, earlier: Earlier) -> PhraseSystem:
-        """`pairs` has real text of each language, translated by any system."""
+        """Estimate the next system from back-translated text, and from any real pairs.
+
+        `pairs` has real text of each language, translated by any system.
+        """
         src_real, tgt_made = packed_pairs(pairs[0], self._words)
         src_made, tgt_real = packed_pairs(pairs[1][::-1], self._words)
         if not (src_real.size and tgt_real.size):
             raise MethodFailed("no translation has a word of the other language; check the lexicon")
         src_paired, tgt_paired = self._parallel
         sides = join([src_real, src_made, src_paired]), join([tgt_made, tgt_real, tgt_paired])
-        # A decoder reorders little, and a translator may at will.
+        # A decoder reorders little, so its pairs get a narrow band. A person may reorder at will.
         band = max(self._settings.word_alignment.band, earlier.weights[0].distortion_limit + 2)
         bands = np.repeat(
             [band, LONGEST_IN_A_PAIR], [src_real.size + tgt_real.size, src_paired.size]
@@ -131,7 +141,7 @@ class PhraseEstimator:
         return self._fitted(system, earlier.weights if earlier.has_phrases else None)
 
     def estimate_supervised(self, weights: Weights) -> PhraseSystem:
-        """From the parallel text alone."""
+        """Estimate a system from the parallel text alone."""
         sides, alignment = (
             self._parallel,
             align_words(*self._parallel, self._settings.word_alignment),
@@ -160,7 +170,11 @@ class PhraseEstimator:
         cognates: Cognates,
         weights: Weights,
     ) -> PhraseSystem:
-        """By direction: how much each sentence pair counts, and whether its target is real."""
+        """Build a system from the phrases of word-aligned sentence pairs.
+
+        For each direction, `worth` says how much each sentence pair counts, and `attested` whether
+        its target is real text.
+        """
 
         indexes = parallel_map(lambda n: index_phrases(sides[n], len(self._words[n])), (0, 1))
 
@@ -225,14 +239,14 @@ class PhraseEstimator:
         )
 
     def _fitted(self, system: PhraseSystem, last: Sequence[Weights] | None = None) -> PhraseSystem:
-        """With the word bonus that makes translations as long as the two corpora suggest."""
+        """Tune each word bonus, so that translations are as long as the two corpora suggest."""
         texts, length = self.texts, self._settings.length
         ratio = self._settings.length_ratio or length_ratio(texts, length)
         skipped = min(length.skipped, length.bisections - 1) if last else 0
         reach = length.reach / 2**skipped
 
         def start(weights: Weights, earlier: Weights) -> Weights:
-            """So that the search stays within reach of the bonus that was set."""
+            """Start from the earlier bonus, clipped to keep the search in reach of the set one."""
             low, high = (weights.word_bonus + sign * (length.reach - reach) for sign in (-1, 1))
             return replace(weights, word_bonus=min(max(earlier.word_bonus, low), high))
 

@@ -16,27 +16,30 @@ from umtkit.runtime.arrays import quantized
 from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.statistical.kneser_ney import pruning_floor
 
-# Numbering the phrases of a text, by sorting its positions as a suffix array does.
+# Numbering a text's phrases, by sorting its positions as a suffix array does.
 
 
 class PhraseIndex(NamedTuple):
-    """A word's own id is its number. Longer phrases follow, in the order of a phrase table."""
+    """A numbering of all phrases of a text, with the places where each occurs.
+
+    A word's number is its own id. Longer phrases follow, in the order of a phrase table.
+    """
 
     text: Packed
-    order: np.ndarray  # the positions, by the words from each on
+    order: np.ndarray  # the positions, sorted by the words that start at each
     at: np.ndarray  # [position, length - 1]: the phrase that starts there, or -1 past the sentence
     firsts: np.ndarray  # by phrase, where its occurrences start in `order`
     counts: np.ndarray  # and how many there are
     lengths: np.ndarray
 
     def words(self, phrases: np.ndarray) -> np.ndarray:
-        """[phrases, LONGEST_PHRASE]"""
+        """Give the word ids of these phrase numbers: [phrases, LONGEST_PHRASE]."""
         return _words(self, phrases)
 
 
 @kernel
 def _sorted_positions(grams: np.ndarray, size: int) -> np.ndarray:
-    """A counting sort on each column, from the last to the first."""
+    """Sort the positions by their n-grams, with a counting sort on each column, last first."""
     order, spare = np.arange(len(grams), dtype=np.int32), np.empty(len(grams), np.int32)
     for column in range(grams.shape[1] - 1, -1, -1):
         words, starts = grams[:, column].copy(), np.zeros(size + 2, np.int32)
@@ -52,7 +55,7 @@ def _sorted_positions(grams: np.ndarray, size: int) -> np.ndarray:
 
 @kernel
 def index_phrases(text: Packed, size: int) -> PhraseIndex:
-    """`size` is that of the vocabulary."""
+    """Number and count all phrases of a text whose vocabulary has `size` words."""
     at = np.full((len(text.ids), LONGEST_PHRASE), NO_WORD, np.int32)  # first words, then numbers
     for sentence in range(len(text.starts) - 1):
         for position in range(text.starts[sentence], text.starts[sentence + 1]):
@@ -90,9 +93,10 @@ def _words(index: PhraseIndex, phrases: np.ndarray) -> np.ndarray:
     return words
 
 
-# The phrase pairs that a word alignment allows: no link leads out of them.
+# Finding the phrase pairs that are consistent with a word alignment: no link leads out of them.
 
-# The target's aligned words, the unaligned ones that may join in at each edge, and its count.
+# The target side of a pair: `size` words from position `low`, how many unaligned words may join
+# them on the `left` and on the `right`, and the `weight` with which the pair is counted.
 _SPAN = np.dtype(
     [
         ("low", np.int32),
@@ -114,7 +118,10 @@ def consistent_spans(
     lost: np.ndarray,
     omission_weight: float,
 ) -> np.ndarray:
-    """For each source phrase, the target words that no link leaves. A weight of 0 means none."""
+    """Give each source phrase the target span that is consistent with the word alignment.
+
+    The result is [source position, length - 1]. A weight of 0 means that there is no such span.
+    """
     # The first and last position that each token is aligned with, in either direction.
     lows = (
         np.full(len(src.ids), len(tgt.ids), np.int32),
@@ -161,7 +168,7 @@ def consistent_spans(
 
 @kernel
 def count_targets(spans: np.ndarray, tgt: PhraseIndex) -> tuple[np.ndarray, int]:
-    """How often each target phrase is in a pair, and how many occurrences of pairs there are."""
+    """Count how often each target phrase is in a pair, and how many pairs occur in all."""
     counts, found = np.zeros(len(tgt.counts), np.float32), 0
     for span in spans.ravel():
         end = span["low"] + span["size"]
@@ -172,11 +179,13 @@ def count_targets(spans: np.ndarray, tgt: PhraseIndex) -> tuple[np.ndarray, int]
     return counts, found
 
 
-# Extracting phrase pairs from word-aligned sentences, and scoring them (Koehn et al. 2003).
+# Counting, scoring and pruning the pairs.
 
 
 @dataclass(frozen=True)
 class TableSettings(Settings):
+    """How extracted phrase pairs are counted, smoothed and pruned."""
+
     discount: float = setting(0.85, "Absolute discount on a phrase pair's count", high=0.99)
     synthetic_weight: float = setting(0.2, "Count of a pair whose target is machine output", 0.01)
     parallel_weight: float = setting(3.0, "Count of a real pair, beside synthetic ones", low=0.01)
@@ -197,7 +206,10 @@ _FEATURES = len(FEATURES)
 
 
 class _Occurrences(NamedTuple):
-    """What each phrase pair in the text counts for. Sums run over tokens, from 0."""
+    """The weights and scores of the phrase pairs in the text.
+
+    The sums are running totals over the tokens, from 0, so a span's score is a difference.
+    """
 
     spans: np.ndarray  # [source position, length - 1]
     inverse_lexical: np.ndarray  # sums over the source
@@ -228,7 +240,10 @@ def _count(
     sums: np.ndarray,
     size: int,
 ) -> int:
-    """Add to a target phrase's `sums`. `found` lists `size` targets, and `slots` says where."""
+    """Add an occurrence to a target phrase's `sums`, and give the new `size`.
+
+    `found` lists the `size` targets seen so far, and `slots` has each one's place in that list.
+    """
     slot = slots[target]
     if slot >= size or found[slot] != target:
         slot, size = size, size + 1
@@ -290,8 +305,11 @@ def _scored_pairs(
     pruning: _Pruning,
     room: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The best pairs of each source phrase: their two numbers, their features, and its count."""
-    # These are touched only as they fill.
+    """Score the pairs of each source phrase, and keep the best.
+
+    Gives each pair's two phrase numbers, its features, and the count of its source phrase.
+    """
+    # These arrays are large, but take up memory only as they fill.
     pairs, features = np.empty((room, 2), np.int32), np.empty((room, _FEATURES), np.float32)
     seen, slots = np.empty(room, np.float32), np.zeros(len(target_counts), np.int32)
     found, sums = np.empty(len(slots), np.int32), np.empty((len(slots), 4))
@@ -328,7 +346,7 @@ def _scored_pairs(
 def _token_scores(
     own: Packed, counterparts: np.ndarray, weights: np.ndarray, floor: float
 ) -> np.ndarray:
-    """log p(token | its counterpart), where having none counts as a word, numbered 0."""
+    """Give log p(token | its counterpart), where having none counts as a word, numbered 0."""
     groups = positions_of(counterparts, counterparts.max() + 1)
     scores, tally = np.empty(len(own.ids), np.float32), np.zeros(own.ids.max() + 1)
     for group in range(len(groups.starts) - 1):
@@ -344,7 +362,7 @@ def _token_scores(
 
 
 def _in_table_order(index: PhraseIndex, words: int, min_counts: tuple[int, ...]) -> np.ndarray:
-    """Every word, each before the phrases that start with it and are frequent enough."""
+    """List the source phrases: each word, then the frequent enough phrases that start with it."""
     needed = np.array([0, 0, *min_counts, *min_counts[-1:] * LONGEST_PHRASE], np.int32)
     longer = words + np.flatnonzero(index.counts[words:] >= needed[index.lengths[words:]])
     first_words = index.text.ids[index.order[index.firsts[longer]]]
@@ -361,9 +379,10 @@ def extract_table(
     src_counts: np.ndarray,
     settings: TableSettings,
 ) -> PhraseTable:
-    """A table from the pairs and from `lexicon`, p(target word | source word).
+    """Build a phrase table from word-aligned sentences and from a lexicon.
 
-    `lost` says whether each source token needs a counterpart and has none.
+    `lexicon` is p(target word | source word). `lost` says whether each source token needs a
+    counterpart and has none.
     """
     sides = src.text, tgt.text
     best = np.maximum(lexicon.max(axis=1).toarray().ravel(), 1e-9)

@@ -21,6 +21,8 @@ _FREQUENT_WORDS = 1000
 
 @dataclass(frozen=True)
 class GuessSettings(Settings):
+    """Which words get guessed translations, and how the guesses are scored."""
+
     rare: int = setting(5, "Uses below which a word is also offered respelled")
     spelling: float = setting(1.3, "Score of a sure spelling, if all words are cognates", low=-100)
     kinship: float = setting(1.0, "Weight of the log of the share of words that are cognates")
@@ -41,6 +43,8 @@ def _sorted_words(vocabulary: Vocabulary, size: int, step: int) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Guesser:
+    """A source of scored translations for words that a phrase table knows badly or not at all."""
+
     src: Vocabulary
     tgt: Vocabulary
     lexicon: sparse.csr_array
@@ -50,21 +54,22 @@ class Guesser:
 
     @property
     def first_rare(self) -> int:
-        """The words before this one are left to the phrase table."""
+        """The id from which words get guesses; those before it are left to the phrase table."""
         frequent = self.src.seen_at_least(self.settings.rare if self.transliterator else 0)
         return min(len(frequent), self._listed)
 
     @cached_property
     def _listed(self) -> int:
-        """The lexicon has only the frequent words of a large vocabulary."""
+        """How many source words the lexicon covers: of a large vocabulary, the frequent ones."""
         return int(np.searchsorted(self.lexicon.indptr, self.lexicon.nnz))
 
     @cached_property
     def _scripts(self) -> set[str]:
-        """The language's own. A quotation in another stays as it is."""
+        """The source language's own scripts; a quotation in another is not respelled."""
         return set(map(script_of, self.src.words[:_FREQUENT_WORDS]))
 
     def __call__(self, words: Sequence[str]) -> list[Guesses]:
+        """Give each word's guesses: its respellings, and the translations of its other forms."""
         guesses = self._respelled(words)
         for word, own in zip(words, guesses, strict=True):
             if self.src.index.get(word, self._listed) >= self._listed and is_spelled_word(word):
@@ -86,7 +91,7 @@ class Guesser:
         return guesses
 
     def _forms(self, word: str) -> Iterator[tuple[str, int]]:
-        """The known words that start or end most as it does, and the letters that they share."""
+        """Yield the known words that start or end most like `word`, with the length shared."""
         s = self.settings
         for step in (1, -1):
             words, own = _sorted_words(self.src, self._listed, step), word[::step]

@@ -17,6 +17,8 @@ from umtkit.data.corpus import Packed
 
 @dataclass(frozen=True)
 class OmissionSettings(Settings):
+    """The thresholds that decide which words a translation may leave out."""
+
     well_known: int = setting(40, "Uses from which a word may go where real text lacks it")
     frequent: float = setting(0.001, "Share of the tokens that an optional word has", high=1)
     often_unaligned: float = setting(0.12, "Share of its uses that have no counterpart", high=1)
@@ -32,7 +34,7 @@ def _shares(counts: np.ndarray) -> np.ndarray:
 def without_counterpart(
     lexicon: sparse.csr_array, counts: tuple[np.ndarray, ...], settings: OmissionSettings
 ) -> np.ndarray:
-    """Whether each word lacks a sure translation that is about as frequent."""
+    """Say whether each source word lacks a sure translation that is about as frequent."""
     src, tgt = map(_shares, counts)
     is_sure = lexicon.max(axis=1).toarray().ravel() > settings.sure_prob
     return ~is_sure | (src > settings.surplus * tgt[lexicon.argmax(axis=1)])
@@ -45,7 +47,7 @@ def _optional(
     counted: np.ndarray | slice,
     settings: OmissionSettings,
 ) -> np.ndarray:
-    """Whether each word is frequent, and often has no link among the tokens that are `counted`."""
+    """Say whether each word is frequent, and often has no link among the `counted` tokens."""
     unaligned = alignment.src < 0
     unaligned[alignment.tgt[alignment.tgt >= 0]] = False
     tallies = unaligned[counted], None
@@ -61,7 +63,7 @@ def lost_tokens(
     attested: np.ndarray,
     settings: OmissionSettings,
 ) -> np.ndarray:
-    """Whether each source token needs a counterpart and has none, or only an article or the like.
+    """Say whether each source token needs a counterpart, and has none or only an article or such.
 
     Only a sentence whose target is `attested`, as real text, is evidence: no language model chose
     to drop a word there. A well-known word may go in such a sentence, and an optional one in any.

@@ -18,41 +18,43 @@ from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.statistical.ngrams import EOS, ROOT, advance
 from umtkit.statistical.target_models import TargetScorer
 
-COPY = -1  # in place of a table row: the source word itself
-FINISHED = -1  # in place of a hypothesis' end: all words are covered
+COPY = -1  # stands for a table row where the source word is copied
+FINISHED = -1  # stands for a hypothesis' end once all words are covered
 
 _HYPOTHESIS = np.dtype(
     [
         ("score", np.float32),
         ("future_score", np.float32),  # the score, less the future cost of the uncovered words
-        ("gap", np.int32),
-        ("covered", np.int32),
+        ("gap", np.int32),  # the first uncovered position
+        ("covered", np.int32),  # a bit mask of the positions from the gap on
         ("start", np.int32),  # of the last source phrase
         ("size", np.int32),
         ("end", np.int32),
         ("word_state", np.int32),
         ("class_state", np.int32),
-        ("surplus", np.int16),  # of a concord's marks, over those that it may have so far
-        ("deficit", np.int16),  # below those that it must have
-        ("parent", np.int32),  # its slot, in the stack `size` before
+        ("surplus", np.int16),  # concord marks written, less those that it may have so far
+        ("deficit", np.int16),  # concord marks that it must have, less those written
+        ("parent", np.int32),  # the slot of the hypothesis that it extends, `size` stacks back
         ("row", np.int32),
-        ("end_row", np.int32),  # of the options for that phrase
+        ("end_row", np.int32),  # where the options for the last source phrase end
         ("text", np.int64),  # a hash of the output, when distinct outputs are wanted
     ]
 )
 
 
 class Options(NamedTuple):
-    """A weighted phrase table. Each source phrase's rows are sorted by estimate, best first."""
+    """A weighted phrase table, with each source phrase's rows sorted by estimate, best first."""
 
     sources: np.ndarray
     targets: np.ndarray
     scores: np.ndarray
     estimates: np.ndarray  # with the language models' scores out of context
-    marks: np.ndarray  # of the concord, in each target phrase
+    marks: np.ndarray  # how many concord marks each target phrase has
 
 
 class Search(NamedTuple):
+    """The limits and costs of a beam search, in a form that compiled code can read."""
+
     beam: int
     outputs: int
     pop_limit: int
@@ -61,8 +63,8 @@ class Search(NamedTuple):
     context_gain: float
     copy_score: float
     concord: float  # the cost of a mark too many or too few
-    jump_costs: np.ndarray  # of passing over each source word, and last over an unknown one
-    order: WordOrder  # weighted
+    jump_costs: np.ndarray  # of passing over each source word; the last is for an unknown one
+    order: WordOrder  # with its weight applied
 
 
 @inner_kernel
@@ -79,6 +81,7 @@ def _continue(
 
 @kernel
 def scores_out_of_context(scorer: TargetScorer, phrases: np.ndarray) -> np.ndarray:
+    """Score each target phrase by the weighted language models, with no words before it."""
     scores = np.zeros(len(phrases), np.float32)
     for row in range(len(phrases)):
         word_state = class_state = 0
@@ -102,7 +105,7 @@ def _first_at_least(sources: np.ndarray, column: int, word: int, low: int, high:
 
 @kernel
 def _find_options(sources: np.ndarray, sentence: np.ndarray) -> np.ndarray:
-    """The range of table rows for each start and length less one: [start, length, 2]."""
+    """Give the range of table rows for each span of a sentence: [start, length - 1, 2]."""
     ranges = np.zeros((len(sentence), LONGEST_PHRASE, 2), np.int64)
     for start in range(len(sentence)):
         low, high = 0, len(sources)
@@ -122,7 +125,7 @@ def _find_options(sources: np.ndarray, sentence: np.ndarray) -> np.ndarray:
 
 @kernel
 def rows_for(sources: np.ndarray, text: Packed) -> np.ndarray:
-    """The table rows whose source phrase occurs in a text."""
+    """Give the table rows whose source phrase occurs in a text."""
     wanted = np.zeros(len(sources), np.bool_)
     for number in range(len(text.starts) - 1):
         sentence = text.ids[text.starts[number] : text.starts[number + 1]]
@@ -134,7 +137,7 @@ def rows_for(sources: np.ndarray, text: Packed) -> np.ndarray:
 
 @kernel
 def _future_costs(ranges: np.ndarray, estimates: np.ndarray, copy: float) -> np.ndarray:
-    """The best estimate for each span [start, end), ignoring reordering."""
+    """Give the best estimate for each span [start, end), ignoring reordering."""
     length = len(ranges)
     spans = np.zeros((length + 1, length + 1), np.float32)
     for start in range(length - 1, -1, -1):
@@ -162,7 +165,10 @@ def _future_cost(spans: np.ndarray, gap: int, covered: int) -> float:
 
 @inner_kernel
 def _recombine_or_add(stack: np.ndarray, new: np.void, threshold: float) -> float:
-    """Put `new` in place of one with its state, or of the worst. Returns the score now to beat."""
+    """Put `new` in a stack if it is good enough, and give the score that is now to beat.
+
+    It replaces a worse hypothesis with the same state or, if none has that state, the worst.
+    """
     place = 0
     for slot in range(len(stack)):
         old = stack[slot]
@@ -216,7 +222,10 @@ def _sift_down(keys: np.ndarray, edges: np.ndarray, size: int, place: int) -> No
 def _extend(
     options: Options, scorer: TargetScorer, search: Search, new: np.void, copy: int, floor: float
 ) -> None:
-    """`new` has just covered a span. Write its option, unless it falls below `floor` on the way."""
+    """Write the option of `new`, a hypothesis that has just covered a span.
+
+    The writing stops early if its score falls below `floor`.
+    """
     row, ahead = new["row"], new["future_score"] - new["score"]
     new["score"] += search.copy_score if row == COPY else options.scores[row]
     if row != COPY:
@@ -247,7 +256,10 @@ def _fill_stack(
     copy_estimate: float,
     stack: np.ndarray,
 ) -> float:
-    """An edge is a hypothesis that has covered a span, and its next option. Returns the floor."""
+    """Fill a stack from its edges by cube pruning, and give the floor: the score to beat.
+
+    An edge is a hypothesis that has covered a span, together with its next option.
+    """
     keys, queued = heap
     size, floor, pops = len(edges), -1e30, 0
     for number in range(size):
@@ -261,7 +273,7 @@ def _fill_stack(
         edge, new = edges[queued[0]], scratch[0]
         scratch[0] = edge
         _extend(options, scorer, search, new, copies[edge["start"]], floor)
-        # Keys know nothing of concord, so what breaks it must not use up the limit.
+        # The heap's keys ignore concord, so a hypothesis that breaks it does not count as a pop.
         pops += not search.concord or (new["surplus"] <= 0 and new["deficit"] <= 0)
         if new["future_score"] > floor:
             floor = _recombine_or_add(stack, new, search.threshold)
@@ -277,7 +289,10 @@ def _fill_stack(
 
 @inner_kernel
 def _cover(moved: np.void, start: int, end: int, spans: np.ndarray, places: np.ndarray) -> None:
-    """A jump costs the difference between the `places` of its ends."""
+    """Cover the span [start, end) in a hypothesis, and charge it for the jump there.
+
+    A jump costs the difference between the `places` of its ends.
+    """
     gap = moved["gap"]
     covered = moved["covered"] | ((1 << end - start) - 1) << start - gap
     while covered & 1:
@@ -293,7 +308,7 @@ def _cover(moved: np.void, start: int, end: int, spans: np.ndarray, places: np.n
 
 @inner_kernel
 def _may_cover(old: np.void, zones: np.ndarray, place: int, start: int, limit: int) -> bool:
-    """Whether a phrase from `start` may take in the word at `place`."""
+    """Say whether a phrase from `start` may take in the word at `place`."""
     gap = old["gap"]
     if old["covered"] >> (place - gap) & 1:
         return False
@@ -322,7 +337,7 @@ def _add_edges(
     edges: np.ndarray,
     sizes: np.ndarray,
 ) -> None:
-    """One for each span that a hypothesis may cover next."""
+    """Add an edge for each span that a hypothesis may cover next."""
     old, length = stack[slot], len(ranges)
     for start in range(old["gap"], min(length, old["gap"] + limit + 1)):
         surplus, deficit, score = old["surplus"], old["deficit"], old["score"]
@@ -346,7 +361,7 @@ def _add_edges(
 
 @kernel
 def _swap_gains(order: WordOrder, sentence: np.ndarray, reach: int) -> np.ndarray:
-    """[position, distance]: of translating a word ahead of one so far before it."""
+    """Give the gain of translating each word ahead of an earlier one: [position, distance]."""
     gains, classes = np.zeros((len(sentence), reach), np.float32), order.classes[sentence]
     for position in range(len(sentence)):
         for distance in range(1, min(reach, position + 1)):
@@ -365,7 +380,10 @@ def _search(
     copies: np.ndarray,
     zones: np.ndarray,
 ) -> np.ndarray:
-    """The stacks, [words covered, beam]. `copies` has each word's target id, if it is copied."""
+    """Search for one sentence's translations, and give the stacks [words covered, beam].
+
+    `copies` has the target id that each word gets if it is copied.
+    """
     length, limit = len(sentence), search.distortion_limit
     ranges = _find_options(options.sources, sentence)
     copy_estimate = search.copy_score + _continue(scorer, len(scorer.word_ids) - 1, ROOT, ROOT)[0]
@@ -379,7 +397,7 @@ def _search(
     first = stacks[0, 0]
     first["future_score"] = 0
     first["word_state"], first["class_state"] = scorer.words.start, scorer.classes.start
-    # The edges into the next few stacks, which take turns.
+    # The edges into the next few stacks, in a ring buffer with a row for each stack.
     room = search.beam * (limit + 1) * LONGEST_PHRASE
     edges, sizes = np.empty((LONGEST_PHRASE, room), _HYPOTHESIS), np.zeros(LONGEST_PHRASE, np.int64)
     heap = np.empty(room, np.float32), np.empty(room, np.int32)
@@ -437,7 +455,7 @@ def decode(
     zones: np.ndarray,
     sentences: slice,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The best `search.outputs` translations of each sentence: ids, lengths and scores.
+    """Give the ids, lengths and scores of each sentence's best `search.outputs` translations.
 
     A copied word is `-1 - position` in its sentence. A missing output scores minus infinity.
     """

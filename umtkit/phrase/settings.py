@@ -19,13 +19,16 @@ from umtkit.phrase.word_order import OrderSettings, ReorderingSettings
 from umtkit.phrase.word_table import WordTableSettings
 from umtkit.text.vocabulary import Vocabulary
 
-AMPLE_TOKENS = 700_000  # of each text
-LARGE_WORDS = 5000  # of each text, that are well known
+AMPLE_TOKENS = 700_000  # tokens that each text needs for the preset ample-text
+LARGE_WORDS = 5000  # well-known words that each text needs for the preset large-text
 
 
 @dataclass(frozen=True)
 class EstimationSettings(Settings):
-    """Each component's settings stand beside it. These are in the order of a round."""
+    """The settings of all parts of a phrase system, in the order in which a round uses them.
+
+    Each group is defined beside the part that it controls.
+    """
 
     text_size: str = choice(
         "Which preset SIZE-text has been applied", "auto", "small", "ample", "large"

@@ -1,4 +1,4 @@
-"""Translating sentences with the phrase decoder."""
+"""A phrase system for both directions: translating with it, saving it and loading it."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -43,6 +43,8 @@ TABLE_ALONE_WEIGHTS = Weights(lexicon=0.05, language_model=0.5, class_model=0.0)
 
 
 class PhraseTranslator:
+    """A translator for one direction, which sets up a phrase decoder for each text."""
+
     def __init__(
         self,
         table: PhraseTable,
@@ -82,7 +84,7 @@ class PhraseTranslator:
         beam: int,
         weights: Weights = DEFAULTS.first_weights,
     ) -> "PhraseTranslator":
-        """Picks among a lexicon's candidates in context, and reorders them locally."""
+        """Make a translator that picks a lexicon's candidates in context, and reorders locally."""
         translations = (word for candidates in lexicon.values() for word, _ in candidates)
         tgt_words = list(dict.fromkeys([*model.by_frequency(), *translations]))
         src, tgt = Vocabulary.uncounted(list(lexicon)), Vocabulary.uncounted(tgt_words)
@@ -101,20 +103,24 @@ class PhraseTranslator:
         model: NgramModel,
         beam: int,
     ) -> "PhraseTranslator":
+        """Make a translator from a phrase table and a language model alone, with fixed weights."""
         tgt = TargetModels.without_classes(Vocabulary.uncounted(tgt_words), model)
         return cls(table, Vocabulary.uncounted(src_words), tgt, TABLE_ALONE_WEIGHTS, beam)
 
     def translate(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Give the best translation of each sentence, decoding a very long one in pieces."""
+
         def best(short: Sequence[Sentence]) -> list[Sentence]:
             return [candidates[0] for candidates in self.candidates(short, 1)]
 
         return in_pieces(best, sentences, MAX_LENGTH)
 
     def n_best(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
+        """Give up to `count` scored translations of each sentence, best first."""
         return n_best_in_pieces(partial(self._search, count=count), sentences, MAX_LENGTH, count)
 
     def candidates(self, sentences: Sequence[Sentence], count: int) -> list[list[Sentence]]:
-        """Up to `count` different translations of each sentence, best first."""
+        """Give up to `count` different translations of each sentence, best first, unscored."""
         return [[own.tokens for own in found] for found in self._search(sentences, count)]
 
     def _search(self, sentences: Sequence[Sentence], count: int) -> list[NBest]:
@@ -135,6 +141,8 @@ class PhraseTranslator:
 
 @dataclass(frozen=True, eq=False)
 class PhraseSystem:
+    """A trained phrase-based model: the tables, language models and weights of both directions."""
+
     kind: ClassVar[str] = "phrase"
     keeps: ClassVar[Keeping] = Keeping.ALL
     target_models: Sequence[TargetModels]
@@ -143,20 +151,24 @@ class PhraseSystem:
     weights: Sequence[Weights]
     word_probs: Sequence[sparse.csr_array]  # each way, p(target word | source word)
     settings: EstimationSettings  # those that made the tables
-    dictionary: np.ndarray  # and the word ids [pairs, 2] that were known beforehand
+    dictionary: np.ndarray  # the word ids [pairs, 2] of translations that were known beforehand
     concord: Concord
     cognates: Cognates = NO_COGNATES
     swaps: Sequence[np.ndarray] = ()  # each way, how often two classes change places
-    terms: Sequence[Term] = ()  # that its tables hold
+    terms: Sequence[Term] = ()  # the known translations that were added to its tables
 
     def guesser(self, src: int) -> Guesser:
+        """Make the guesser of translations for rare and unseen words of language number `src`."""
         source, target = (self.target_models[side].vocabulary for side in (src, 1 - src))
         ways, share = self.cognates
         lexicon, settings = self.word_probs[src], self.settings.guesses
         return Guesser(source, target, lexicon, ways[src] if ways else None, share, settings)
 
     def translator(self, src: int, beam: int, guessing: bool = True) -> PhraseTranslator:
-        """Its own training text needs no `guessing`: the lexicon has weighed those spellings."""
+        """Make a translator from language number `src` into the other.
+
+        The system's own training text needs no `guessing`: the lexicon has weighed those spellings.
+        """
         source, classes = self.target_models[src].vocabulary, self.target_models[src].classes
         return PhraseTranslator(
             self.tables[src],
@@ -173,16 +185,18 @@ class PhraseSystem:
 
     @cached_property
     def lexicons(self) -> tuple[Lexicon, Lexicon]:
+        """The translations of each word with their probabilities, in each direction."""
         src, tgt = (own.vocabulary for own in self.target_models)
         forward, backward = self.word_probs
         return matrix_lexicon(forward, src, tgt), matrix_lexicon(backward, tgt, src)
 
     def words(self, side: int) -> Collection[str]:
+        """Give the words that the system knows of language number `side`."""
         return self.target_models[side].vocabulary.index
 
     @cached_property
     def _stored(self) -> list[dict[str, np.ndarray]]:
-        """Kept, as a round of training saves them twice."""
+        """Each direction's arrays as they are saved, cached since a round saves them twice."""
 
         def one_way(src: int) -> dict[str, np.ndarray]:
             probs, arrays = self.word_probs[src], self.tables[src].arrays()
@@ -193,6 +207,7 @@ class PhraseSystem:
         return parallel_map(one_way, (0, 1))
 
     def save(self, folder: Path) -> dict[str, Any]:
+        """Write the system's files, and return the settings that `load` needs."""
         for side, way, models, arrays in zip(
             SIDES, WAYS, self.target_models, self._stored, strict=True
         ):
@@ -214,6 +229,7 @@ class PhraseSystem:
 
     @classmethod
     def load(cls, folder: Path, settings: dict[str, Any], device: str) -> Self:
+        """Read a system that `save` wrote, and refuse a table that does not fit its words."""
         models = [TargetModels.load(folder, side) for side in SIDES]
         tables, distortion_costs, word_probs, roles, swaps = [], [], [], [], []
         for src, way in enumerate(WAYS):
@@ -242,13 +258,13 @@ class PhraseSystem:
         )
 
     def write_moses(self, src: int, path: Path) -> None:
-        """One direction's phrase table as text, for people and for other tools."""
+        """Write one direction's phrase table in Moses' text format, for people and other tools."""
         words = (self.target_models[side].vocabulary.words for side in (src, 1 - src))
         write_moses(path, self.tables[src], *words)
 
 
 def phrase_system_in(system: object) -> PhraseSystem | None:
-    """Give the system itself, or the one that a re-ranker holds. Other kinds have none."""
+    """Give the phrase system that `system` is or, as a re-ranker, holds; else None."""
     found = getattr(system, "phrase", system)
     return found if isinstance(found, PhraseSystem) else None
 
@@ -259,7 +275,10 @@ def _lexicon_arrays(probs: sparse.csr_array) -> dict[str, np.ndarray]:
 
 
 def _migrated(arrays: dict[str, np.ndarray], shape: tuple[int, int]) -> dict[str, np.ndarray]:
-    """Format 1 has no concord, another name for the costs, and its lexicon as coordinates."""
+    """Bring the arrays of a format 1 model up to date, and leave newer ones as they are.
+
+    Format 1 has no concord, another name for the costs, and its lexicon as coordinates.
+    """
     if "stiffness" not in arrays:
         return arrays
     probs = sparse.csr_array((arrays["word_probs"], tuple(arrays["word_pairs"])), shape=shape)

@@ -17,29 +17,32 @@ from umtkit.files import read_lines, write_lines
 from umtkit.runtime.compiled import kernel
 from umtkit.runtime.progress import log
 
-# Phrase tables, as arrays for the decoder.
-
 LONGEST_PHRASE = 4
 NO_WORD = -1
-# Natural logs, in Moses' order, and then how far the lexicon agrees with the pair's links.
+# All are natural logs: Moses' four scores, then how far the lexicon agrees with the pair's links.
 FEATURES = ("inverse phrase", "inverse lexical", "direct phrase", "direct lexical", "lexicon")
 
 
 class PhraseTable(NamedTuple):
-    """Rows sorted by source phrase. Phrases are word ids, filled up with NO_WORD."""
+    """Phrase pairs and their features, one pair to a row, sorted by source phrase.
+
+    Phrases are word ids, padded with NO_WORD.
+    """
 
     sources: np.ndarray  # [pairs, LONGEST_PHRASE]
     targets: np.ndarray  # [pairs, LONGEST_PHRASE]
     features: np.ndarray  # [pairs, FEATURES]
 
     def take(self, rows: np.ndarray) -> "PhraseTable":
+        """Give a table of only these rows, in the order given."""
         return PhraseTable(*(column.take(rows, axis=0) for column in self))
 
     def sorted(self) -> "PhraseTable":
+        """Give the table with its rows sorted by source phrase, as the decoder needs."""
         return self.take(np.lexsort(self.sources.T[::-1]))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """To store: each source phrase once, and no phrase filled up."""
+        """Give compact arrays to store, with each source phrase once and no padding."""
         is_first = np.ones(len(self.sources), bool)
         is_first[1:] = (self.sources[1:] != self.sources[:-1]).any(axis=1)
         arrays = {"features": self.features.T}
@@ -51,6 +54,7 @@ class PhraseTable(NamedTuple):
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "PhraseTable":
+        """Rebuild a table from the compact form that `arrays` gives, or from format 1."""
         if "sources" in arrays:  # format 1
             return cls(*(arrays[name] for name in cls._fields))
 
@@ -64,7 +68,10 @@ class PhraseTable(NamedTuple):
         return cls(sources, phrases("target"), arrays["features"].T.copy())
 
     def fits(self, src_words: int, tgt_words: int) -> bool:
-        """Compiled code checks no bounds, so a table from a file must pass this first."""
+        """Say whether the phrases have the right shape, and ids within vocabularies this large.
+
+        Compiled code checks no bounds, so a table from a file must pass this first.
+        """
         shape = len(self.features), LONGEST_PHRASE
         return all(
             phrases.shape == shape
@@ -74,7 +81,7 @@ class PhraseTable(NamedTuple):
 
 
 def phrase_rows(*columns: np.ndarray) -> np.ndarray:
-    """Phrases from their first words, their second words, and so on."""
+    """Build padded phrases from their first words, their second words, and so on."""
     rows = np.full((len(columns[0]), LONGEST_PHRASE), NO_WORD, np.int32)
     rows[:, : len(columns)] = np.stack(columns, axis=1)
     return rows
@@ -82,7 +89,7 @@ def phrase_rows(*columns: np.ndarray) -> np.ndarray:
 
 @kernel
 def best_rows(sources: np.ndarray, scores: np.ndarray, limit: int) -> np.ndarray:
-    """The best `limit` rows, best first, of each run of rows that have one source phrase."""
+    """Give the best `limit` rows, best first, of each run of rows with one source phrase."""
     rows = np.empty(len(scores), np.int64)
     size = first = 0
     for end in range(1, len(scores) + 1):
@@ -96,9 +103,9 @@ def best_rows(sources: np.ndarray, scores: np.ndarray, limit: int) -> np.ndarray
     return rows[:size]
 
 
-# Phrase tables in Moses' text format.
+# Moses' text format.
 
-# As Moses' escape-special-chars.perl has them.
+# The same escapes as in Moses' escape-special-chars.perl.
 _ENTITIES = ("&amp;", "&#124;", "&lt;", "&gt;", "&apos;", "&quot;", "&#91;", "&#93;")
 _ESCAPES = str.maketrans({html.unescape(entity): entity for entity in _ENTITIES})
 _ESCAPED = re.compile("|".join(_ENTITIES))
@@ -106,6 +113,8 @@ _LEAST_PROB = 1e-30
 
 
 def write_moses(path: Path, table: PhraseTable, src_words: list[str], tgt_words: list[str]) -> None:
+    """Write a table in Moses' text format, with its features as probabilities."""
+
     def texts(phrases: np.ndarray, words: list[str]) -> Iterator[str]:
         names = [word.translate(_ESCAPES) for word in words] + [""]  # NO_WORD is the last
         return (" ".join([names[word] for word in row]).rstrip(" ") for row in phrases.tolist())
@@ -119,7 +128,10 @@ def write_moses(path: Path, table: PhraseTable, src_words: list[str], tgt_words:
 
 
 def _scores(field: str, path: Path, number: int) -> list[float]:
-    """Moses' own tables have four. A fifth that is no probability is its old phrase penalty."""
+    """Parse the scores of one line of a Moses table, with 1 for a missing fifth.
+
+    Moses' own tables have four. A fifth that is no probability is its old phrase penalty.
+    """
     try:
         probs = [float(score) for score in field.split()[: len(FEATURES)]]
     except ValueError:
@@ -132,7 +144,10 @@ def _scores(field: str, path: Path, number: int) -> list[float]:
 
 
 def read_moses(path: Path, tgt_words: list[str]) -> tuple[PhraseTable, list[str], list[str]]:
-    """The table, its source words, and `tgt_words` with any other target words after them."""
+    """Read a table in Moses' text format, and give it with its source and target words.
+
+    The target words are `tgt_words`, followed by any others that the table has.
+    """
     src, tgt = (
         defaultdict(count(len(words)).__next__, zip(words, count())) for words in ([], tgt_words)
     )

@@ -23,9 +23,9 @@ from umtkit.text.segmenters import Segmenter, read_segmenter, unmarked
 from umtkit.text.tokenizer import Tokenizer
 from umtkit.text.vocabulary import Vocabulary
 
-# Terms: known translations of any length, from a dictionary or from a speaker.
+# Putting terms into a lexicon and a phrase table.
 
-LISTED = -1  # in place of the side that was asked about, for a dictionary's term
+LISTED = -1  # `Term.asked` of a dictionary's term, about which no speaker was asked
 _DIRECT = FEATURES.index("direct phrase")
 _FUNCTION_WORDS = 50
 _BASE = 1_000_003  # for hashing a phrase
@@ -33,23 +33,35 @@ _BASE = 1_000_003  # for hashing a phrase
 
 @dataclass(frozen=True)
 class TermSettings(Settings):
+    """How much a term counts in training, and how far a speaker's answer overrules the table."""
+
     repeats: int = setting(3, "Sentence pairs that a term is worth", 1, 100)
     overruled: float = setting(150.0, "Log-probability that a pair loses if an answer differs")
 
 
 class Term(NamedTuple):
+    """A known translation of any length, from a dictionary or from a speaker.
+
+    `asked` is the number of the language that the speaker was asked about, or LISTED.
+    """
+
     src: Sentence
     tgt: Sentence
     asked: int = LISTED
 
     def side(self, number: int) -> Sentence:
+        """Give the term's tokens in language `number`: 0 for `src`, 1 for `tgt`."""
         return self.tgt if number else self.src
 
 
 def listed_pairs(
     pairs: np.ndarray, terms: Iterable[Term], words: Sequence[Vocabulary]
 ) -> sparse.csr_array:
-    """1 for `pairs` of ids, and for terms with one word on each side but for grammatical ones."""
+    """Give a matrix [source words, target words] with 1 for each known pair of words.
+
+    Those are the `pairs` of ids, and the terms that have one word on each side, apart from
+    grammatical words.
+    """
 
     def content(term: Term, side: int) -> list[int]:
         ids = words[side].encode(part for part in term.side(side) if part == unmarked(part))
@@ -68,7 +80,10 @@ def with_terms(
     src: int,
     settings: TermSettings,
 ) -> PhraseTable:
-    """The table from language number `src`, with a row for each term that is short enough."""
+    """Give the table from language number `src`, with a row for each term that is short enough.
+
+    Rows that contradict a speaker's answer lose `settings.overruled` from their score.
+    """
     entries = []
     for term in terms:
         source, target = (tuple(words[side].encode(term.side(side))) for side in (src, 1 - src))
@@ -90,7 +105,10 @@ def with_terms(
 
 
 def _needed(answer: tuple[int, ...], words: Vocabulary) -> tuple[int, int]:
-    """Its two rarest words, or one twice: grammatical words and affixes may vary."""
+    """Give the words that a row needs to agree with an answer: its two rarest, or one twice.
+
+    Grammatical words and affixes may vary.
+    """
     whole = [n for n in answer if words.words[n] == unmarked(words.words[n])]
     rarest = sorted(n for n in whole if n >= _FUNCTION_WORDS)[-2:] or [max(answer)]
     return rarest[0], rarest[-1]
@@ -101,12 +119,15 @@ def _rows(phrases: Sequence[tuple[int, ...]]) -> np.ndarray:
 
 
 def _hashes(phrases: np.ndarray) -> np.ndarray:
-    """Filling a phrase up with NO_WORD does not change its hash."""
+    """Hash each phrase, in such a way that padding with NO_WORD makes no difference."""
     return (phrases - NO_WORD) @ _BASE ** np.arange(phrases.shape[1], dtype=np.int64)
 
 
 def _contradicted(table: PhraseTable, questions: np.ndarray, needed: np.ndarray) -> np.ndarray:
-    """The rows whose source holds a question, and whose target no word that an answer needs."""
+    """Give the rows whose source holds a question, but whose target lacks the `needed` word.
+
+    If a question has several answers, the word of any one of them will do.
+    """
     rows = np.flatnonzero(np.isin(table.sources, questions[:, 0]).any(axis=1))
     sources, targets = table.sources[rows], table.targets[rows]
     asked = _hashes(questions)
@@ -119,13 +140,17 @@ def _contradicted(table: PhraseTable, questions: np.ndarray, needed: np.ndarray)
     return rows[found]
 
 
-# What a dictionary and sentence pairs say about which words translate each other.
+# Word translations from a dictionary and from sentence pairs.
 
 
 def packed_pairs(
     sides: Sequence[Sequence[Sentence]], words: Sequence[Vocabulary]
 ) -> tuple[Packed, Packed]:
-    """Less the words that a language lacks, such as copied ones, and pairs left empty."""
+    """Encode sentence pairs as word ids, one packed text for each side.
+
+    Words that a language lacks, such as copied ones, are dropped, and so are pairs left with an
+    empty side.
+    """
     known = []
     for ids, starts in map(encoded, sides, words):
         known.append(Packed(ids[ids >= 0], starts_of(ids >= 0)[starts]))
@@ -134,20 +159,25 @@ def packed_pairs(
 
 
 def aligned_words(src: Packed, tgt: Packed, alignment: WordAlignment, first: int = 0) -> np.ndarray:
-    """The word ids [n, 2] that both sides link, from the source's position `first` on."""
+    """Give the word ids [n, 2] that both directions link, from source position `first` on."""
     places = first + np.flatnonzero(alignment.src[first:] >= 0)
     places = places[alignment.tgt[alignment.src[places]] == places]
     return np.stack([src.ids[places], tgt.ids[alignment.src[places]]], axis=1)
 
 
 class Dictionary(NamedTuple):
-    pairs: np.ndarray  # word ids [n, 2]
-    terms: list[Term]  # the entries that have more tokens
+    """A bilingual dictionary's usable entries, in the tokens of the two texts."""
+
+    pairs: np.ndarray  # word ids [n, 2] of the entries with one token on each side
+    terms: list[Term]  # the entries with more than one token on a side
     use: dict[str, int]  # how many entries are used, and how many unused
 
 
 def _cut(words: Vocabulary, segmenter: Segmenter | None, entry: str) -> list[str | None]:
-    """As the text was. Its language's tokeniser is not known here, so the usual ones are tried."""
+    """Cut a dictionary entry into tokens as the text was cut, with None for an unknown one.
+
+    The language's tokeniser is not known here, so the usual ones are tried.
+    """
     if known := as_known(entry, words.index):
         return [known]
     ways = (
@@ -164,7 +194,10 @@ def read_dictionary(
     subwords: Sequence[Path | None] = (None, None),
     labels: Sequence[str] = (),
 ) -> Dictionary:
-    """`subwords` are the models that cut the two texts. With no file, the dictionary is empty."""
+    """Read the entries of a dictionary file that the two vocabularies can spell.
+
+    `subwords` are the models that cut the two texts. With no file, the dictionary is empty.
+    """
     segmenters = (read_segmenter(own) if own else None for own in subwords)
     src, tgt = (cache(partial(_cut, *own)) for own in zip(words, segmenters, strict=True))
     entries, unused = usable_entries(path, src, tgt, labels) if path else ([], 0)
@@ -177,7 +210,10 @@ def read_dictionary(
 def known_pairs(
     words: Sequence[Vocabulary], dictionary: Dictionary, parallel: Parallel
 ) -> sparse.csr_array:
-    """From 0 to 1, how sure each pair of words is. One link alone is worth a half."""
+    """Score pairs of words from 0 to 1, by how surely a dictionary or real pairs link them.
+
+    One link alone is worth a half.
+    """
     listed = listed_pairs(dictionary.pairs, dictionary.terms, words)
     if not parallel.size:
         return listed

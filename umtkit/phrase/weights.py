@@ -1,4 +1,4 @@
-"""The weights of the phrase decoder's features."""
+"""The weights of the phrase decoder's features, and how to set them without parallel text."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -16,7 +16,7 @@ _LEAST_TRUST = 0.25
 
 @dataclass(frozen=True)
 class Weights(Settings):
-    """Of the decoder's log-linear model."""
+    """The weights of the decoder's log-linear model, and its distortion limit."""
 
     phrase: float = setting(0.2, "Weight of the phrase translation probabilities, each way")
     lexical: float = setting(0.2, "Weight of the lexical scores, each way")
@@ -38,7 +38,7 @@ def _auto(name: str, rule: str) -> Any:
 
 @dataclass(frozen=True)
 class TrainingWeights(Weights):
-    """Weights of which those that are not given follow the two texts."""
+    """Weights for training, where those left at `auto` are set from the two texts."""
 
     language_model: float = _auto("language_model", "falls as more words are cognates")
     class_model: float = _auto("class_model", "falls as more words are cognates")
@@ -47,8 +47,10 @@ class TrainingWeights(Weights):
 
 
 def for_relatives(usual: Weights, cognates: float) -> Weights:
-    """Where this share of the words are cognates, the source knows the right form better than a
-    language model of little text does.
+    """Lower the language models' weights for languages that share many cognates.
+
+    `cognates` is the share of such words. Where it is high, the source knows the right form better
+    than a language model of little text does.
     """
     trust = max(_LEAST_TRUST, min(1, 2 * (1 - cognates)))
     words, classes = (round(trust * own, 3) for own in (usual.language_model, usual.class_model))
@@ -56,15 +58,18 @@ def for_relatives(usual: Weights, cognates: float) -> Weights:
 
 
 def completed(given: Weights, automatic: Weights) -> Weights:
+    """Give the `given` weights, with each that is `auto` taken from `automatic`."""
     return replace(automatic, **{name: own for name, own in vars(given).items() if own is not AUTO})
 
 
-# Setting a system's word bonus without parallel text.
+# Tuning the word bonus.
 
 
 @dataclass(frozen=True)
 class LengthSettings(Settings):
-    # The last words that a bonus buys are mostly wrong.
+    """How the word bonus is tuned so that translations have the expected length."""
+
+    # The aim is a little short, since the last words that a higher bonus adds are mostly wrong.
     aim: float = setting(0.99, "Share of the expected length that the word bonus aims at", 0.1, 2)
     letters: float = setting(0.5, "Share of a length that is in letters, and not in tokens", high=1)
     tolerance: float = setting(1.25, "Factor within which word entropies bound the ratio", low=1)
@@ -76,15 +81,15 @@ class LengthSettings(Settings):
 
 
 def length_ratio(texts: Texts, settings: LengthSettings) -> float:
-    """How many tokens of the second language it takes to translate one of the first.
+    """Estimate how many tokens of the second language translate one of the first.
 
-    Mean sentence lengths tell this well, unless the texts are of different kinds. So the ratio
-    is kept near a rougher one: the less a token says, the more of them a language needs.
+    Mean sentence lengths tell this well, unless the texts are of different kinds. So the ratio is
+    kept near a rougher one: the less a token says, the more of them a language needs.
     """
     corpora, parallel = texts.corpora, texts.parallel
     if parallel.size >= settings.enough_pairs:
         return float(lengths_of(parallel.tgt).sum() / lengths_of(parallel.src).sum())
-    # Cutting long lines shortens the wordier language more.
+    # Whole lines are measured if possible: cutting long ones shortens the wordier language more.
     lengths = texts.line_lengths or [corpus.mean_length for corpus in corpora]
     shares = (corpus.vocabulary.counts / len(corpus.packed.ids) for corpus in corpora)
     src, tgt = (1 - own @ np.log(own) for own in shares)
@@ -93,7 +98,10 @@ def length_ratio(texts: Texts, settings: LengthSettings) -> float:
 
 
 def token_sizes(words: Sequence[str], known: Vocabulary, settings: LengthSettings) -> np.ndarray:
-    """1 for a token of usual length. A decoder favours short words, and so would say too little."""
+    """Give how much each word adds to a translation's length: 1 if it has the usual letters.
+
+    A decoder favours short words, so it would say too little if only tokens were counted.
+    """
     letters = np.array([len(word) for word in words])
     usual = np.average(letters[: len(known)], weights=known.counts)
     return 1 + settings.letters * (np.where(letters, letters, usual) / usual - 1)
@@ -106,7 +114,7 @@ def fit_word_bonus(
     reach: float,
     bisections: int,
 ) -> float:
-    """The bonus, within `reach` of `around`, at which the output has the wanted length."""
+    """Bisect for the bonus, within `reach` of `around`, that gives the wanted output length."""
     for _ in range(bisections):
         reach /= 2
         around += reach if output_tokens(around) < wanted else -reach

@@ -1,4 +1,4 @@
-"""The first phrase table: a lexicon's candidates, and leave to drop or insert a frequent word."""
+"""The first phrase table: a lexicon's candidates, and rows that drop or insert a frequent word."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,8 @@ from umtkit.text.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class WordTableSettings(Settings):
+    """Which candidates the first table takes, and which words it may drop or insert."""
+
     candidates: int = setting(8, "Translations of a word that are taken from the lexicon", low=1)
     min_prob: float = setting(1e-4, "Their least probability", 1e-30, 0.1)
     droppable_words: int = setting(30, "Frequent source words that may be dropped")
@@ -26,7 +28,10 @@ class WordTableSettings(Settings):
 def lexicon_matrix(
     lexicon: Lexicon, src: Vocabulary, tgt: Vocabulary, settings: WordTableSettings
 ) -> sparse.csr_array:
-    """p(target word | source word), for the likely candidates that the vocabularies have."""
+    """Turn a lexicon into a matrix of p(target word | source word).
+
+    Only the likely candidates that the vocabularies have are kept.
+    """
     entries = [
         (prob, src.index[word], tgt.index[translation])
         for word, candidates in probabilities(lexicon).items()
@@ -45,7 +50,10 @@ def word_table(
     omissions: OmissionSettings,
     counts: tuple[np.ndarray, ...] = (),
 ) -> PhraseTable:
-    """Both vocabularies are in order of frequency. Zipf's law stands in for missing `counts`."""
+    """Build a phrase table that translates single words, and may drop or insert frequent ones.
+
+    Both vocabularies are in order of frequency. Zipf's law stands in for missing `counts`.
+    """
     counts = counts or tuple(1 / np.arange(1, size + 1) for size in lexicon.shape)
     entries = lexicon.tocoo()
     words, translations, log_probs = entries.row, entries.col, np.log(entries.data)
@@ -75,6 +83,7 @@ def word_table(
 
 
 def matrix_lexicon(probs: sparse.csr_array, src: Vocabulary, tgt: Vocabulary) -> Lexicon:
+    """Turn a matrix of p(target word | source word) into a lexicon, likeliest candidates first."""
     entries = probs.tocoo()
     order = np.lexsort([-entries.data, entries.row])
     lexicon: Lexicon = {}
