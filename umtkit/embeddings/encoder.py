@@ -1,4 +1,8 @@
-"""A pretrained encoder such as XLM-R (Conneau et al. 2020), loaded through transformers."""
+"""The hidden states of a pretrained encoder such as XLM-R (Conneau et al. 2020).
+
+The encoder is loaded through transformers. On a slow processor, it saves most of the work on
+subwords that are only another word's context.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,19 +21,26 @@ from umtkit.errors import InputError, SettingError
 from umtkit.runtime.devices import fastest_type, has_int8, pick_device
 from umtkit.threads import slices
 
-# Saving an encoder's work on subwords that are only another word's context.
-# Others read such a subword through its keys and values, which are a sixth of a layer's work. For
-# all that a layer would add to it, the mean of what that layer added to its earlier uses stands in.
+# Saving work on subwords that are only context.
 
 FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")  # whose layers have BERT's parts
-MOST_RECALLED, LEAST_USES = 4000, 4  # subwords, and the uses that each mean rests on
+MOST_RECALLED, LEAST_USES = 4000, 4  # subwords that get a mean, and the uses that it needs
 
 
 class Recall:
-    """Hooks into a model of transformers. For another family, it spares nothing."""
+    """A store of each layer's mean outputs, which stand in for subwords that are only context.
+
+    Others read such a subword through its keys and values, which are a sixth of a layer's work. The
+    rest is skipped: a layer adds the mean of what it added to that subword's earlier uses.
+
+    It hooks into a model of transformers. For a model outside `FAMILIES`, it spares nothing.
+    """
 
     def __init__(self, model: Any, passages: Sequence[list[int]], is_needed: bool) -> None:
-        """`passages` has the ids of all the text. Sparing costs score, so ask only if it pays."""
+        """Make room for the commonest subwords of `passages`, which has the ids of all the text.
+
+        Sparing lowers the score, so set `is_needed` only if the time saved is worth that.
+        """
         config = model.config
         self.spares = is_needed and config.model_type in FAMILIES
         self._layers = model.encoder.layer if self.spares else []
@@ -42,7 +53,10 @@ class Recall:
 
     @contextmanager
     def sparing(self, batch: Sequence[list[int]], is_wanted: np.ndarray) -> Iterator[None]:
-        """Within this, only the wanted [passages, subwords] are sure to get their true states."""
+        """Spare the model's work on the unwanted subwords of a batch, within this block.
+
+        `is_wanted` is [passages, subwords]. Only the wanted ones are sure to get their true states.
+        """
         padded = np.zeros(is_wanted.shape, np.int64)
         for row, ids in zip(padded, batch, strict=True):
             row[: len(ids)] = self._rows[ids]
@@ -75,18 +89,21 @@ class Recall:
             yield
 
 
-# A pretrained encoder such as XLM-R (Conneau et al. 2020), loaded through transformers.
+# The encoder itself.
 
 BEST_DEPTH = 5 / 12  # share of the layers after which words are most like their translations
 MOST_SUBWORDS = 256  # of a passage
 
 
 class Encoder:
+    """A pretrained encoder, cut off after one of its layers, that turns passages into states."""
+
     def __init__(
         self, name: str, layer: int | None, device: str = "auto", precision: str = "auto"
     ) -> None:
-        """`name` is a folder, or a model on the Hugging Face hub. Layers above `layer` are not
-        loaded; None is a little below the middle.
+        """Load `name`, a folder or a model on the Hugging Face hub, up to `layer`.
+
+        Higher layers are not loaded. None chooses a layer a little below the middle.
         """
         self._device, config = pick_device(device), load_config(name)
         kind = fastest_type(self._device) if precision == "auto" else getattr(torch, precision)
@@ -110,7 +127,7 @@ class Encoder:
         self._name, self.revision = name, revision_of(name)
 
     def subwords(self, passages: Sequence[Passage]) -> list[tuple[list[int], np.ndarray]]:
-        """Each passage's ids, and their spans [subwords, 2] in its text."""
+        """Cut each passage into subwords, and give their ids and their spans [subwords, 2]."""
         tokenizer = load_tokenizer(self._name)  # it is too large to keep
         most = min(MOST_SUBWORDS, self._model.config.max_position_embeddings - 2)
         found: list[tuple[list[int], np.ndarray]] = []
@@ -122,11 +139,15 @@ class Encoder:
         return found
 
     def recall(self, passages: Sequence[list[int]]) -> Recall:
+        """Make the `Recall` for these passages, which spares work only on a slow processor."""
         return Recall(self._model, passages, self._is_slow)
 
     @torch.inference_mode()
     def states(self, batch: Sequence[list[int]], layers: Sequence[int]) -> list[np.ndarray]:
-        """[passages, subwords, dimension] for each layer. Layer 0 is the embedding table alone."""
+        """Encode a batch, and give its states [passages, subwords, dimension] for each layer.
+
+        Layer 0 is the embedding table alone.
+        """
         rows = list(map(torch.tensor, batch))
         ids = pad_sequence(rows, True, self._model.config.pad_token_id or 0).to(self._device)
         mask = pad_sequence(list(map(torch.ones_like, rows)), True).to(self._device)

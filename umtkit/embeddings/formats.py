@@ -18,13 +18,13 @@ from umtkit.runtime.compiled import inner_kernel, kernel
 from umtkit.runtime.progress import log
 from umtkit.threads import slices
 
-# Rows of decimal numbers, as bytes. A vector file holds tens of millions of them.
+# Fast reading and writing of decimal numbers, of which a vector file holds tens of millions.
 
-LARGEST = 1e18  # that can be written
+LARGEST = 1e18  # the largest number that can be written
 
 _SPACE, _TAB, _END, _PLUS, _MINUS, _POINT, _ZERO, _E = b" \t\n+-.0e"
 _POWERS = 10.0 ** np.arange(100)
-_DIGITS = 6  # that the largest number of a row keeps
+_DIGITS = 6  # significant digits that the largest number of a row keeps
 
 
 @inner_kernel
@@ -36,7 +36,7 @@ def _digits(text: np.ndarray, place: int, value: float) -> tuple[int, float]:
 
 @inner_kernel
 def _number(text: np.ndarray, start: int) -> tuple[int, float]:
-    """Where the number ends, and its value: NaN if it is not a plain one."""
+    """Parse a number, and give where it ends and its value, which is NaN unless it is plain."""
     first = start + (text[start] == _MINUS)
     place, value = _digits(text, first, 0.0)
     exponent = 0.0
@@ -75,7 +75,7 @@ def _parse_rows(text: np.ndarray, matrix: np.ndarray) -> bool:
 
 
 def parse_rows(rows: list[str], dimension: int) -> np.ndarray | None:
-    """None unless every row is just so many plain, finite numbers."""
+    """Parse rows into a matrix, or give None unless each is `dimension` plain, finite numbers."""
     text = np.frombuffer("\n".join([*rows, ""]).encode(), np.uint8)
     matrix = np.empty((len(rows), dimension), np.float32)
     return matrix if _parse_rows(text, matrix) and np.isfinite(matrix).all() else None
@@ -83,7 +83,7 @@ def parse_rows(rows: list[str], dimension: int) -> np.ndarray | None:
 
 @kernel
 def _format(row: np.ndarray, text: np.ndarray) -> int:
-    """Fills `text` from its end, and returns where the row starts."""
+    """Write a row's numbers into the end of `text`, and return where they start."""
     decimals = max(1, _DIGITS - math.ceil(math.log10(max(np.abs(row).max(), 1e-38))))
     place = len(text)
     for value in row[::-1]:
@@ -104,7 +104,10 @@ def _format(row: np.ndarray, text: np.ndarray) -> int:
 
 
 def format_row(row: np.ndarray) -> str:
-    """A space before each number. None may be NaN, or beyond `LARGEST`."""
+    """Write a vector as text, with a space before each number.
+
+    No number may be NaN, or beyond `LARGEST`.
+    """
     text = np.empty(50 * len(row), np.uint8)
     return text[_format(row, text) :].tobytes().decode()
 
@@ -113,10 +116,10 @@ def format_row(row: np.ndarray) -> str:
 
 MAX_DIMENSION = 10_000  # a mapping takes memory in its square, and time in its cube
 _ROWS_AT_ONCE = 4096
-# Not any white space: fastText has words that are, or hold, a no-break space.
+# Only spaces and tabs part the fields: fastText has words that are, or hold, a no-break space.
 _SEPARATOR = re.compile("[ \t]+")
 _ROWS_TO_JUDGE_BY = 20
-# As surrogates: a character's first bytes at a word's end, or its last ones at the start.
+# A cut character, as surrogate escapes: its first bytes end a word, or its last bytes start one.
 _CUT = re.compile("[\udcc2-\udcf4][\udc80-\udcbf]{0,2}(?=[ \t])|^[\udc80-\udcbf]{1,3}")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 _NUMBER_OF_A_NAME = re.compile(r"\d+|[1-9]\d*\.\d\d?")
@@ -124,15 +127,20 @@ _Row = tuple[int, str]  # a line's number and text
 
 
 def check_dimension(dimension: int, path: Path) -> None:
+    """Refuse a file whose vectors have too few or too many dimensions to be mapped."""
     if not 2 <= dimension <= MAX_DIMENSION:
         raise InputError(f"has {dimension} dimensions; give vectors of 2 to {MAX_DIMENSION}", path)
 
 
 def read_text(stream: IO[bytes], path: Path, max_words: int | None) -> tuple[list[str], np.ndarray]:
+    """Read up to `max_words` words and their matrix from text, with or without a header."""
     cut = 0
 
     def mend(line: str) -> str:
-        """word2vec cuts long words at a byte. Bad bytes within a word are another encoding."""
+        """Replace a character that was cut in two, as word2vec cuts long words at a byte.
+
+        Bad bytes within a word are left alone: they are a sign of another encoding.
+        """
         nonlocal cut
         cut += 1
         return _CUT.sub("\ufffd", line)
@@ -175,13 +183,16 @@ def _parse(rows: list[_Row], dimension: int, path: Path) -> tuple[list[str], np.
     matrix = parse_rows([row[-1] if len(row) > 1 else "" for row in fields], dimension)
     if matrix is not None:
         return [row[0] for row in fields], matrix
-    # Slowly, for rare spellings and to name the line of a fault.
+    # Fall back on slow parsing, which reads rare spellings and can name the line of a fault.
     parsed = [_parse_row(text, dimension, path, number) for number, text in rows]
     return [word for word, _ in parsed], np.stack([vector for _, vector in parsed])
 
 
 def _is_a_value(field: str, values: list[str]) -> bool:
-    """A word may hold spaces and numbers (". . .", "route 66"), but none like its row's values."""
+    """Say whether a field is one number too many, rather than a part of the word.
+
+    A word may hold spaces and numbers (". . .", "route 66"), but none like its row's values.
+    """
     if not _NUMBER_OF_A_NAME.fullmatch(field):
         return bool(_NUMBER.fullmatch(field))
     numbers = list(filter(_NUMBER.fullmatch, values))
@@ -220,16 +231,18 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 class Bytes(RawIOBase):
-    """A stream whose first bytes have been read already."""
+    """A reader of a binary stream, which starts with the `head` that was already read from it."""
 
     def __init__(self, head: bytes, stream: IO[bytes], path: Path) -> None:
         self._buffer, self._place = head, 0
         self._stream, self._path = stream, path
 
     def readable(self) -> bool:
+        """Say that the stream can be read, as `BufferedReader` requires."""
         return True
 
     def readinto(self, into: Any) -> int:
+        """Copy the next bytes to `into`, the buffered ones first, and return their number."""
         part = self._buffer[self._place : self._place + len(into)]
         self._place += len(part)
         part = part or self._stream.read(len(into))
@@ -237,6 +250,7 @@ class Bytes(RawIOBase):
         return len(part)
 
     def error(self, message: str) -> InputError:
+        """Make an input error that names the stream's file."""
         return InputError(message, self._path)
 
     def _read_on(self) -> None:
@@ -245,15 +259,18 @@ class Bytes(RawIOBase):
         self._buffer, self._place = self._buffer[self._place :] + more, 0
 
     def take(self, count: int) -> bytes:
+        """Read exactly `count` bytes, or refuse a file that ends too early."""
         while len(self._buffer) - self._place < count:
             self._read_on()
         self._place += count
         return self._buffer[self._place - count : self._place]
 
     def numbers(self, layout: str) -> tuple[int, ...]:
+        """Read the next numbers, as a `struct` layout describes them."""
         return struct.unpack(layout, self.take(struct.calcsize(layout)))
 
     def until(self, end: bytes) -> bytes:
+        """Read past the next byte `end`, and give what came before it."""
         while (found := self._buffer.find(end, self._place)) < 0:
             if len(self._buffer) - self._place > _CHUNK:
                 raise self.error("is damaged: a word has no end; copy or download it again")
@@ -261,11 +278,15 @@ class Bytes(RawIOBase):
         return self.take(found + 1 - self._place)[:-1]
 
     def check_dimension(self, dimension: int) -> None:
+        """Refuse this file if its vectors have too few or too many dimensions."""
         check_dimension(dimension, self._path)
 
 
 def is_word2vec_binary(head: bytes) -> bool:
-    """The header is text in both formats. After it, raw floats are full of control bytes."""
+    """Say whether a file's first bytes are of word2vec's binary format rather than text.
+
+    The header is text in both formats. After it, raw floats are full of control bytes.
+    """
     header = _HEADER.match(head)
     if not header or _TEXT_ROW.match(head, header.end()):
         return False
@@ -273,6 +294,7 @@ def is_word2vec_binary(head: bytes) -> bool:
 
 
 def read_word2vec_binary(source: Bytes, max_words: int | None) -> tuple[list[str], np.ndarray]:
+    """Read up to `max_words` words and their matrix from word2vec's binary format."""
     size, dimension = map(int, source.until(b"\n").split())
     source.check_dimension(dimension)
     words, floats = [], bytearray()
@@ -286,7 +308,7 @@ def read_word2vec_binary(source: Bytes, max_words: int | None) -> tuple[list[str
 # The word vectors of a fastText model, with or without the signature of its later versions.
 
 _MAGIC = 793712314
-_LAST_OLD_VERSION = 11  # up to which a classifier has no n-grams, whatever its settings say
+_LAST_OLD_VERSION = 11  # up to this version, a classifier has no n-grams, whatever its settings say
 _CLASSIFIER = 3
 _END_OF_SENTENCE = b"</s>"  # the one word that has no n-grams in the later versions
 _BYTES_AT_ONCE = 1 << 24
@@ -294,14 +316,18 @@ _FNV_START, _FNV_PRIME = 2166136261, 16777619
 
 
 def is_fasttext(head: bytes) -> bool:
-    """An old model starts with its settings, which are small numbers and so no text."""
+    """Say whether a file's first bytes are those of a fastText model.
+
+    An old model has no signature. It starts with its settings, which are small numbers and so
+    cannot be text.
+    """
     first, loss, model = struct.unpack_from("<i20x2i", head.ljust(32, b"\0"))
     return first == _MAGIC or (0 < first <= MAX_DIMENSION and 1 <= loss <= 3 and 1 <= model <= 3)
 
 
 @kernel
 def _ngram_hashes(word: np.ndarray, shortest: int, longest: int) -> np.ndarray:
-    """FNV-1a of each run of so many characters, with bytes as signed, as fastText has them."""
+    """Hash a word's character n-grams with FNV-1a, taking bytes as signed, as fastText does."""
     hashes = []
     starts = np.append(np.flatnonzero(word & 0xC0 != 0x80), len(word))
     characters = len(starts) - 1
@@ -316,7 +342,10 @@ def _ngram_hashes(word: np.ndarray, shortest: int, longest: int) -> np.ndarray:
 
 
 def read_fasttext(source: Bytes, max_words: int | None) -> tuple[list[str], np.ndarray]:
-    """A word's vector is the mean of its own row and the rows of its character n-grams."""
+    """Read up to `max_words` words of a fastText model, and compute their vectors.
+
+    A word's vector is the mean of its own row and the rows of its character n-grams.
+    """
     (dimension,), version = source.numbers("<i"), 0
     if signed := dimension == _MAGIC:
         version, dimension = source.numbers("<2i")
@@ -347,7 +376,7 @@ def read_fasttext(source: Bytes, max_words: int | None) -> tuple[list[str], np.n
 
 
 def _means(source: Bytes, rows: list[np.ndarray], dimension: int) -> np.ndarray:
-    """The mean of each set of rows, of a stored matrix that need not fit in memory."""
+    """Average each set of rows of a stored matrix, which need not fit in memory."""
     from scipy import sparse
 
     matrix = np.zeros((len(rows), dimension), np.float32)

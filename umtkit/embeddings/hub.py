@@ -17,6 +17,7 @@ _SAFE = {"trust_remote_code": False}
 
 
 def transformers_library() -> Any:
+    """Import transformers, set up to be quiet, to save memory and to convert no model online."""
     # It would ask an outside service to convert a model that has no safetensors.
     os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "true"
     # oneDNN would keep a kernel for each of 1,024 shapes of a batch, and gigabytes with them.
@@ -48,6 +49,7 @@ def refusing(name: str) -> Iterator[None]:
 
 
 def load_config(name: str) -> Any:
+    """Load an encoder's configuration, and refuse a model that also has a decoder."""
     with refusing(name):
         config = transformers_library().AutoConfig.from_pretrained(name, **_SAFE)
     if getattr(config, "is_encoder_decoder", False):
@@ -61,6 +63,7 @@ def layer_weights(config: Any) -> int:
 
 
 def load_tokenizer(name: str) -> Any:
+    """Load an encoder's tokenizer, which must be a fast one so that it can give spans."""
     with refusing(name):
         tokenizer = transformers_library().AutoTokenizer.from_pretrained(name, **_SAFE)
         if len(tokenizer) <= len(tokenizer.all_special_ids):  # the library's stand-in

@@ -20,10 +20,13 @@ _LARGEST = 127
 def _quantize(
     rows: np.ndarray, factors: np.ndarray, largest: int, zero: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row has a scale of its own, so it does not depend on the others."""
+    """Quantise rows to 8 bits, after multiplying each column by its factor.
+
+    Each row has a scale of its own, so it does not depend on the others.
+    """
     small, scales = np.empty(rows.shape, np.uint8), np.empty(len(rows), np.float32)
     scaled = np.empty(rows.shape[1], np.float32)
-    bits = scaled.view(np.int32)  # a maximum of these vectorises, and one of floats does not
+    bits = scaled.view(np.int32)  # a maximum over integers is vectorised, unlike one over floats
     for row in range(len(rows)):
         for column in range(len(scaled)):
             scaled[column] = rows[row, column] * factors[column]
@@ -38,7 +41,10 @@ def _quantize(
 
 
 class _Packed:
-    """Weights for the int8 product that PyTorch's own compiler calls. It has no public one."""
+    """Weights packed for the int8 product that PyTorch's own compiler calls.
+
+    PyTorch has no public int8 product.
+    """
 
     def __init__(self, weights: Tensor, scales: Tensor) -> None:
         self._weights = torch.ops.onednn.qlinear_prepack(weights, None)
@@ -54,19 +60,28 @@ class _Packed:
 
 @cache
 def largest_input() -> int:
-    """Without VNNI, two products are added in 16 bits, so inputs must leave one bit unused."""
+    """Find the largest quantised input that this processor multiplies without overflow.
+
+    Without VNNI, two products are added in 16 bits, so inputs must leave one bit unused.
+    """
     weights = torch.full((64, 64), _LARGEST, dtype=torch.int8)
     sums = _Packed(weights, torch.ones(64)).times(torch.full((8, 64), 255, dtype=torch.uint8), 128)
     return _LARGEST if (sums == 64 * _LARGEST**2).all() else _LARGEST // 2
 
 
 def has_full_products() -> bool:
-    """Whether the processor has VNNI or the like, which is also far faster than AVX2 alone."""
+    """Say whether the processor has VNNI or the like, and so can use all 8 bits of an input.
+
+    Such a processor is also far faster than one with AVX2 alone.
+    """
     return largest_input() == _LARGEST
 
 
 class Int8Linear(nn.Module):
-    """Its first input shows it the ranges of the channels."""
+    """A stand-in for a linear layer that multiplies in 8-bit integers.
+
+    It takes the ranges of the channels from its first input.
+    """
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
@@ -82,6 +97,7 @@ class Int8Linear(nn.Module):
         return _Packed(torch.from_numpy(small.view(np.int8)), torch.from_numpy(scales))
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """Apply the layer to quantised inputs, quantising its weights at the first call."""
         rows, largest = inputs.flatten(0, -2).contiguous(), largest_input()
         if isinstance(self._weight, Tensor):
             self._weight = self._calibrated(self._weight.float(), rows)
@@ -92,10 +108,10 @@ class Int8Linear(nn.Module):
 
 
 def compute_in(kind: torch.dtype, model: Any) -> None:
-    """Convert a model of transformers. With int8, all but the products is float32.
+    """Convert a model of transformers, in place, to compute in the type `kind`.
 
-    The table of pieces is left as it is: it is mapped from a file, so only the rows that are used
-    take memory.
+    With int8, all but the products is float32. The table of pieces is left as it is: it is mapped
+    from a file, so only the rows that are used take memory.
     """
     floats, table = torch.float32 if kind == torch.int8 else kind, model.get_input_embeddings()
     table.register_forward_hook(lambda _table, _ids, rows: rows.to(floats))

@@ -1,4 +1,4 @@
-"""Which pretrained encoder a vector file is from. A small file beside it says so."""
+"""The record, in a small file beside a vector file, of the pretrained encoder that made it."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,12 +16,16 @@ def _beside(vectors: Path) -> Path:
 
 
 def write_origin(vectors: Path, origin: Origin) -> None:
+    """Record beside a vector file which encoder made it, with the file's digest."""
     if vectors.is_file():
         write_json(_beside(vectors), {"encoder": origin, "sha256": digest_of(vectors)})
 
 
 def read_origins(files: Iterable[Path]) -> list[Origin]:
-    """Each once. Vectors from elsewhere, or that took the place of an encoder's, have none."""
+    """List the encoders that made these vector files, each once.
+
+    Vectors from elsewhere have no origin, even if they took the place of an encoder's.
+    """
     origins = []
     for vectors in files:
         record = read_json(_beside(vectors)) if _beside(vectors).is_file() else {}

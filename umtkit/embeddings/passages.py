@@ -15,10 +15,12 @@ from umtkit.text.spans import SPACE
 from umtkit.text.subwords import CONTINUES, WORD_START
 
 LONGEST_PASSAGE = 48  # tokens
-_LONGEST_TOKEN = 60  # letters that are shown of one
+_LONGEST_TOKEN = 60  # letters of a token that are shown, at most
 
 
 class Passage(NamedTuple):
+    """A stretch of a sentence as plain text, with the ids and places of its words."""
+
     text: str
     words: list[int]
     spans: list[tuple[int, int]]  # of each word's letters in the text
@@ -33,7 +35,7 @@ class _Written(NamedTuple):
 
 
 def _written(token: str, marks_starts: bool) -> _Written:
-    """Without the marks of any segmenter."""
+    """Give a token's letters without any segmenter's marks, and how it joins its neighbours."""
     if token == SPACE:
         return _Written(" ", True, True, False, False)
     bare = unmarked(token)
@@ -56,7 +58,10 @@ def _cover(
     wanted: np.ndarray,
     shown: np.ndarray,
 ) -> None:
-    """Show uses of the words from `first_word` on. Each token shown comes off `wanted`."""
+    """Mark as `shown` the wanted uses of the words from `first_word` on, with their context.
+
+    Each token that is shown comes off `wanted`.
+    """
     for sentence in order:
         start, end = text.starts[sentence], text.starts[sentence + 1]
         for place in range(start, end):
@@ -68,7 +73,7 @@ def _cover(
 
 
 def _runs(shown: np.ndarray, starts: np.ndarray) -> Iterator[np.ndarray]:
-    """The places of each passage."""
+    """Yield the places of each passage, which is a run of shown tokens within a sentence."""
     places = np.flatnonzero(shown)
     breaks = (np.diff(places) > 1) | (np.diff(np.searchsorted(starts, places, "right")) > 0)
     for run in np.split(places, np.flatnonzero(breaks) + 1):
@@ -76,10 +81,13 @@ def _runs(shown: np.ndarray, starts: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def passages_of(corpus: Corpus, words: int, uses: int, reach: int) -> list[Passage]:
-    """With `uses` of each of the first `words`, and `reach` tokens to each side of those."""
+    """Choose passages that show each of the most frequent `words` in context, `uses` times.
+
+    The context is `reach` tokens to each side of such a use.
+    """
     vocabulary, (ids, starts) = corpus.vocabulary.words, corpus.packed
     wanted, shown = np.where(np.arange(len(vocabulary)) < words, uses, 0), np.zeros(len(ids), bool)
-    order = np.random.default_rng(0).permutation(len(corpus))  # or all would be of one document
+    order = np.random.default_rng(0).permutation(len(corpus))  # or one document would give all
     # Rare words first: their passages show most of the others too.
     for most in (uses, 3 * uses, 10 * uses, len(ids)):
         first_word = int((corpus.vocabulary.counts > most).sum())

@@ -1,4 +1,4 @@
-"""Word vectors from a pretrained multilingual encoder. Those of all its languages share a space.
+"""Word vectors from a pretrained multilingual encoder, in one space for all its languages.
 
 A word's vector is the mean of its subwords' states over a few uses. Standardising each language
 takes away what only says which language it is (Libovický et al. 2020).
@@ -35,6 +35,8 @@ SECONDS_BETWEEN_SAVES = 120
 
 @dataclass(frozen=True)
 class EncodingSettings(Settings):
+    """The settings for making word vectors from an encoder's states in context."""
+
     layer: int = setting(AUTO, "Of the encoder; 0 is its embedding table, and auto is 5 of 12")
     max_words: int = setting(50_000, "Frequent words that get a vector", low=1)
     uses: int = setting(2, "Uses of a word that are encoded at least, if it has them", 1, 1000)
@@ -54,7 +56,7 @@ class WordStates:
         self.passages = passages_of(corpus, len(self._words), settings.uses, settings.reach)
         self.subwords = encoder.subwords(self.passages)
         batches = list(_batches([len(ids) for ids, _ in self.subwords]))
-        self._states(batches[len(batches) // 2])  # int8 takes its ranges from the first
+        self._states(batches[len(batches) // 2])  # int8 takes its ranges from its first batch
         self.batches = [batches[n] for n in np.random.default_rng(0).permutation(len(batches))]
         self.recall = encoder.recall([ids for ids, _ in self.subwords])
         order, growth = list(chain(*self.batches)), 0.5 if self.recall.spares else 1
@@ -66,6 +68,7 @@ class WordStates:
         return self._encoder.states([self.subwords[n][0] for n in batch], self._layers)
 
     def add(self, batch: list[int]) -> None:
+        """Encode a batch of passages, and add each counted word's state to its sums."""
         ids, spans = zip(*(self.subwords[n] for n in batch), strict=True)
         shares = [
             _shares(self.passages[n], own, max(map(len, ids)))[self._is_counted[n]]
@@ -85,7 +88,10 @@ class WordStates:
             sums[found] += by_word @ np.vstack(list(map(np.matmul, shares, layer)))
 
     def vectors(self) -> list[Vectors]:
-        """For each layer, in the sums' memory. A word of which no letter was read has none."""
+        """Turn the sums into standardised word vectors, a set for each layer.
+
+        This overwrites the sums, to save memory. A word of which no letter was read gets no vector.
+        """
         return list(map(self._standardised, self.sums))
 
     def _standardised(self, sums: np.ndarray) -> Vectors:
@@ -103,7 +109,10 @@ class WordStates:
 
 
 def _counted_uses(passages: list[list[int]], vocabulary: int, growth: float) -> list[np.ndarray]:
-    """Mark the uses that make up the vectors. They grow with that power of a word's uses."""
+    """Mark the uses that make up the vectors.
+
+    A word's number of marked uses grows as its number of uses to the power `growth`.
+    """
     seen, counted, marks = Counter[int](), Counter[int](), []
     for words in passages:
         marks.append(np.zeros(len(words), bool))
@@ -116,7 +125,7 @@ def _counted_uses(passages: list[list[int]], vocabulary: int, growth: float) -> 
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    """Of like lengths, so that little is padding."""
+    """Group passages of like lengths into batches, so that little is padding."""
     batch: list[int] = []
     for number in np.argsort(lengths, kind="stable").tolist():
         if batch and (len(batch) + 1) * lengths[number] > SUBWORDS_AT_ONCE:
@@ -127,7 +136,7 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
 
 
 def _shares(passage: Passage, subwords: np.ndarray, width: int) -> np.ndarray:
-    """[words, width]: each word's subwords, weighed by the letters that the two have in common."""
+    """Give each word's weights over the subwords, [words, width], by their letters in common."""
     words = np.array(passage.spans)[:, None]
     common = np.minimum(words[..., 1], subwords[:, 1]) - np.maximum(words[..., 0], subwords[:, 0])
     shares = np.zeros((len(words), width), np.float32)
@@ -136,7 +145,7 @@ def _shares(passage: Passage, subwords: np.ndarray, width: int) -> np.ndarray:
 
 
 def _encode(states: WordStates, checkpoint: Path, run: str) -> None:
-    """Go on from the checkpoint, if it is of the same run."""
+    """Add all batches to the sums, going on from the checkpoint if it is of the same run."""
     saved = dict(np.load(checkpoint, allow_pickle=False)) if checkpoint.exists() else {}
     first, last_save = 0, time.monotonic()
     if saved.get("run") == run:
@@ -164,7 +173,10 @@ def _encode(states: WordStates, checkpoint: Path, run: str) -> None:
 def encode_words(
     tokens: Path, name: str, settings: EncodingSettings, output: Path, device: str = "auto"
 ) -> None:
-    """Write vectors of a text's words. `name` is a folder, or a model on the Hugging Face hub."""
+    """Write vectors of a text's frequent words, made by the pretrained encoder `name`.
+
+    `name` is a folder, or a model on the Hugging Face hub.
+    """
     from umtkit.embeddings.encoder import Encoder  # PyTorch is slow to load
 
     corpus = Corpus.read(tokens)

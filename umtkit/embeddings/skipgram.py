@@ -14,13 +14,13 @@ from umtkit.runtime.staging import is_stream
 if TYPE_CHECKING:
     from umtkit.embeddings.vectors import Vectors
 
-GENSIM_LONGEST_SENTENCE = 10_000  # it silently drops what follows
+GENSIM_LONGEST_SENTENCE = 10_000  # gensim silently drops the tokens beyond these
 TOKENS_TO_TRAIN_ON = 5_000_000
 
 
 @dataclass(frozen=True)
 class SkipGramSettings(Settings):
-    """Of skip-gram with negative sampling (Mikolov et al. 2013)."""
+    """The settings of skip-gram with negative sampling (Mikolov et al. 2013)."""
 
     dim: int = setting(300, "Dimensions", 2, 10_000)
     window: int = setting(5, "Words to each side", low=1)
@@ -47,7 +47,10 @@ class _Sentences:
 def train_vectors(
     path: Path, settings: SkipGramSettings, seed: int = 1, workers: int = 1
 ) -> "Vectors":
-    """The result is reproducible with one worker only."""
+    """Train skip-gram word vectors on a file of tokens.
+
+    The result is reproducible with one worker only.
+    """
     try:
         from gensim.models import FastText, Word2Vec
     except ModuleNotFoundError as error:

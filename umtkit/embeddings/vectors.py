@@ -24,6 +24,8 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
+    """The words of one language and their embeddings, a row for each word."""
+
     words: list[str]  # most frequent first
     matrix: np.ndarray  # [words, dimension]
 
@@ -32,15 +34,17 @@ class Vectors:
 
     @property
     def dimension(self) -> int:
+        """The number of values in each word's vector."""
         return self.matrix.shape[1]
 
     @cached_property
     def index(self) -> dict[str, int]:
+        """The row of each word in the matrix."""
         return {word: row for row, word in enumerate(self.words)}
 
 
 def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
-    """The content decides the format, whatever the name."""
+    """Read word vectors in any format, which is told by the file's content and not its name."""
     with opened(path) as stream:
         head = stream.read(_HEAD) + stream.readline(LONGEST_LINE)
         binary = formats.Bytes(head, stream, path)
@@ -57,7 +61,10 @@ def read_vectors(path: Path, max_words: int | None = None) -> Vectors:
 
 
 def _usable(words: list[str], matrix: np.ndarray, path: Path) -> Vectors:
-    """Of a repeated word the first row counts. Rows of zeros have no direction, and are dropped."""
+    """Drop repeated words and rows of zeros, and refuse vectors that are not finite.
+
+    Of a repeated word the first row counts. Rows of zeros have no direction.
+    """
     for row in np.flatnonzero(~np.isfinite(matrix).all(axis=1))[:1]:
         raise InputError(f"the vector of {words[row]!r} holds NaN or infinity; train again", path)
     rows: dict[str, int] = {}
@@ -74,6 +81,7 @@ def _usable(words: list[str], matrix: np.ndarray, path: Path) -> Vectors:
 def read_vector_pair(
     src_path: Path, tgt_path: Path, max_words: int | None = None
 ) -> tuple[Vectors, Vectors]:
+    """Read the vectors of two languages, which must have the same dimension."""
     src, tgt = read_vectors(src_path, max_words), read_vectors(tgt_path, max_words)
     if src.dimension != tgt.dimension:
         raise InputError(
@@ -85,6 +93,7 @@ def read_vector_pair(
 
 
 def write_vectors(path: Path, vectors: Vectors) -> None:
+    """Write vectors as word2vec text, or refuse them if their training has diverged."""
     if not -LARGEST < vectors.matrix.min() <= vectors.matrix.max() < LARGEST:
         raise MethodFailed("the vectors are no longer finite; train them with other settings")
     pairs = zip(vectors.words, vectors.matrix, strict=True)

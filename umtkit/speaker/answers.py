@@ -1,4 +1,4 @@
-"""The table of questions and answers, as a spreadsheet opens and saves it."""
+"""The table of questions and answers as a spreadsheet saves it, and a work folder's answers."""
 
 import csv
 import io
@@ -18,10 +18,10 @@ from umtkit.runtime.progress import log
 from umtkit.runtime.staging import STANDARD_STREAM, staged_file
 
 QUESTION, LANGUAGE, ANSWER = "question", "from", "answer"
-EXACT = "exact"  # a column of the page's table: with anything in it, the answer is taken as it is
-LONGEST_TERM = 3  # words. The answer to a longer question is not parted at punctuation
+EXACT = "exact"  # a column of the web page's table; if filled, the answer is taken as it is
+LONGEST_TERM = 3  # in words; the answer to a longer question is not split at punctuation
 _FORMULA = "[=+@＝＋－＠-]"
-# A spreadsheet may part cells at another sign than the table does, and so start one within ours.
+# A spreadsheet may split at another separator than ours, and so start a cell inside one of ours.
 _CELL_START = '(?:^|(?<=[;,\t|])|(?<=[;,\t|]"))'
 _BETWEEN_ANSWERS = ";；/,，、،"
 _SEPARATORS = "\t,;|"
@@ -39,13 +39,18 @@ _ERROR_VALUE = regex.compile(
 
 
 class Answer(NamedTuple):
+    """A speaker's translation of one word, phrase or sentence."""
+
     question: str
     language: str  # of the question
     answer: str
 
 
 def write_table(path: Path, titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """With commas for `.csv`, and else with tabs. No cell can be taken for a formula."""
+    """Write a table for a spreadsheet, with commas for `.csv` and else with tabs.
+
+    Cells are guarded so that none can be taken for a formula.
+    """
     _write(path, [], [titles, *rows], "," if ".csv" in map(str.lower, path.suffixes) else "\t")
 
 
@@ -62,7 +67,7 @@ def _write(path: Path, before: list[str], rows: Iterable[Sequence[str]], mark: s
 
 
 def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """Its place, the separator, and the titles."""
+    """Find the header row, and give its place, its separator and its titles."""
     for place, line in enumerate(lines[:20]):
         for mark in _SEPARATORS:
             titles = [cell.strip(' "\xa0').lower() for cell in line.split(mark)]
@@ -85,7 +90,7 @@ def _rows(lines: list[str], first: int, mark: str, path: Path) -> Iterator[tuple
 
 
 def is_term(text: str) -> bool:
-    """Whether it is a few words, and no sentence."""
+    """Say whether a text is a few words rather than a sentence."""
     return len(text.split()) <= LONGEST_TERM and unicodedata.category(text[-1])[0] != "P"
 
 
@@ -94,7 +99,10 @@ def _is_answer(text: str) -> bool:
 
 
 def _alternatives(question: str, cell: str) -> Iterator[str]:
-    """Part a cell's answers. A mark that the question has too, or a number's, parts nothing."""
+    """Split a cell into its alternative answers.
+
+    It is not split at a mark that the question has too, or at one within a number.
+    """
     if (
         is_term(question)
         and not _REMARK.search(question)
@@ -109,7 +117,7 @@ def _alternatives(question: str, cell: str) -> Iterator[str]:
 
 
 def _filled_rows(path: Path) -> Iterator[tuple[int, dict[str, str], list[str]]]:
-    """Give each row that has anything for an answer: its line, its cells by title, and those."""
+    """Yield each answered row's line number, its cells by title, and its answer cells."""
     lines = list(read_lines(path))
     place, mark, titles = _header(lines, path)
     for number, cells in _rows(lines, place + 1, mark, path):
@@ -117,12 +125,12 @@ def _filled_rows(path: Path) -> Iterator[tuple[int, dict[str, str], list[str]]]:
         # Several answers that were typed in a text editor spill over into further cells.
         given = [cell for title, cell in named if title.startswith(ANSWER)]
         given += cells[len(titles) :] if titles[-1] == ANSWER else []
-        if any(given) and dict(named)[LANGUAGE].lower() != LANGUAGE:  # or it starts a second table
+        if any(given) and dict(named)[LANGUAGE].lower() != LANGUAGE:  # not a second header row
             yield number, dict(named), _rejoined(list(filter(None, given)), mark)
 
 
 def _rejoined(cells: list[str], mark: str) -> list[str]:
-    """A separator within brackets was typed as part of the text."""
+    """Join cells that were split within brackets, where the separator was meant as text."""
     joined: list[str] = []
     for cell in cells:
         if joined and joined[-1].count("(") > joined[-1].count(")"):
@@ -132,7 +140,10 @@ def _rejoined(cells: list[str], mark: str) -> list[str]:
 
 
 def answer_lines(path: Path, languages: Sequence[str], parted: bool = True) -> dict[Answer, int]:
-    """Give each answer with the number of its line. With `parted`, a cell may have several."""
+    """Read a table's answers, each with the number of its line.
+
+    With `parted`, a cell may hold several answers.
+    """
     labels = {language.lower(): language for language in languages}
     answers: dict[Answer, int] = {}
     for number, row, given in _filled_rows(path):
@@ -156,11 +167,12 @@ def answer_lines(path: Path, languages: Sequence[str], parted: bool = True) -> d
 
 
 def read_answers(path: Path, languages: Sequence[str], parted: bool = True) -> list[Answer]:
-    """Read a table's answers. A row that is left blank is none."""
+    """Read a table's answers in order, skipping the rows that were left blank."""
     return list(answer_lines(path, languages, parted))
 
 
 def has_text(path: Path) -> bool:
+    """Say whether a file exists and holds more than white space."""
     return path.exists() and any(map(str.strip, read_lines(path, allow_empty=True)))
 
 
@@ -176,7 +188,7 @@ def add_answers(path: Path, answers: Iterable[Answer]) -> None:
 
 
 def is_blank_table(path: Path) -> bool:
-    """Whether a file surely is a table of questions to which nobody has added an answer."""
+    """Say whether a file surely is a table of questions that nobody has answered."""
     with suppress(InputError):
         return not any(_filled_rows(path))
     return False
@@ -195,18 +207,21 @@ def check_no_answers(path: Path) -> None:
         raise InputError("holds a speaker's answers, which would be lost; name another file", path)
 
 
-# The answers of a work folder, which are an input of its model as the texts are.
+# A work folder's answers. Like the texts, they are an input of its model.
 
 
 class HarmfulAnswers(MethodFailed):
-    """New answers make the model clearly worse."""
+    """The error raised when new answers make the model clearly worse."""
 
 
 class AnswerFile:
+    """The table `answers.tsv`, in which a work folder keeps all of a speaker's answers."""
+
     def __init__(self, work: Path) -> None:
         self.path = work / "answers.tsv"
 
     def digest(self) -> str:
+        """Give a hash of the file's content, or an empty string if there is no file."""
         return digest_of(self.path) if self.path.is_file() else ""
 
     def read(self, languages: Sequence[str]) -> dict[Answer, int]:
@@ -215,7 +230,10 @@ class AnswerFile:
 
     @contextmanager
     def adding(self, answers: Iterable[Answer]) -> Iterator[None]:
-        """Add them at once, so that a stop loses none. They leave again if they do harm."""
+        """Add answers to the file, and take them out again if the block finds them harmful.
+
+        They are written at once, so that a stop loses none.
+        """
         before = self.path.read_bytes() if self.path.exists() else None
         if new := list(answers):
             add_answers(self.path, new)
@@ -223,7 +241,7 @@ class AnswerFile:
         try:
             yield
         except HarmfulAnswers:
-            if new and self.digest() == written:  # or somebody has added more meanwhile
+            if new and self.digest() == written:  # keep the file if somebody changed it meanwhile
                 if before is None:
                     self.path.unlink()
                 else:

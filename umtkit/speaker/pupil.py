@@ -23,6 +23,8 @@ _TRAINING = PhraseSettings()
 
 @dataclass(frozen=True)
 class TeachingSettings(Settings):
+    """The settings for retraining a model with a speaker's answers."""
+
     rounds: int = setting(2, "Rounds of back-translation with the answers", low=1)
     fresh_rounds: int = setting(5, "The same after a failed verdict, from a new lexicon", low=1)
     round_tokens: int = setting(_TRAINING.round_tokens, "Of each language in a round", low=1)
@@ -31,7 +33,10 @@ class TeachingSettings(Settings):
 
 
 class Pupil:
-    """Its vocabularies grow by the words that only the answers have."""
+    """A trained phrase system that is about to learn a speaker's answers.
+
+    Its vocabularies grow by the words that only the answers have.
+    """
 
     def __init__(
         self,
@@ -55,6 +60,7 @@ class Pupil:
         self._estimator = PhraseEstimator(self.texts, models, *known)
 
     def go_on(self) -> PhraseSystem:
+        """Add the answers to the phrase tables, and go on with a few rounds of back-translation."""
         system, terms = self._system, self._settings.terms
         words = [own.vocabulary for own in system.target_models]
         tables = [with_terms(system.tables[src], self._terms, words, src, terms) for src in (0, 1)]
@@ -67,7 +73,10 @@ class Pupil:
         )
 
     def start_afresh(self) -> PhraseSystem:
-        """A system that has failed would only teach its own mistakes."""
+        """Train a new system, from a lexicon that is induced with the answers' help.
+
+        This is for a system that has failed, which would only teach its own mistakes.
+        """
         corpora = self._text_as_read.corpora
         words = [corpus.vocabulary for corpus in corpora]
         known = listed_pairs(self._system.dictionary, self._terms, words)

@@ -41,6 +41,8 @@ _GUESSES, _EXAMPLES_SHOWN = 3, 2
 
 @dataclass(frozen=True)
 class QuestionSettings(Settings):
+    """The settings for finding the words and phrases that are worth asking about."""
+
     lines: int = setting(25_000, "Lines of the text that are read, at most", low=1)
     pool: int = setting(6, "Frequent words that are weighed for each question", 1, 100)
     examples: int = setting(3, "Sentences in which each of those is translated", 1, 100)
@@ -49,25 +51,34 @@ class QuestionSettings(Settings):
 
 
 class Question(NamedTuple):
+    """A word or phrase to ask about, with the model's guesses and sentences that use it."""
+
     question: str
     guesses: list[str]
     examples: list[str]
 
 
 class Line(NamedTuple):
+    """A line of raw text, with the places of its words."""
+
     text: str
     spans: list[tuple[int, int]]  # of its words
 
     @classmethod
     def of(cls, text: str, tokens: Sequence[str]) -> "Line":
+        """Make a line by locating the words of its tokens in the raw text."""
         return cls(text, [span[:2] for span in words_in(text, tokens)])
 
     @property
     def words(self) -> list[str]:
+        """The line's words in lower case."""
         return [self.text[start:end].lower() for start, end in self.spans]
 
     def phrases(self) -> Iterator[tuple[Phrase, int]]:
-        """Its words, and runs of a few with no punctuation or number; each with its place."""
+        """Yield each word and short run of words, with the place of its first word.
+
+        None holds punctuation or a number.
+        """
         words, spans = self.words, self.spans
         for first in range(len(words)):
             for last in range(first, min(first + LONGEST_TERM, len(words))):
@@ -77,12 +88,13 @@ class Line(NamedTuple):
                 yield tuple(words[first : last + 1]), first
 
     def written(self, phrase: Phrase) -> str:
+        """Give a phrase as the line first writes it, with its case and spacing."""
         first = next(place for own, place in self.phrases() if own == phrase)
         return self.text[self.spans[first][0] : self.spans[first + len(phrase) - 1][1]]
 
 
 def _lines(path: Path, steps: Preprocessing, most: int) -> list[Line]:
-    """From all over a file of tokens, as raw text. Those that make the best examples are first."""
+    """Sample lines from all over a file of tokens, as raw text, with the best examples first."""
     step = -(-sum(1 for _ in read_lines(path)) // most)
     chosen = ((line, plain_tokens(line)) for line in islice(read_lines(path), 0, None, step))
     lines = (Line.of(steps.raw_line(line), t) for line, t in chosen if 0 < len(t) <= _LONGEST_LINE)
@@ -90,7 +102,10 @@ def _lines(path: Path, steps: Preprocessing, most: int) -> list[Line]:
 
 
 def _units(lines: list[Line], settings: QuestionSettings) -> Counter[Phrase]:
-    """Words and their uses. A phrase takes the place of a word that rarely stands without it."""
+    """Count the uses of the words and phrases that could be asked about.
+
+    A phrase takes the place of a word that rarely stands without it.
+    """
     counts = Counter(phrase for line in lines for phrase, _ in line.phrases())
     units = Counter[Phrase]({phrase: n for phrase, n in counts.items() if not phrase[1:]})
     common = {phrase[0] for phrase, _ in units.most_common(settings.function_words)}
@@ -105,7 +120,10 @@ def _units(lines: list[Line], settings: QuestionSettings) -> Counter[Phrase]:
 
 
 def _support(word: Word) -> float:
-    """By the lexicons alone. A confidence is low too for a right word that a human would vary."""
+    """Say how well a translated word is supported, by the lexicons alone.
+
+    Its confidence would not do: that is also low for a right word which a human would vary.
+    """
     return max(word.features.support, word.features.copy_support, word.features.protected)
 
 
@@ -117,7 +135,10 @@ def choose_questions(
     answered: Collection[str],
     settings: QuestionSettings,
 ) -> list[Question]:
-    """The most useful first. `tokens` is the training text of `language`."""
+    """Choose up to `count` questions that are not yet answered, the most useful first.
+
+    `tokens` is the training text of `language`.
+    """
     other = next(own for own in model.languages if own != language)
     doubter = Doubter(model, language, other, beam=3)
     steps = model.preprocessing[model.languages.index(language)]

@@ -1,4 +1,8 @@
-"""Making a model of a run's stages and all of a speaker's answers, unless those do harm."""
+"""Making a model of a run's stages and all of a speaker's answers, unless those do harm.
+
+The new model is compared with the old one. If it is clearly worse, the old one stays, and the
+answers that are the likeliest cause are named.
+"""
 
 import shutil
 from collections import defaultdict
@@ -30,24 +34,28 @@ from umtkit.speaker.pupil import Pupil, TeachingSettings
 from umtkit.speaker.training_files import TrainingFiles
 from umtkit.text.vocabulary import UNKNOWN
 
-# Whether new answers made a model clearly worse, and which of them are the likeliest cause.
+# Judging new answers: whether they do harm, and which are the likeliest cause.
 
 HELD_OUT_SHARE, FEWEST_HELD_OUT, MOST_HELD_OUT = 0.2, 4, 200  # of the new questions
 # Shares of the old model's figures. Right answers lower the criterion too, by up to a fifth, as it
 # favours a model's own habits. But only wrong ones also make its output much less fluent.
 LEAST_CRITERION, DOUBTED_CRITERION, LEAST_FLUENCY = 0.6, 0.8, 0.85
-_LIKELY = 0.05  # the probability from which a lexicon bears an answer out
+_LIKELY = 0.05  # with at least this probability, a lexicon fully supports an answer
 MOST_LOST_CHRF, DECIDING_QUESTIONS = 10.0, 30  # fewer held-out questions say too little
 
 Question = tuple[str, str]  # its text, and its language
 
 
 def questions_of(answers: Iterable[Answer]) -> list[Question]:
+    """List the distinct questions that the answers are to, in order."""
     return list(dict.fromkeys((own.question, own.language) for own in answers))
 
 
 def held_out(new: Sequence[Answer]) -> list[Answer]:
-    """Choose the answers to some questions, whatever their order. A few answers give none."""
+    """Choose some questions to hold out for a test, and give their answers.
+
+    The choice does not depend on their order. With few answers, none is held out.
+    """
     questions = sorted(questions_of(new), key=lambda own: sha256(own[0].encode()).digest())
     count = min(MOST_HELD_OUT, int(HELD_OUT_SHARE * len(questions)))
     chosen = set(questions[:count] if count >= FEWEST_HELD_OUT else ())
@@ -55,7 +63,7 @@ def held_out(new: Sequence[Answer]) -> list[Answer]:
 
 
 def agreement(model: Model, answers: Sequence[Answer]) -> dict[Question, float]:
-    """Give the chrF of the model's translation of each question, by the likest answer."""
+    """Give the chrF of the model's translation of each question, against the closest answer."""
     right: dict[Question, list[str]] = defaultdict(list)
     for question, language, answer in answers:
         right[question, language].append(answer.lower())
@@ -70,7 +78,10 @@ def agreement(model: Model, answers: Sequence[Answer]) -> dict[Question, float]:
 
 
 def suspects(untaught: Model, new: Sequence[Answer]) -> list[Answer]:
-    """Rank questions by their uses, and by how little a phrase model bears their answers out."""
+    """Give each question's most doubtful answer, the likeliest to do harm first.
+
+    They are ranked by the question's uses, and by how little a phrase model supports the answer.
+    """
     system, agreeing = cast(PhraseSystem, untaught.system), agreement(untaught, new)
     words = [own.vocabulary for own in system.target_models]
 
@@ -95,7 +106,10 @@ def suspects(untaught: Model, new: Sequence[Answer]) -> list[Answer]:
 
 
 class Comparison(NamedTuple):
-    """Each pair of figures has the old model's first."""
+    """The figures of the model before and after new answers, which decide whether it is kept.
+
+    Each pair of figures has the old model's first.
+    """
 
     criteria: tuple[Figures, Figures]
     held_out: Sequence[dict[Question, float]]
@@ -106,6 +120,7 @@ class Comparison(NamedTuple):
 
     @property
     def is_clearly_worse(self) -> bool:
+        """Whether the new model loses too much of the criterion, or of chrF on held-out answers."""
         decides = self.held_out and len(self.held_out[0]) >= DECIDING_QUESTIONS
         loses_answers = decides and self._chrf[1] < self._chrf[0] - MOST_LOST_CHRF
         old, new = self.criteria
@@ -123,18 +138,22 @@ class Comparison(NamedTuple):
         return f"{said}, and {answers} from {self._chrf[0]:.1f} to {self._chrf[1]:.1f}"
 
 
-# Making a model of a run's stages and all of a speaker's answers, unless those do harm.
+# Learning the answers.
 
 NAMED_ROWS = 5
 _REMEDY = (
     "Correct or delete such rows, and see whether a column has slipped; "
     "give a word list to 'umt run --dictionary'; or teach with --force"
 )
-_ENCODER_HELD_OUT = 100  # sentences of each language that judge it: it is slow
+_ENCODER_HELD_OUT = 100  # sentences of each language that judge an encoder, which is slow
 
 
 def terms_of(answer: Answer, model: Model) -> list[Term]:
-    """Give a term for each sentence, if the answer has as many. A very long one is left out."""
+    """Turn an answer into pairs of tokens from which the model can learn.
+
+    There is a term for each sentence if the question and the answer have equally many, and else one
+    for the whole. A very long term is left out.
+    """
     asked = model.languages.index(answer.language)
     texts = (answer.answer, answer.question) if asked else (answer.question, answer.answer)
     sides = list(zip(model.preprocessing, texts, strict=True))
@@ -150,7 +169,10 @@ def terms_of(answer: Answer, model: Model) -> list[Term]:
 
 
 def _glossaries(answers: Iterable[Answer], model: Model) -> dict[str, dict[str, str]]:
-    """Make terms of the answers with a word that no text has, whose case and place are unknown."""
+    """Make glossary entries of the answers with a word that no text has.
+
+    The model knows neither the case nor the place of such a word.
+    """
     words = [model.system.words(side) for side in (0, 1)]
     choices: dict[tuple[int, str], list[tuple[str, bool]]] = defaultdict(list)
     for own in answers:
@@ -163,7 +185,7 @@ def _glossaries(answers: Iterable[Answer], model: Model) -> dict[str, dict[str, 
                 choices[given, own.answer].append((own.question, True))
     glossaries: dict[str, dict[str, str]] = defaultdict(dict)
     for (side, text), own_choices in choices.items():
-        if all(is_new for _, is_new in own_choices):  # or the search can choose a known word
+        if all(is_new for _, is_new in own_choices):  # else let the search choose a known word
             glossaries[model.languages[side]][text] = own_choices[-1][0]
     return dict(glossaries)
 
@@ -174,7 +196,10 @@ def _learned_terms(model: Model) -> Sequence[Term]:
 
 
 class Lesson:
-    """It always starts from a model that knows no answer, so only the answers of today count."""
+    """The retraining of a run's model on a speaker's answers, with a check that they do no harm.
+
+    It always starts from a model that knows no answer, so only the present answers count.
+    """
 
     def __init__(self, untaught: Model, files: TrainingFiles, settings: TeachingSettings) -> None:
         self._is_encoder = untaught.system.kind == "pretrained"
@@ -214,7 +239,7 @@ class Lesson:
         from umtkit.training.pretrained_learner import Lessons  # PyTorch is slow to load
         from umtkit.training.pretrained_rounds import with_answers
 
-        # Training changes the network in place, so it takes one of its own.
+        # Training changes the network in place, so load a separate copy.
         start = self._files.encoder(str(cast(Any, self._start.system).network.device))
         lessons = Lessons(self._files.whole_words(), None, self._start.preprocessing, terms)
         return with_answers(start, lessons, self._settings.encoder_sentences + 2 * len(terms))
@@ -252,13 +277,13 @@ class Lesson:
         known = set(map(repr, _learned_terms(old))) if old else set()
         new = [own for own in answers if not (old and known >= set(map(repr, terms_of(own, old))))]
         origin = self._start.system.kind, self._start.card.with_text(self._texts).text
-        if old is None or (old.system.kind, old.card.text) != origin:  # more than answers differs
+        if old is None or (old.system.kind, old.card.text) != origin:  # not comparable
             old = self._start
         comparison = Comparison(
             (self._criterion(old), criterion), list(self._trial(old, answers, new))
         )
         log.log(NOTICE, "from the old model to the new one, %s", comparison)
-        # One surprise is as a rule the speaker's knowledge, and a failed model is nothing to keep.
+        # A single surprising answer is as a rule right, and a failed model is not worth keeping.
         may_refuse = len(questions_of(new)) > 1 and old.card.verdict != "failed" and not force
         if may_refuse and comparison.is_clearly_worse:
             worst = suspects(self._files.with_phrases(None), new)[:NAMED_ROWS]
@@ -282,7 +307,7 @@ class Lesson:
 
 
 def _old_model(files: TrainingFiles, device: str) -> Model | None:
-    with suppress(InputError):  # a damaged one is nothing to keep
+    with suppress(InputError):  # a damaged model is not worth keeping
         return files.chosen(device)
     return None
 
@@ -290,7 +315,7 @@ def _old_model(files: TrainingFiles, device: str) -> Model | None:
 def taught(untaught: Model, work: Path, device: str) -> Model:
     """Teach a recipe's chosen stage the answers in its work folder."""
     files = TrainingFiles(work)
-    if not files.answers():  # any kind of model may then stay
+    if not files.answers():  # with nothing to learn, any kind of model will do
         return untaught
     return Lesson(untaught, files, TeachingSettings()).taught(_old_model(files, device), {}, False)
 
@@ -302,7 +327,7 @@ def teach(
     device: str = "auto",
     force: bool = False,
 ) -> Verdict:
-    """Add a table's answers to `WORK/answers.tsv`, learn all that are there, replace `WORK/model`.
+    """Add a table's answers to `WORK/answers.tsv`, and retrain `WORK/model` on all that are there.
 
     If the new model is clearly worse, both stay as they were, unless `force` is given.
     """

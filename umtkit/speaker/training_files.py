@@ -14,6 +14,8 @@ from umtkit.speaker.answers import Answer, AnswerFile
 
 @dataclass(frozen=True)
 class TrainingFiles:
+    """The models, texts and answers in a run's work folder, which asking and teaching need."""
+
     work: Path
 
     def __post_init__(self) -> None:
@@ -27,14 +29,17 @@ class TrainingFiles:
 
     @property
     def model_folder(self) -> Path:
+        """The folder of the run's own model, which teaching replaces."""
         return self.work / "model"
 
     @property
     def answer_file(self) -> AnswerFile:
+        """The file in which the run keeps a speaker's answers."""
         return AnswerFile(self.work)
 
     @cached_property
     def languages(self) -> tuple[str, str]:
+        """The run's source and target language, as its phrase system records them."""
         src, tgt = read_json(self.work / "trained/phrase" / MANIFEST)["languages"]
         return src, tgt
 
@@ -45,7 +50,7 @@ class TrainingFiles:
         return self._both(name) if all(map(Path.is_file, self._both(name))) else []
 
     def chosen(self, device: str) -> Model | None:
-        """Load the run's own model. A run whose verdict failed has none."""
+        """Load the run's own model, or give None if it has none, as after a failed verdict."""
         exists = (self.model_folder / MANIFEST).is_file()
         return Model.load(self.model_folder, device) if exists else None
 
@@ -61,6 +66,7 @@ class TrainingFiles:
         return self.with_phrases(None)
 
     def encoder(self, device: str) -> Model:
+        """Load the run's pretrained encoder as its training stage left it."""
         return Model.load(self.work / "trained/pretrained", device)
 
     def with_phrases(self, model: Model | None) -> Model:
@@ -70,9 +76,11 @@ class TrainingFiles:
         return Model.load(self.work / "stages/phrase", "cpu")
 
     def tokens(self, language: str) -> Path:
+        """Give the path of a language's tokenised training text."""
         return self.work / f"text/train.{language}"
 
     def texts(self, model: Model) -> Texts:
+        """Read the training and held-out texts, and the sentence pairs if `model` had any."""
         kind = "segmented" if model.preprocessing[0].segmenter else "tokens"
         files = self._if_both(f"text/parallel-{kind}.{{}}") if model.card.sentence_pairs else []
         pairs = Parallel.read((files[0], files[1])) if files else NO_PAIRS
@@ -85,8 +93,9 @@ class TrainingFiles:
         return Texts.read(self.languages, *texts)
 
     def vectors(self, model: Model) -> list[Path]:
+        """Give the files of an encoder's word vectors, if `model` was trained with them."""
         return self._if_both("encoded/{}.vec") if model.card.encoders else []
 
     def answers(self) -> dict[Answer, int]:
-        """Read all that were ever given, each with the number of its line."""
+        """Read all the answers in the work folder, each with the number of its line."""
         return self.answer_file.read(self.languages)

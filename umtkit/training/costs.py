@@ -1,6 +1,7 @@
 """What each stage costs, in seconds of one core of the reference machine.
 
-The figures are fitted to `benchmarks/cost.py`. They serve a time budget, and the time left.
+The figures are fitted to `benchmarks/cost.py`. They are used to plan within a time budget, and to
+estimate the time that is left.
 """
 
 from collections.abc import Sequence
@@ -14,25 +15,26 @@ if TYPE_CHECKING:
     from umtkit.data.texts import Texts
 
 _SAMPLED_LINES = 20_000
-_HEAPS = 0.5  # the power of a text's length with which its vocabulary grows
-_MOST_WORDS = 50_000  # that get translations
+_HEAPS = 0.5  # Heaps' law: a vocabulary grows with this power of the text's length
+_MOST_WORDS = 50_000  # only so many words get translations
 _MOST_MODELLED = 3_000_000  # tokens: beyond about these, language models are pruned
-_PARALLEL_SHARE = 0.9  # of a recipe's work, on two cores
+_PARALLEL_SHARE = 0.9  # of a recipe's work runs in parallel, as measured on two cores
 
 
 class Size(NamedTuple):
-    """The mean of two texts."""
+    """The size of a text in tokens and distinct words, as a rule the mean of two texts."""
 
     tokens: float
     words: float
 
     @classmethod
     def of(cls, texts: "Texts") -> "Size":
+        """Measure both corpora, and give their mean size."""
         return cls.mean([cls(len(c.packed.ids), len(c.vocabulary)) for c in texts.corpora])
 
     @classmethod
     def of_file(cls, path: Path) -> "Size":
-        """Of tokens, judged by the first lines."""
+        """Estimate the size of a file of tokens from its first lines."""
         with path.open("rb") as stream:
             start = b"".join(islice(stream, _SAMPLED_LINES))
         tokens, scale = start.split(), path.stat().st_size / max(1, len(start))
@@ -40,6 +42,7 @@ class Size(NamedTuple):
 
     @classmethod
     def mean(cls, sizes: Sequence["Size"]) -> "Size":
+        """Average some sizes, counting no more words of each than get translations."""
         tokens, words = zip(
             *((size.tokens, min(size.words, _MOST_WORDS)) for size in sizes), strict=True
         )
@@ -47,19 +50,22 @@ class Size(NamedTuple):
 
 
 class Cost(NamedTuple):
+    """A stage's running time, as a fixed part and parts that grow with the text."""
+
     fixed: float
     per_million_tokens: float = 0
     per_million_modelled: float = 0
     per_10000_words: float = 0
 
     def of(self, size: Size) -> float:
+        """Give the seconds that the stage takes on a text of this size."""
         by_tokens = self.per_million_tokens * size.tokens + self.per_million_modelled * min(
             size.tokens, _MOST_MODELLED
         )
         return self.fixed + by_tokens / 1e6 + self.per_10000_words * size.words / 1e4
 
 
-# One call of each command.
+# The cost of one call of each command.
 COMMANDS = {
     "tidy": Cost(0.2, 1.3),
     "tokenize": Cost(0.5, 0.55),
@@ -85,9 +91,9 @@ OTHER = Cost(0.3)
 PHRASE_START = Cost(2, 6, 12, 4)
 PHRASE_ROUND = Cost(2, 48, 0, 0.5)  # by the tokens of its sample
 NETWORK_ROUND = Cost(16, 1000)
-ENCODER_PASSES = Cost(30, 150_000)  # all that an encoder may take, if its minutes allow
-CPU_MINUTES, GPU_MINUTES = 60, 240  # that it gets, unless a budget says otherwise
-# The calls of a recipe with a test set, less the trainers'.
+ENCODER_PASSES = Cost(30, 150_000)  # all of an encoder's passes, if its minutes allow them
+CPU_MINUTES, GPU_MINUTES = 60, 240  # an encoder's time, unless a budget says otherwise
+# How often a recipe with a test set calls each command, apart from the trainers.
 PHRASE_CALLS = {
     **{"tidy": 2, "tokenize": 4, "sift": 2, "train-truecaser": 2, "bpe": 4, "hold-out": 4},
     **{"check": 1, "plan": 1, "induce": 1, "train-lm": 2, "bundle": 3, "select": 1},
@@ -97,16 +103,16 @@ NETWORK_STAGES = Cost(160, 80)  # the teacher's pairs, re-ranking, and scoring t
 
 
 def phrase_costs(size: Size, samples: Sequence[int]) -> list[float]:
-    """Of train-phrase's start, and of each round."""
+    """Give the seconds of train-phrase's start, and then those of each round."""
     rounds = (PHRASE_ROUND.of(Size(min(tokens, size.tokens), size.words)) for tokens in samples)
     return [PHRASE_START.of(size), *rounds]
 
 
 def other_stages(size: Size) -> float:
-    """Of a recipe for the phrase system, less train-phrase."""
+    """Give the seconds of a recipe for the phrase system, apart from train-phrase."""
     return sum(calls * COMMANDS[command].of(size) for command, calls in PHRASE_CALLS.items())
 
 
 def with_cores(cores: int | None = None) -> float:
-    """The share of one core's time that a recipe takes."""
+    """Give the share of its one-core time that a recipe takes on several cores."""
     return 1 - _PARALLEL_SHARE + _PARALLEL_SHARE / min(cores or thread_count(), 4)

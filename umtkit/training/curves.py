@@ -17,12 +17,15 @@ Point = tuple[int, str, float]  # a step or a round, the name of a figure, and i
 
 
 def entries_in(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield the entries of a JSON Lines log, skipping any line that does not parse."""
     for line in read_lines(path, allow_empty=True):
         with suppress(ValueError):  # the last may be half written
             yield json.loads(line)
 
 
 class StepLog:
+    """The log of each training step's loss, in which a resumed run repeats no step."""
+
     def __init__(self) -> None:
         self._has_begun = False
 
@@ -56,7 +59,7 @@ def _writer(folder: Path) -> Any:
 
 
 def to_tensorboard(folder: Path, points: Iterable[Point]) -> None:
-    """Do nothing unless TensorBoard is installed."""
+    """Add points to the folder's TensorBoard log, if TensorBoard is installed."""
     if find_spec("tensorboard"):
         if not (folder / EVENTS).exists():  # an earlier run's writer has a file that has moved
             _writer.cache_clear()

@@ -32,6 +32,8 @@ from umtkit.training.trainer import OptimizerSettings, Update
 
 @dataclass(frozen=True)
 class DualSettings(MonolingualSettings):
+    """The settings of dual learning, whose rounds are smaller than those of back-translation."""
+
     rounds: int = setting(4, "Rounds, each with a new sample of the text", low=1)
     round_tokens: int = setting(50_000, "Tokens of each language in a round", low=100)
     optimizer: OptimizerSettings = group(OptimizerSettings(learning_rate=0.002, batch_tokens=500))
@@ -39,6 +41,8 @@ class DualSettings(MonolingualSettings):
 
 
 class DualLearner(NetworkLearner):
+    """A learner that rewards sampled translations which are fluent and lead back to the source."""
+
     def __init__(
         self,
         networks: Networks,
@@ -52,6 +56,7 @@ class DualLearner(NetworkLearner):
         self._texts, self._settings, self._seed = texts, settings, seed
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
+        """Train both directions on a new sample of the texts, and return the mean losses."""
         texts, settings = self._texts, self._settings
         rng = np.random.default_rng([self._seed, number])
         real = round_text(texts, settings, rng)
@@ -76,7 +81,7 @@ def train_dual(
     seed: int = 1,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Go on from `model`, write a neural model folder, and return its round's figures."""
+    """Improve `model` by dual learning, write a model folder, and return its round's figures."""
     check_replaceable(output, MANIFEST)
     networks = networks_of(model, texts.languages, settings.network)
     if networks.settings.output != "softmax":

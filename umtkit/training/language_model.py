@@ -32,10 +32,14 @@ LABEL = "text"  # of a language model's one language
 
 @dataclass(frozen=True)
 class LanguageModelSettings(LearnerSettings):
+    """The settings for training a neural language model, which has a single vocabulary."""
+
     network: NetworkSettings = group(NetworkSettings(vocabulary="joint"))
 
 
 class LanguageLearner(NetworkLearner):
+    """A learner that trains a network to write one language's sentences from an empty input."""
+
     def __init__(
         self, networks: Networks, text: Sequence[Sentence], settings: LearnerSettings, seed: int
     ) -> None:
@@ -44,12 +48,14 @@ class LanguageLearner(NetworkLearner):
         self._seed = seed
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
+        """Pass over the whole text once for each epoch, and return the mean loss."""
         rng = np.random.default_rng([self._seed, number])
         for epoch in range(self._epochs):
             self.train_epoch([[self._update]], number, epoch, rng, folder)
         return self.mean_losses()
 
     def fit(self, held_out: list[Sentence]) -> dict[str, float]:
+        """Measure the held-out perplexity, and its inverse, the likelihood of a token."""
         scores = NeuralLanguageModel(self.system.networks).score(held_out)
         mean = scores.sum() / sum(len(sentence) + 1 for sentence in held_out)
         return {"perplexity": round(math.exp(-mean), 4), "likelihood": math.exp(mean)}
@@ -58,7 +64,10 @@ class LanguageLearner(NetworkLearner):
 def train_language_model(
     path: Path, settings: LanguageModelSettings, output: Path, seed: int = 1, device: str = "auto"
 ) -> dict[str, Any]:
-    """Write the folder of the round with the lowest held-out perplexity, and return its figures."""
+    """Train a neural language model, write its folder, and return the kept round's figures.
+
+    The round is chosen by its held-out perplexity.
+    """
     if settings.network.vocabulary != "joint":
         raise SettingError("a language model has one vocabulary; leave network.vocabulary out")
     check_replaceable(output, MANIFEST)

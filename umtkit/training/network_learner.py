@@ -32,6 +32,8 @@ _PLACE = "place.json"
 
 @dataclass(frozen=True)
 class LearnerSettings(Settings):
+    """The settings that the trainers of a network share: rounds, architecture and optimiser."""
+
     rounds: int = setting(5, "Rounds; each ends with validation and a checkpoint", low=1)
     epochs: int = setting(1, "Passes over a round's pairs", low=1)
     keep_rounds: bool = setting(False, "Keep each round's model, in rounds/")
@@ -40,9 +42,10 @@ class LearnerSettings(Settings):
 
 
 def networks_of(model: Path, languages: Sequence[str], given: NetworkSettings) -> Networks:
-    """The networks to go on from. They keep their own settings.
+    """Load a model's networks, to go on training them on `languages`.
 
-    They give up any other language, since they would soon forget how to write it.
+    They keep their own settings. They give up any other language, since they would soon forget how
+    to write it.
     """
     start = Model.load(model, "cpu").for_texts(languages).system
     if not isinstance(start, NeuralSystem):
@@ -57,7 +60,7 @@ def _asked_to_stop() -> bool:
 
 
 class EpochLearner:
-    """Runs trainers epoch by epoch, and can save and resume them at any step."""
+    """A learner that runs trainers epoch by epoch, and can save and resume them at any step."""
 
     def __init__(
         self, trainers: list[Trainer], weights: dict[str, Part], rounds: int, epochs: int
@@ -76,7 +79,10 @@ class EpochLearner:
         rng: np.random.Generator,
         folder: Path,
     ) -> None:
-        """`writing` has the updates that teach each language. Epochs count from 0 in a round."""
+        """Train for one epoch of round `number`, or for what a stopped run left of it.
+
+        `writing` has the updates that teach each language. Epochs count from 0 in a round.
+        """
         shares = writing[::-1] if len(self._trainers) > 1 else [list(chain(*writing))]
         seeds = [int(rng.integers(2**31)) for _ in shares]
         overall, epochs = (number - 1) * self._epochs + epoch, self._rounds * self._epochs
@@ -118,17 +124,18 @@ class EpochLearner:
                 side_by_side(run, [number])
 
     def mean_losses(self) -> dict[str, float]:
-        """Of the last epoch."""
+        """Give each update's mean loss in the last epoch."""
         return {name: loss for t in self._trainers for name, loss in t.mean_losses().items()}
 
     def save_progress(self, number: int, folder: Path) -> None:
+        """Save a checkpoint within round `number`, if its training has begun."""
         steps = sum(trainer.steps for trainer in self._trainers)
         if ranks.is_first() and self._epoch // self._epochs == number - 1:
             within_round(folder, number).add(steps, self._save_networks)
 
     @staticmethod
     def has_begun(number: int, folder: Path) -> bool:
-        """Whether a part of the round was saved before a stop."""
+        """Say whether a part of the round was saved before a stop."""
         return within_round(folder, number).latest() is not None
 
     def _load_progress(self, number: int, folder: Path) -> None:
@@ -152,13 +159,17 @@ class EpochLearner:
             trainer.steps, trainer.losses = saved["steps"], saved["losses"]
 
     def save_state(self, folder: Path) -> None:
+        """Write the weights, the optimisers' state and the place in training to a checkpoint."""
         self._save_networks(folder)
 
     def load_state(self, folder: Path) -> None:
+        """Restore the weights, the optimisers' state and the place in training."""
         self._load_networks(folder)
 
 
 class NetworkLearner(EpochLearner):
+    """An epoch learner for `Networks`, whose system translates with their averaged weights."""
+
     def __init__(self, networks: Networks, settings: LearnerSettings) -> None:
         ranks.join()
         averaged = copied(networks) if settings.optimizer.averaging else networks
@@ -175,6 +186,8 @@ class NetworkLearner(EpochLearner):
 
 @dataclass(frozen=True)
 class MonolingualSettings(LearnerSettings):
+    """The settings of a round's monolingual sample, and of the real pairs that go with it."""
+
     round_tokens: int = setting(500_000, "Tokens of each language in a round", low=100)
     longest_sentence: int = setting(LONGEST_SENTENCE, "Tokens; longer ones are left out", low=1)
     parallel: float = setting(1.0, "Weight of the real pairs' loss")
@@ -184,6 +197,7 @@ class MonolingualSettings(LearnerSettings):
 def round_text(
     texts: Texts, settings: MonolingualSettings, rng: np.random.Generator
 ) -> list[list[Sentence]]:
+    """Sample each language's sentences for a round, leaving out those that are too long."""
     samples = (c.sentences(c.sample(settings.round_tokens, rng)) for c in texts.corpora)
     real = [[s for s in sample if len(s) <= settings.longest_sentence] for sample in samples]
     if not all(real):
@@ -194,7 +208,7 @@ def round_text(
 def parallel_updates(
     texts: Texts, side: int, most: int, settings: MonolingualSettings, rng: np.random.Generator
 ) -> Iterator[Update]:
-    """An epoch's update that teaches one language from up to `most` real pairs, if any."""
+    """Yield an epoch's update that teaches one language from up to `most` real pairs, if any."""
     if settings.parallel and texts.parallel.size:
         chosen = texts.parallel.drawn(
             min(most, settings.parallel_passes * texts.parallel.size), rng

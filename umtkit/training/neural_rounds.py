@@ -1,4 +1,7 @@
-"""Training networks on monolingual text: denoising, back-translation and an adversary."""
+"""Training networks on monolingual text: denoising, back-translation and an adversary.
+
+A teacher, which is another system, can make the synthetic pairs until the network makes its own.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -41,31 +44,38 @@ from umtkit.training.run_folder import describe_run, run_folder
 from umtkit.training.sources import LivePairs, MaskedPairs, Noise, NoisyPairs, PairSource
 from umtkit.training.trainer import Update, is_halved
 
-# A system that makes a network's training pairs. A phrase system can learn from it in return.
+# Teachers: systems that make a network's training pairs. A phrase system can learn in return.
 
 FOLDER = "teacher"
 
 
 class Teacher:
-    """Stays as it is, so it has no state to save."""
+    """A frozen system whose translations are a network's training pairs.
+
+    It stays as it is, so it has no state to save.
+    """
 
     def __init__(self, system: TwoWay) -> None:
         self.system = system
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
+        """Ignore the network's translations, from which a subclass may learn."""
         pass
 
     def save(self, folder: Path) -> None:
+        """Save nothing, since a frozen teacher does not change."""
         pass
 
     def load(self, folder: Path) -> None:
+        """Load nothing, since a frozen teacher does not change."""
         pass
 
 
 class PhraseTeacher(Teacher):
-    """Is estimated anew from the network's translations, with the settings that first made it.
+    """A phrase system as a teacher, which can be estimated anew from the network's translations.
 
-    Each system's habits confirm its own mistakes. The other's pairs break them.
+    It keeps the settings that first made it. Each system's habits confirm its own mistakes, and the
+    other's pairs break those habits.
     """
 
     system: PhraseSystem
@@ -79,33 +89,40 @@ class PhraseTeacher(Teacher):
         self._estimator = PhraseEstimator(texts, *known) if learning else None
 
     def learn(self, pairs: Sequence[Pairs]) -> None:
+        """Estimate the system anew from the network's pairs, unless it is frozen."""
         if self._estimator:
             earlier = Earlier.of(self.system)
             self.system = self._estimator.estimate(pairs, self.system.weights[0], earlier)
 
     def save(self, folder: Path) -> None:
+        """Write the phrase system as a model in the subfolder `teacher`."""
         Model(self._languages, self.system).write_files(folder / FOLDER)
 
     def load(self, folder: Path) -> None:
+        """Restore the phrase system from the subfolder `teacher`."""
         self.system = load_phrase_system(folder / FOLDER)
 
 
 def teacher_of(
     system: TwoWay, texts: Texts, learning: bool, vectors: Sequence[Path] = ()
 ) -> Teacher:
+    """Wrap a system as a teacher, which can be `learning` only if it is a phrase system."""
     if isinstance(system, PhraseSystem):
         return PhraseTeacher(system, texts, learning, vectors)
     return Teacher(system)
 
 
-# Training networks on monolingual text: denoising, back-translation and an adversary.
+# The network's own rounds.
 
 BothSides = Sequence[list[Sentence]]
 
 
 @dataclass(frozen=True)
 class NeuralSettings(MonolingualSettings):
-    """Of denoising and back-translation. A loss whose weight is 0 is switched off."""
+    """The settings of denoising and back-translation.
+
+    A loss whose weight is 0 is switched off.
+    """
 
     own_pairs: str = choice("When the network back-translates", "each-round", "each-batch")
     own_share: float = setting(1.0, "Share of the pairs that it makes after round 1", high=1)
@@ -124,6 +141,7 @@ class NeuralSettings(MonolingualSettings):
     discriminator: DiscriminatorSettings = group(DiscriminatorSettings())
 
     def check(self) -> None:
+        """Refuse combinations of settings that cannot be trained together."""
         within_a_language = self.denoising or self.masking or self.adversarial
         if self.network.output == "lexicon" and (
             within_a_language or self.own_pairs == "each-batch"
@@ -138,6 +156,8 @@ DENOISING_ALONE = NeuralSettings(rounds=1, translation=0.0)
 
 
 class NeuralLearner(NetworkLearner):
+    """A learner that trains networks by denoising and back-translation, perhaps with a teacher."""
+
     def __init__(
         self,
         networks: Networks,
@@ -162,6 +182,7 @@ class NeuralLearner(NetworkLearner):
             self.parts["discriminator-optimizer"] = self._adversary.optimizer
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
+        """Back-translate a new sample of the texts, train on it, and return the mean losses."""
         settings, rng = self._settings, np.random.default_rng([self._seed, number])
         real = round_text(self._texts, settings, rng)
         made = self._back_translate(number, real) if settings.translation else {}
@@ -177,7 +198,10 @@ class NeuralLearner(NetworkLearner):
         return self.mean_losses()
 
     def _back_translate(self, number: int, real: BothSides) -> dict[str, BothSides]:
-        """Translations of `real` by the network, by its teacher, by both, or none as yet."""
+        """Translate `real` with the network, its teacher or both, and key the results by maker.
+
+        The result is empty if the network is to translate batch by batch instead.
+        """
 
         def by(system: TwoWay, beam: int) -> BothSides:
             def translate(src: int) -> list[Sentence]:
@@ -203,7 +227,7 @@ class NeuralLearner(NetworkLearner):
     def _updates(
         self, side: int, real: list[Sentence], made: dict[str, BothSides], rng: np.random.Generator
     ) -> Iterator[Update]:
-        """An epoch's updates that teach a network to write one language."""
+        """Yield an epoch's updates that teach a network to write one language."""
         settings = self._settings
         src, tgt = self._texts.languages[1 - side], self._texts.languages[side]
         pairs: PairSource
@@ -232,24 +256,27 @@ class NeuralLearner(NetworkLearner):
         return NoisyPairs(inputs, real, direction, noise)
 
     def _adversarial_update(self, real: BothSides) -> Update:
-        # By length, so that a batch has little padding on either side.
+        # Sorted by length, so that a batch has little padding on either side.
         count = min(map(len, real))
         first, second = (sorted(sentences[:count], key=len) for sentences in real)
         unrelated = NoisyPairs(first, second, DIRECTIONS[0])
         return Update("adversarial loss", unrelated, self._adversary, self._settings.adversarial)
 
     def save_state(self, folder: Path) -> None:
+        """Write a checkpoint of the networks, and of the teacher if it learns."""
         super().save_state(folder)
         if self._teacher and self._settings.teacher == "learning":
             self._teacher.save(folder)
 
     def load_state(self, folder: Path) -> None:
+        """Restore the networks from a checkpoint, and the teacher if it learns."""
         super().load_state(folder)
         if self._teacher and self._settings.teacher == "learning":
             self._teacher.load(folder)
 
 
 def write_pairs(folder: Path, number: int, versions: dict[str, BothSides]) -> None:
+    """Write a round's real sentences and their translations, a file for each side and version."""
     for name, sides in versions.items():
         for side, sentences in zip(SIDES, sides, strict=True):
             write_tokens(folder / f"round-{number}.{side}.{name}.gz", sentences)
@@ -268,7 +295,7 @@ def train_networks(
     seed: int = 1,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Write a neural model folder, and return the figures of the round that it is from.
+    """Train on monolingual text, write a neural model folder, and return its round's figures.
 
     Training starts from `model`, or afresh with embeddings from the alignment folder `vectors`.
     `teacher` is a model or an alignment folder. A multilingual one can pivot `via` a language.

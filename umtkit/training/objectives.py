@@ -1,4 +1,4 @@
-"""What a network is trained to lower."""
+"""The losses that train a network: cross-entropy, an adversary's, and dual learning's reward."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,13 +21,18 @@ from umtkit.training.sources import Batch
 
 
 class Objective(Protocol):
+    """A loss function, which a trainer lowers batch by batch."""
+
     def __call__(self, network: Any, batch: Batch) -> Tensor:
-        """The loss of a batch. Each objective says which kind of `Seq2Seq` it takes."""
+        """Give the loss of a batch.
+
+        Each objective says which kind of `Seq2Seq` it takes.
+        """
         ...
 
 
 def cross_entropy(network: Seq2Seq, batch: Batch) -> Tensor:
-    """Nats for each target token."""
+    """Give the negative log-likelihood of the targets, in nats per token."""
     tokens = sum(len(target) + 1 for target in batch.targets)
     return -network.score(*batch).sum() / tokens
 
@@ -39,6 +44,8 @@ SLOPE = 0.2  # of the leaky ReLU
 
 @dataclass(frozen=True)
 class DiscriminatorSettings(Settings):
+    """The shape and training of the classifier that tells a state's language."""
+
     layers: int = setting(3, "Hidden layers", low=1)
     hidden: int = setting(1024, "Their width", low=1)
     smoothing: float = setting(0.1, "Label smoothing", high=0.5)
@@ -46,9 +53,10 @@ class DiscriminatorSettings(Settings):
 
 
 class Adversary:
-    """An objective for batches whose inputs and targets are unrelated text of the two languages.
+    """An objective that trains the encoder to hide its input's language from a discriminator.
 
-    Each call first trains the discriminator for a step, so that the two players alternate.
+    A batch's inputs and targets are unrelated text of the two languages. Each call first trains the
+    discriminator for a step, so that the two players alternate.
     """
 
     def __init__(self, network: EncoderDecoder, settings: DiscriminatorSettings) -> None:
@@ -64,7 +72,10 @@ class Adversary:
         self._learning = ranks.synchronized(self.discriminator, partly_used=False)
 
     def __call__(self, network: EncoderDecoder, batch: Batch) -> Tensor:
-        """Nats for each state. At log 2, the discriminator cannot tell."""
+        """Train the discriminator for a step, and give the encoder's loss in nats per state.
+
+        At log 2, the discriminator cannot tell the languages apart.
+        """
         states = []
         for sentences, language in zip((batch.inputs, batch.targets), batch.direction, strict=True):
             memory, mask = network.encode(network.source_ids(sentences, language), language)
@@ -93,42 +104,49 @@ NO_WORD = ""  # in no vocabulary, so a sampled unknown word is scored as one
 
 @dataclass(frozen=True)
 class RewardSettings(Settings):
+    """The settings of dual learning's reward, and of its policy gradient."""
+
     samples: int = setting(2, "Of each sentence; the others are one's baseline", low=2, high=100)
     fluency: float = setting(0.3, "The language model's share of the reward", high=1)
-    # At 1, as in the paper, the network drifts into copying.
+    # With a weight of 1, as in the paper, the network drifts into copying.
     policy: float = setting(0.1, "Weight of the policy gradient")
 
 
 @dataclass(frozen=True)
 class DualReward:
-    """An objective for batches of real sentences. `language_model` is of the other language."""
+    """An objective that rewards sampled translations for fluency and for reconstruction.
+
+    It takes batches of real sentences. `language_model` is of the other language.
+    """
 
     language_model: LanguageModel
     settings: RewardSettings
 
     def __call__(self, network: EncoderDecoder, batch: Batch) -> Tensor:
+        """Sample several translations of each input, and give their loss."""
         sources = [source for source in batch.inputs for _ in range(self.settings.samples)]
         limits = length_limits(sources, network.device)
         drawn = sample(network, sources, limits, batch.direction)
         return self.loss(network.train(), Batch(sources, drawn, batch.direction), limits)
 
     def loss(self, network: EncoderDecoder, drawn: Batch, limits: Tensor) -> Tensor:
-        """Minus the reward a token. Its gradient estimates that of minus the expected reward.
+        """Give minus the reward per token of the `drawn` translations.
 
-        The samples of one sentence stand in a row.
+        Its gradient estimates that of minus the expected reward. The samples of one sentence must
+        be next to each other.
         """
         sources, samples, (src, tgt) = drawn
         share, count = self.settings.fluency, self.settings.samples
         back = network.score(samples, sources, (tgt, src)).sum(1)
         lengths = back.new_tensor([len(source) + 1 for source in sources])
-        # At the source's length, or the shortest sample would always be the most fluent.
+        # Scaled to the source's length, or the shortest sample would always be the most fluent.
         fluency = back.new_tensor(self.language_model.score(samples))
         fluency *= lengths / back.new_tensor([len(words) + 1 for words in samples])
         rewards = share * fluency + (1 - share) * back
         by_source = rewards.detach().view(-1, count)
         advantages = (by_source - by_source.mean(1, keepdim=True)).flatten() * count / (count - 1)
         forth = network.score(*drawn)
-        # At its limit a sample had no choice but to end.
+        # A sample at its length limit had no choice but to end, so that step does not count.
         forth = (forth * (torch.arange(forth.shape[1]).to(limits) < limits[:, None])).sum(1)
         policy = self.settings.policy * advantages * (forth - forth.detach())
         return -(rewards + policy).sum() / lengths.sum()
@@ -138,7 +156,7 @@ class DualReward:
 def sample(
     network: EncoderDecoder, sources: Sequence[Sentence], limits: Tensor, direction: Direction
 ) -> list[Sentence]:
-    """One translation of each source, drawn with the trainer's generator."""
+    """Draw one translation of each source, with the trainer's random generator."""
     stepper = NetworkStepper(network.eval(), sources, direction)
     found = beam_search(stepper, limits, 1, network.dropout.generator)
     words = network.tables[direction[1]].vocabulary.words

@@ -38,12 +38,12 @@ from umtkit.training.rounds import TOLERANCE, Course, Validation, train_rounds, 
 from umtkit.training.run_folder import describe_run, run_folder, within_round
 from umtkit.training.schedule import Schedule
 
-SENTENCES_AT_ONCE = 10_000  # SIGTERM waits for these
+SENTENCES_AT_ONCE = 10_000  # a SIGTERM waits until so many are translated
 
 
 @dataclass(frozen=True)
 class PhraseSettings(EstimationSettings, Schedule):
-    """The root of the phrase system's settings."""
+    """All the settings for training a phrase system: its schedule, estimation and verdict."""
 
     beam: int = setting(3, "Beam of back-translation", 1, 1000)
     order: int = setting(4, "Of the n-gram model of words, unless one is given", 1, 10)
@@ -72,9 +72,10 @@ class PhraseSettings(EstimationSettings, Schedule):
 
 
 class PhraseLearner:
-    """The rounds of back-translation, from a first system. Teaching goes through them too.
+    """A learner that improves a first phrase system by rounds of back-translation.
 
-    `has_phrases` says that the first system has been through rounds already.
+    `has_phrases` says that the first system has been through rounds already. A speaker's answers
+    are taught through these rounds too.
     """
 
     def __init__(
@@ -98,7 +99,10 @@ class PhraseLearner:
         return Course(len(self._samples), sum(costs[: len(scores) + 1]) / sum(costs))
 
     def train_round(self, number: int, folder: Path | None = None) -> dict[str, float]:
-        """Translate both texts, and estimate the next system. `folder` may have some of that."""
+        """Translate a sample of both texts, and estimate the next system from those pairs.
+
+        `folder` may hold the translations that a stopped run had made.
+        """
         rng = np.random.default_rng([self._seed, number])
         settings, corpora = self._settings, self._texts.corpora
         tokens = self._samples[number - 1]
@@ -127,6 +131,8 @@ class PhraseLearner:
         return {"phrase_pairs": size} | self._estimator.inducer.figures
 
     def save_progress(self, number: int, folder: Path) -> None:
+        """Save the translations that the round has made so far."""
+
         def write(checkpoint: Path) -> None:
             for side, sentences in zip(SIDES, self._made, strict=True):
                 write_tokens(checkpoint / side, sentences)
@@ -135,9 +141,11 @@ class PhraseLearner:
             within_round(folder, number).add(sum(map(len, self._made)), write)
 
     def save_state(self, folder: Path) -> None:
+        """Write the current system as a model, which is all that the next round needs."""
         Model(self._texts.languages, self.system).write_files(folder)
 
     def load_state(self, folder: Path) -> None:
+        """Take the model in `folder` as the current system."""
         self.system = load_phrase_system(folder)
 
 
@@ -160,6 +168,7 @@ def _first_system(
 
 
 def load_phrase_system(folder: Path) -> PhraseSystem:
+    """Load the system of a model folder that is known to hold a phrase system."""
     return cast(PhraseSystem, Model.load(folder).system)
 
 
@@ -175,7 +184,7 @@ def train_phrase(
     vectors: Sequence[Path] = (),
     seed: int = 1,
 ) -> dict[str, Any]:
-    """Write a phrase model folder, and return the figures of the round that it is from.
+    """Train a phrase system, write its model folder, and return the kept round's figures.
 
     `lexicon` is an alignment folder. Without one, the first system is the parallel text's.
     A language with no ARPA file gets a model of its text. `vectors` has a file for each language,

@@ -32,12 +32,12 @@ from umtkit.training.schedule import EARLY_TOKENS, Schedule
 Plan = dict[str, dict[str, float | str]]  # settings, by command
 
 NETWORK_ROUNDS, NETWORK_ROUND_TOKENS, GPU_ROUND_TOKENS = 4, 500_000, 1_500_000
-# Within a budget. With fewer than these, the time is better spent on something else.
+# Limits within a budget. Below the fewest, the time is better spent on something else.
 FEWEST_PHRASE_ROUNDS, ENOUGH_PHRASE_ROUNDS, FEWEST_ROUND_TOKENS = 3, 6, 100_000
 FEWEST_NETWORK_ROUNDS, MOST_NETWORK_ROUNDS = 2, 12
 
 # On more text than a round holds, a Transformer needs half the LSTM's rounds for the same score.
-# Its pairs are still worse than the phrase system's own, so that one does not learn from them.
+# Its pairs are still worse than the phrase system's own, so the teacher stays frozen.
 LARGE_TEXT_NETWORK: dict[str, float | str] = {
     "teacher": "frozen",
     "network.architecture": "transformer",
@@ -45,26 +45,26 @@ LARGE_TEXT_NETWORK: dict[str, float | str] = {
     "optimizer.learning_rate": 0.004,
     "optimizer.warmup_steps": 200,
 }
-# On a CPU, one at 0.64 of the phrase system's criterion added nothing, and a round takes long.
+# On a CPU a round takes long, and a network at 0.64 of the phrase system's criterion added nothing.
 LARGE_TEXT_GIVE_UP = 0.7
 
-# With an encoder that becomes the translator. Its costs grow with its weights, from XLM-R base's.
+# For an encoder that becomes the translator. Costs are XLM-R base's, scaled by its weights.
 BASE_WEIGHTS = 85_000_000
-AVX2_SLOWNESS, FLOAT32_SLOWNESS = 2, 4  # of encoding, beside int8 with VNNI
+AVX2_SLOWNESS, FLOAT32_SLOWNESS = 2, 4  # of encoding, relative to int8 with VNNI
 TEACHER_SHARE, MARGIN = 0.4, 0.02  # of the budget: the most for the teacher, and what is left over
 ENCODER_LOADS = 90  # seconds in which later stages load and copy it
-FEWEST_SECONDS, FEWEST_BASE_SECONDS = 10, 300  # in less, it does not reach its teacher
-SCORED_SENTENCES = 2700  # that it then translates: a test set of 1,000 lines, and its own judging
+FEWEST_SECONDS, FEWEST_BASE_SECONDS = 10, 300  # with less time, it stays behind its teacher
+SCORED_SENTENCES = 2700  # translated after training: 1,000 test lines, and its own judging
 
-# The probes on one core of the reference machine.
+# The speed probes, and what they take on one core of the reference machine.
 PROBE_TOKENS, PROBE_WORDS, PROBE_SECONDS = 300_000, 20_000, 0.15
 REFERENCE_SECONDS_PER_TOKEN = 2.08e-4
-# Beyond this sentence length, a network's round costs more by the root of it.
+# Beyond this mean sentence length, the cost of a network's round grows with its square root.
 REFERENCE_LENGTH = 15
 
 
 class Slowness(NamedTuple):
-    """How many times longer than on one core of the reference machine work takes here."""
+    """How many times longer work takes here than on one core of the reference machine."""
 
     cpu: float
     network: float
@@ -77,7 +77,10 @@ def make_plan(
     device: str = "auto",
     encoder: str | None = None,
 ) -> Plan:
-    """Without `minutes` nothing is timed, so the plan follows from the corpus and the device."""
+    """Choose each trainer's settings for these texts, within `minutes` if they are given.
+
+    Without `minutes` nothing is timed, so the plan follows from the corpus and the device.
+    """
     tokens = max(100, *(len(corpus.packed.ids) for corpus in texts.corpora))
     weights = _encoder_weights(encoder, network) if encoder else 0
     if minutes is None:
@@ -104,7 +107,7 @@ def make_plan(
 
 
 def _encoder_weights(name: str, translates: bool) -> float:
-    """Give the size of an encoder beside XLM-R base's. Refuse one that cannot do its job."""
+    """Give an encoder's size relative to XLM-R base's, or refuse one that cannot do its job."""
     from umtkit.embeddings.hub import layer_weights, load_config
     from umtkit.networks.masked_encoder import check_family
 
@@ -154,7 +157,7 @@ def _cpu_slowness() -> float:
         estimate(text, words, 4).lookup  # noqa: B018
         return time.perf_counter() - started
 
-    # On all cores at once: two that share their hardware are slower each.
+    # Time all cores at once: two that share their hardware slow each other down.
     seconds = median(fmean(parallel_map(timed, range(min(thread_count(), 4)))) for _ in range(7))
     return seconds / PROBE_SECONDS * with_cores()
 
@@ -166,7 +169,7 @@ def _network_slowness(texts: Texts, device: str) -> float:
 
 
 def _effort(tokens: int, device: str, budgeted: bool) -> dict[str, float | str]:
-    """How long the network of a large text goes on."""
+    """Give the settings that decide how long the network of a large text is trained."""
     from umtkit.runtime.devices import pick_device
 
     if pick_device(device).type == "cpu":
@@ -180,7 +183,7 @@ def _part(command: str, rounds: int, tokens: int) -> Plan:
 
 
 def _schedules(tokens: int) -> Iterator[Schedule]:
-    """From the cheapest to the best. Each has a fixed number of rounds."""
+    """Yield schedules with a fixed number of rounds, from the cheapest to the best."""
     usual = Schedule(patience=0, early_tokens=EARLY_TOKENS, full_rounds=1)
     for rounds in range(1, FEWEST_PHRASE_ROUNDS):
         yield replace(usual, rounds=rounds, round_tokens=FEWEST_ROUND_TOKENS)
@@ -196,9 +199,10 @@ def _schedules(tokens: int) -> Iterator[Schedule]:
 def budgeted_plan(
     size: Size, tokens: int, seconds: float, slowness: Slowness, length: float = 0
 ) -> tuple[Plan, float]:
-    """The plan for a larger text of `tokens`, and its seconds.
+    """Give the best plan that fits in `seconds`, or else the cheapest, and the time it takes.
 
-    The phrase system comes first, as its minutes gain the most. A network gets the rest.
+    `tokens` is the length of the larger text. The phrase system comes first, as its minutes gain
+    the most. A network gets the rest.
     """
     costs = {
         schedule: slowness.cpu
@@ -226,6 +230,8 @@ def _phrase_part(schedule: Schedule) -> Plan:
 
 
 def write_plan(path: Path, plan: Plan) -> None:
+    """Write a plan as TOML, with a table of settings for each command."""
+
     def lines() -> Iterator[str]:
         for command, settings in plan.items():
             yield f"[{command}]"

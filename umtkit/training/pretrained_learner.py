@@ -32,11 +32,12 @@ _PROBED_STEPS = 2
 
 @dataclass(frozen=True)
 class MaskedCrossEntropy:
-    """Nats for each target piece, with some pieces hidden and the labels smoothed."""
+    """An objective of cross-entropy, with some pieces hidden and the labels smoothed."""
 
     settings: PretrainedSettings
 
     def __call__(self, network: PrefixLM, batch: Batch) -> Tensor:
+        """Give the loss of a batch, in nats per target piece."""
         settings = self.settings
         masking = Masking(settings.masked_source, settings.masked_target)
         own, mean = network.log_probs(batch.inputs, batch.targets, batch.direction[1], masking)
@@ -54,6 +55,7 @@ class Lessons(NamedTuple):
 
     @property
     def answers(self) -> list[Term]:
+        """The terms that a speaker gave, as opposed to those of a dictionary."""
         return [term for term in self.terms if term.asked != LISTED]
 
 
@@ -71,6 +73,8 @@ def _pairs_of(terms: Sequence[Term]) -> Parallel:
 
 
 class PretrainedLearner(EpochLearner):
+    """A learner that trains a pretrained encoder to translate, in rounds sized by the clock."""
+
     def __init__(
         self,
         network: PrefixLM,
@@ -79,7 +83,7 @@ class PretrainedLearner(EpochLearner):
         seed: int,
         started: float,
     ) -> None:
-        """The stage `started` at that monotonic time."""
+        """Prepare the rounds of a stage that began at the monotonic time `started`."""
         self._trainer = Trainer(network, network, settings.optimizer)
         super().__init__([self._trainer], {"live": network.trained_weights()}, settings.rounds, 1)
         self._network, self._lessons, self._settings, self._seed = network, lessons, settings, seed
@@ -89,7 +93,7 @@ class PretrainedLearner(EpochLearner):
         self.pace = Pace(settings, most, started)
 
     def probe(self) -> None:
-        """Time a few batches, from which nothing is learned."""
+        """Time a few batches, without learning from them, to size the first round."""
         corpora = self._lessons.texts.corpora
         count = max(1, self._settings.batch_pieces // 20)
         samples = [_streamed(corpus, range(count), self._seed) for corpus in corpora]
@@ -99,6 +103,7 @@ class PretrainedLearner(EpochLearner):
         self.pace.expect(min(self._trainer.rehearse(steps) for _ in range(_PROBED_STEPS)) / count)
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
+        """Back-translate the texts' next sentences, train for an epoch, and return the figures."""
         rng = np.random.default_rng([self._seed, number])
         places = self.pace.sentences(number, folder)
         real = [_streamed(corpus, places, self._seed) for corpus in self._lessons.texts.corpora]
@@ -145,7 +150,11 @@ class PretrainedLearner(EpochLearner):
         return made
 
     def _own_system(self) -> TwoWay:
-        """Names are known only in raw text, and a pair whose names differ would teach to invent."""
+        """Give the system that back-translates, by way of raw text if that is known.
+
+        Names are known only in raw text, and a pair whose names differ would teach the network to
+        invent.
+        """
         texts, steps = self._lessons.texts, self._lessons.steps
         return (
             Retokenized(Model(texts.languages, self.system, steps), steps) if steps else self.system
@@ -173,7 +182,10 @@ class PretrainedLearner(EpochLearner):
                 )
 
     def _update(self, name: str, pairs: Parallel, side: int) -> Update:
-        """`pairs` has the inputs first. Those that the encoder has no room for are left out."""
+        """Make an update of the pairs that the encoder has room for.
+
+        `pairs` has the inputs first.
+        """
         network = self._network
         kept = [pair for pair in zip(*pairs, strict=True) if network.has_room(*pair)]
         inputs, targets = ([pair[n] for pair in kept] for n in (0, 1))
@@ -182,6 +194,7 @@ class PretrainedLearner(EpochLearner):
         return Update(name, source, MaskedCrossEntropy(self._settings), 1.0)
 
     def load_state(self, folder: Path) -> None:
+        """Restore a checkpoint, and make the system anew from the restored network."""
         super().load_state(folder)
         self.system = PretrainedSystem(self._network, self._lessons.answers)
 

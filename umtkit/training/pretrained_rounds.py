@@ -34,8 +34,9 @@ from umtkit.training.pretrained_settings import FOREIGN_LOSS, PretrainedSettings
 from umtkit.training.rounds import SELECTION_BEAM, Course, Validation, train_rounds, unsupervised
 from umtkit.training.run_folder import describe_run, run_folder
 
-# The rate falls to the end, so the last round is as a rule the best. It loses only by more than
-# chance explains: this share of the score, over the root of the number of sentences that judge it.
+# The learning rate falls to the end, so the last round is as a rule the best. It is kept unless it
+# falls short by more than chance explains. As a share of the score, that is this number over the
+# square root of the number of sentences that judge it.
 CHANCE = 2.5
 ANSWER_RATE = 3e-5
 _PROBED_TOKENS, _COMMON_WORDS = 1000, 2000
@@ -50,7 +51,10 @@ def _steps_for(teacher: Preprocessing, corpus: Corpus) -> Preprocessing:
 
 
 def lessons_of(texts: Texts, teacher: Model) -> Lessons:
-    """A teacher for raw text may have other tokens than `texts`. It passes its terms on."""
+    """Gather what a teacher model offers, its translations and its terms, in the texts' tokens.
+
+    A teacher for raw text may have other tokens than `texts`.
+    """
     terms: list[Term] = []
     if phrase := phrase_system_in(teacher.system):
         src, tgt = (own.vocabulary.words for own in phrase.target_models)
@@ -77,7 +81,7 @@ def train_pretrained(
     seed: int = 1,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Write a model folder of the encoder `name`, and return the figures of its round.
+    """Train the encoder `name` to translate, write its folder, and return its round's figures.
 
     `teacher` is a model or an alignment folder. With sentence pairs in `texts`, none is needed.
     """
@@ -128,7 +132,10 @@ def fine_tune(
 
 
 def with_answers(model: Model, lessons: Lessons, sentences: int) -> PretrainedSystem:
-    """Go on for one gentle round, on the answers and on so many of its own back-translations."""
+    """Train an encoder on a speaker's answers for one more round, at a low learning rate.
+
+    It also rehearses its own back-translations of so many `sentences`.
+    """
     network = cast(PretrainedSystem, model.system).network.for_training()
     gentle = replace(PretrainedSettings().optimizer, learning_rate=ANSWER_RATE, warmup_steps=3)
     own = PretrainedSettings(rounds=1, round_sentences=(sentences,), taught=0, optimizer=gentle)

@@ -1,4 +1,7 @@
-"""The settings with which a pretrained encoder learns to translate, and what auto chooses."""
+"""The settings with which a pretrained encoder learns to translate, and the pace of its rounds.
+
+Settings that are auto follow from the device. The size of a round follows from the time left.
+"""
 
 import math
 import time
@@ -16,9 +19,10 @@ from umtkit.training.costs import CPU_MINUTES, GPU_MINUTES
 from umtkit.training.trainer import OptimizerSettings
 
 FEWEST_ROUNDS, MOST_ROUNDS, ROUND_MINUTES = 3, 12, 5
-# With their gradients, moments and states, more than these do not fit in 8 GB.
+# More trained weights than these do not fit in 8 GB, with their gradients, moments and states.
 MOST_CPU_WEIGHTS = 130_000_000
-# Nats of a hidden piece. XLM-R has up to 3.8 in languages that it knows, and over 5 in others.
+# The loss, in nats per hidden piece, above which a language counts as new to the encoder.
+# XLM-R has up to 3.8 in languages that it knows, and over 5 in others.
 FOREIGN_LOSS = 4.5
 
 # A CPU gets through the text a few times at most, and noise would only slow its learning.
@@ -33,6 +37,8 @@ _OPTIMIZER = OptimizerSettings(
 
 @dataclass(frozen=True)
 class PretrainedSettings(Settings):
+    """The settings for training a pretrained encoder to translate within a time limit."""
+
     minutes: float = setting(
         AUTO, f"At most; auto is {CPU_MINUTES}, or {GPU_MINUTES} on a GPU", 0.01
     )
@@ -69,7 +75,10 @@ class PretrainedSettings(Settings):
     optimizer: OptimizerSettings = group(_OPTIMIZER)
 
     def for_device(self, is_cpu: bool, layer_weights: int) -> Self:
-        """Choose all that is auto. `layer_weights` counts those of all the encoder's layers."""
+        """Give the settings with the auto values that follow from the device filled in.
+
+        `layer_weights` counts the weights of all the encoder's layers.
+        """
         if self.optimizer.averaging or self.optimizer.batch_tokens != _OPTIMIZER.batch_tokens:
             cause = "optimizer.averaging and batch_tokens are not for an encoder"
             raise SettingError(f"{cause}; leave them out, or set batch_pieces")
@@ -80,7 +89,7 @@ class PretrainedSettings(Settings):
         chosen["patience"] = 0 if is_cpu else 4
         chosen["frozen"] = max(0, 1 - MOST_CPU_WEIGHTS / layer_weights) if is_cpu else 0
         own = replace(self, **{k: v for k, v in chosen.items() if getattr(self, k) is AUTO})
-        # A row has the source, the target, and a mask for each piece of that.
+        # A row has the source, the target, and a mask for each piece of the target.
         return replace(own, optimizer=replace(own.optimizer, batch_tokens=3 * own.batch_pieces))
 
 
@@ -88,33 +97,40 @@ class PretrainedSettings(Settings):
 
 RECORD = "pace.json"
 FEWEST_SENTENCES = 20
-_GREEDY = 0.5  # to translate a sentence greedily, in the time of training on it
-_SEARCH = 6.5  # with a model's beam, in the time of that
+_GREEDY = 0.5  # the time to translate a sentence greedily, relative to training on it
+_SEARCH = 6.5  # the time to translate it with a model's beam, relative to greedy search
 _SAVING_SECONDS, _MOST_RESERVED = 5, 0.5
 
 
 @dataclass
 class _Record:
     sizes: list[int] = field(default_factory=list)  # sentences of each language, by round
-    seconds: float = 0.0  # that had gone when the last of those began
+    seconds: float = 0.0  # that had passed when the last of those rounds began
     # Seconds for a sentence of each language, and for what ends a round.
     costs: dict[str, float] = field(default_factory=dict)
 
 
 class Pace:
-    """A round's size is on record before it begins, so a resumed run takes the same one."""
+    """The sizes of a stage's rounds, chosen from measured speeds so that it ends in time.
+
+    A round's size is on record before it begins, so a resumed run takes the same one.
+    """
 
     def __init__(self, settings: PretrainedSettings, most: int, started: float) -> None:
-        """`most` is the largest size of a round. The stage `started` at that monotonic time."""
+        """Pace a stage that began at the monotonic time `started`.
+
+        `most` is the largest size of a round.
+        """
         self._settings, self._most, self._started = settings, most, started
         self._record, self._ended = _Record(), 0.0
 
     def expect(self, seconds: float) -> None:
-        """Start from the time of training on a sentence of each language."""
+        """Guess the first costs from the `seconds` of training on a sentence of each language."""
         judging = 2 * self._settings.judged * _GREEDY * seconds + _SAVING_SECONDS
         self._record.costs = {"training": seconds, "own": _GREEDY * seconds, "ending": judging}
 
     def resume(self, folder: Path) -> None:
+        """Take over the round sizes, costs and spent time that a stopped run recorded, if any."""
         if (folder / RECORD).exists():
             self._record = _Record(**read_json(folder / RECORD))
             self._started -= self._record.seconds
@@ -167,7 +183,10 @@ class Pace:
 
     @contextmanager
     def timing(self, name: str, sentences: float) -> Iterator[None]:
-        """Time work on so many sentences of each language. With none, it shows nothing."""
+        """Time the enclosed work on so many sentences of each language, and keep it as a cost.
+
+        With no sentences, the cost stays as it was.
+        """
         started = time.monotonic()
         yield
         self._ended = time.monotonic()

@@ -16,7 +16,10 @@ from umtkit.phrase.weights import fit_word_bonus
 def train_reranker(
     phrase: System, neural: System, texts: Texts, weights: RerankWeights
 ) -> RerankedSystem:
-    """The bonus is fixed here, so that no translation depends on the rest of its file."""
+    """Join a phrase system to a network that re-ranks its output, and fit the word bonus.
+
+    The bonus is fixed here, so that no translation depends on the rest of its file.
+    """
     if not (isinstance(phrase, PhraseSystem) and isinstance(neural, NeuralSystem)):
         raise InputError(
             f"got a {phrase.kind} and a {neural.kind} model; "
@@ -34,7 +37,7 @@ def train_reranker(
             trial = replace(weights, word_bonus=bonus)
             return sum(len(group.best(trial)) for group in groups)
 
-        # The phrase system's length is already fitted.
+        # Aim at the length of the phrase system's output, which is already fitted.
         wanted = sum(map(len, phrase.translator(src, DEFAULT_BEAM).translate(sentences)))
         return replace(weights, word_bonus=fit_word_bonus(output_tokens, wanted, 2.0, 4.0, steps))
 

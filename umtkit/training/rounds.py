@@ -20,15 +20,20 @@ from umtkit.text.preprocessing import Preprocessing
 from umtkit.training.curves import METRICS, to_tensorboard
 from umtkit.training.run_folder import after_rounds
 
-# A score is noisy, and later rounds are as a rule better: one loses only by this margin.
+# Scores are noisy and later rounds are as a rule better, so a later round is kept unless it falls
+# short of the best score by more than this share.
 TOLERANCE = 0.03
 SELECTION_BEAM = 1
 _HISTORY = "history.json"
 
 
 class Learner(Protocol):
+    """What `train_rounds` needs of a method: to train for a round, and to save and resume."""
+
     @property
-    def system(self) -> System: ...
+    def system(self) -> System:
+        """The system as it has been trained so far, which is validated and saved."""
+        ...
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
         """Train for a round, counted from 1, and return its figures."""
@@ -38,12 +43,18 @@ class Learner(Protocol):
         """Save what is done of a round that is broken off, for `train_round` to find."""
         ...
 
-    def save_state(self, folder: Path) -> None: ...
+    def save_state(self, folder: Path) -> None:
+        """Write all that is needed to resume after a finished round."""
+        ...
 
-    def load_state(self, folder: Path) -> None: ...
+    def load_state(self, folder: Path) -> None:
+        """Restore what `save_state` wrote to `folder`."""
+        ...
 
 
 class Validation(NamedTuple):
+    """How a round's system is scored, and how the scores choose a round or end the run."""
+
     figures: Callable[[TwoWay], dict[str, float]]
     score: str = "criterion"  # the figure to choose by; higher is better
     floor: float = 0.0  # early stopping: training ends if no round so far has reached this
@@ -51,13 +62,14 @@ class Validation(NamedTuple):
 
 
 class Course(NamedTuple):
-    """How a run stands after a round."""
+    """How long a run will be and how far it has come, as judged after a round."""
 
     rounds: int  # in all, at most
     share: float  # of its time that has gone
 
 
 def unsupervised(texts: Texts) -> Callable[[TwoWay], dict[str, float]]:
+    """Make a function that scores a system by the unsupervised criterion on held-out text."""
     criterion = Criterion(texts.corpora, texts.held_out)
     return lambda system: criterion([system.translator(src, SELECTION_BEAM) for src in (0, 1)])
 
@@ -72,9 +84,10 @@ def train_rounds(
     card: Card = NO_CARD,
     preprocessing: Sequence[Preprocessing] = (),
 ) -> dict[str, Any]:
-    """Leave the chosen model in `folder`, and return its round's figures.
+    """Train in rounds, leave the chosen model in `folder`, and return its round's figures.
 
-    With no validation, that is the last round. `rounds` may follow from their scores so far.
+    With no validation, the last round is chosen. `rounds` is a number, or a function of the scores
+    so far.
     """
     validation = validation or Validation(lambda _: {})
     history: list[dict[str, Any]] = []

@@ -22,15 +22,20 @@ _CHECKPOINTS = "checkpoints"
 
 
 class Checkpoints(NamedTuple):
-    """Numbered folders. Each appears whole, and only then takes the place of the others."""
+    """A folder of numbered checkpoints, of which only the newest is kept.
+
+    Each appears whole, and only then takes the place of the others.
+    """
 
     folder: Path
 
     def latest(self) -> Path | None:
+        """Give the checkpoint with the highest number, or None if there is none."""
         saved = [path for path in self.folder.glob("*") if path.name.isdecimal()]
         return max(saved, key=lambda path: int(path.name), default=None)
 
     def add(self, number: int, write: Callable[[Path], None]) -> None:
+        """Have `write` fill a checkpoint unless that number exists, and remove all the others."""
         newest = self.folder / str(number)
         if not newest.exists():
             with staged_folder(newest, MANIFEST) as staged:
@@ -40,19 +45,24 @@ class Checkpoints(NamedTuple):
 
 
 def after_rounds(folder: Path) -> Checkpoints:
+    """Give a run's checkpoints of finished rounds."""
     return Checkpoints(folder / _CHECKPOINTS)
 
 
 def within_round(folder: Path, number: int) -> Checkpoints:
+    """Give a run's checkpoints of the unfinished round `number`."""
     return Checkpoints(folder / _CHECKPOINTS / f"within-{number}")
 
 
 class Run(NamedTuple):
+    """What identifies a training run, and the paths that it reads."""
+
     description: dict[str, Any]  # all that decides the result: only the same run is resumed
     inputs: Sequence[Path | None]
 
 
 def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Path | None]) -> Run:
+    """Identify a run by its settings, its seed, and a digest of its texts and input files."""
     digest = hashlib.sha256(text_digest.encode())
     for path in inputs:
         files = [] if path is None else sorted(path.glob("*")) if path.is_dir() else [path]
@@ -65,9 +75,10 @@ def describe_run(text_digest: str, settings: Any, seed: int, inputs: Sequence[Pa
 
 
 def _is_same(then: dict[str, Any], now: dict[str, Any]) -> bool:
-    """Say whether a stopped run is this one. A setting that only one release has does not count.
+    """Say whether a stopped run is this one.
 
-    Earlier releases' phrase systems had other defaults, so there the inputs alone decide.
+    A setting that only one release has does not count. Earlier releases' phrase systems had other
+    defaults, so for those the seed and the inputs alone decide.
     """
 
     def agree(one: Any, other: Any) -> bool:
@@ -83,7 +94,10 @@ def _is_same(then: dict[str, Any], now: dict[str, Any]) -> bool:
 
 @contextmanager
 def run_folder(output: Path, run: Run) -> Iterator[Path]:
-    """The folder in which a run works, holding what the same run left when it was stopped."""
+    """Open the folder in which a run works, and which becomes `output` if the run succeeds.
+
+    It holds what the same run left when it was stopped.
+    """
     check_apart(run.inputs, output)
     if not ranks.is_first():
         ranks.wait_for_all()

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 
 from umtkit.config import Settings, setting
 
-EARLY_TOKENS = 400_000  # within a time budget, and for estimates of time
+EARLY_TOKENS = 400_000  # of an early round, within a time budget and for estimates of time
 USUAL_ROUNDS = 4  # until the criterion stalls, for estimates of time
 
 
 @dataclass(frozen=True)
 class Schedule(Settings):
+    """The number of the phrase system's rounds, and the size of their samples."""
+
     rounds: int = setting(10, "Rounds of back-translation, at most", low=1)
     patience: int = setting(1, "Rounds with no gain that end the early ones; 0 never does")
     least_gain: float = setting(0.03, "Share by which the criterion must rise")
@@ -25,7 +27,7 @@ class Schedule(Settings):
     )
 
     def samples(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
-        """The tokens of each round, for a text of so many, given the rounds' criteria so far."""
+        """Give each round's sample size for a text of `tokens`, given the criteria so far."""
         if not self.round_tokens:
             return [0]
         full = min(tokens, self.round_tokens)
@@ -35,7 +37,7 @@ class Schedule(Settings):
         return [early] * first + [full] * self._paying(scores[first:], last, min(1, self.patience))
 
     def expected(self, tokens: int, scores: Sequence[float] = ()) -> list[int]:
-        """The same, if the criterion stalls when it usually does."""
+        """Give the sample sizes to expect if the criterion stalls when it usually does."""
         samples = self.samples(tokens, scores)
         early = samples.count(samples[0])
         has_stalled = len(samples) < self.rounds
@@ -43,7 +45,7 @@ class Schedule(Settings):
         return samples[: min(early, likely)] + samples[early:]
 
     def _paying(self, scores: Sequence[float], most: int, patience: int) -> int:
-        """Of `most` rounds, those up to where the last `patience` have gained nothing."""
+        """Count the rounds until `patience` in a row have gained too little, up to `most`."""
         for rounds in range(patience + 1, min(most, len(scores) + 1)) if patience else ():
             before = rounds - patience
             if max(scores[before:rounds]) <= (1 + self.least_gain) * max(scores[:before]):

@@ -1,4 +1,7 @@
-"""Where training pairs come from. Denoising, back-translation and supervision differ only so."""
+"""Where training pairs come from, and the noise that is added to their inputs.
+
+Denoising, back-translation and supervised training differ only in their source of pairs.
+"""
 
 import random
 from collections.abc import Callable, Sequence
@@ -18,7 +21,11 @@ from umtkit.networks.seq2seq import Direction
 
 @dataclass(frozen=True)
 class Noise(Settings):
-    """Word dropout and local shuffling (Lample et al. 2018), and swaps (Artetxe et al. 2018)."""
+    """The ways in which an input sentence is corrupted, and how strongly.
+
+    These are word dropout and local shuffling (Lample et al. 2018), and swaps (Artetxe et al.
+    2018).
+    """
 
     drop: float = setting(0.1, "Chance that a word is dropped", high=1)
     shuffle: int = setting(3, "Places that shuffling moves a word, at most")
@@ -26,6 +33,7 @@ class Noise(Settings):
     swaps: float = setting(0.0, "Swaps of neighbours, for each word", high=100)
 
     def apply(self, sentence: Sentence, rng: random.Random) -> Sentence:
+        """Drop, swap and shuffle a sentence's tokens, keeping at least one."""
         kept = [token for token in sentence if rng.random() >= self.drop] or sentence[:1]
         for _ in range(int(self.swaps * len(kept)) if len(kept) > 1 else 0):
             left = rng.randrange(len(kept) - 1)
@@ -39,39 +47,48 @@ class Noise(Settings):
 NO_NOISE = Noise(drop=0.0, shuffle=0, shuffled_share=0.0)
 
 
-# Where training pairs come from. Denoising, back-translation and supervision differ only so.
+# Batches, and the sources that make them.
 
 
 class Batch(NamedTuple):
+    """Sentence pairs of one direction that a network takes at once."""
+
     inputs: list[Sentence]
     targets: list[Sentence]
     direction: Direction
 
 
 MASK = " "  # no token has a space, so a network reads this as an unknown word
-Grouping = Callable[[Sequence[int]], list[list[int]]]  # from lengths, to positions by batch
+Grouping = Callable[[Sequence[int]], list[list[int]]]  # from lengths to each batch's positions
 
 
 class PairSource(Protocol):
-    def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
-        """One pass over the pairs. Each batch is made only when its turn comes.
+    """A supply of training pairs, which a trainer passes over in batches."""
 
-        It draws nothing from `rng` then: another rank, or a resumed run, skips it.
+    def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        """Plan one pass over the pairs, as a function for each batch that makes it in its turn.
+
+        Those functions must draw nothing from `rng`, since another rank, or a resumed run, skips
+        them.
         """
         ...
 
 
 @dataclass(frozen=True)
 class NoisyPairs:
-    """Pairs whose input is noised anew on each pass. To denoise, give one text as both."""
+    """Pairs whose input is noised anew on each pass.
+
+    To denoise, give one text as both inputs and targets.
+    """
 
     inputs: Sequence[Sentence]
     targets: Sequence[Sentence]
     direction: Direction
     noise: Noise = NO_NOISE
-    lengths: Sequence[int] = ()  # of each pair in a batch, if its tokens do not tell
+    lengths: Sequence[int] = ()  # each pair's room in a batch, if its tokens do not tell that
 
     def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        """Noise the inputs, and group the pairs into batches by length."""
         inputs = self.inputs  # real pairs may be very many, so they stay in their mapped files
         if self.noise != NO_NOISE:
             inputs = [self.noise.apply(sentence, rng) for sentence in inputs]
@@ -88,13 +105,14 @@ class NoisyPairs:
 
 @dataclass(frozen=True)
 class MaskedPairs:
-    """A sentence with one span masked, and that span, as in MASS (Song et al. 2019)."""
+    """Pairs of a sentence with one span masked and that span, as in MASS (Song et al. 2019)."""
 
     sentences: Sequence[Sentence]
     language: int
     share: float  # of the tokens
 
     def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        """Mask a random span of each sentence, and group the pairs into batches by length."""
         inputs, spans = [], []
         for sentence in self.sentences:
             length = max(1, round(self.share * len(sentence)))
@@ -114,6 +132,8 @@ class LivePairs:
     noise: Noise
 
     def batches(self, grouped: Grouping, rng: random.Random) -> list[Callable[[], Batch]]:
+        """Group the targets into batches, each of which is back-translated when its turn comes."""
+
         def batch(chosen: list[int], seed: float) -> Batch:
             targets, own = [self.targets[n] for n in chosen], random.Random(seed)
             inputs = [self.noise.apply(made, own) for made in self.translator.translate(targets)]

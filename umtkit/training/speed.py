@@ -19,7 +19,10 @@ PROBE_TOKENS = 12_000
 
 
 def seconds_per_token(texts: Texts, device: str) -> float:
-    """Time a few steps of both default networks. What they learn does not matter."""
+    """Measure the speed of training here, by timing a few steps of both default networks.
+
+    What they learn does not matter.
+    """
     settings = with_preset(NeuralSettings(), "lexical")
     corpus = texts.corpora[0]
     sample = corpus.sentences(corpus.sample(PROBE_TOKENS, np.random.default_rng(0)))

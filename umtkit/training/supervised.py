@@ -31,18 +31,22 @@ from umtkit.training.trainer import Update
 
 @dataclass(frozen=True)
 class SupervisedSettings(LearnerSettings):
+    """The settings of training on sentence pairs, with the mix of corpora in an epoch."""
+
     rounds: int = setting(12, "Rounds; each ends with validation and a checkpoint", low=1)
     fewest_pairs: int = setting(4000, "In an epoch; a smaller corpus is repeated")
     balance: float = setting(0.8, "0 keeps the corpora's proportions; 1 makes them equal", high=1)
     synthetic_ratio: float = setting(1.0, "Synthetic pairs for each real one", high=1000)
 
     def epoch_sizes(self, sizes: Sequence[int]) -> list[int]:
-        """How many pairs each corpus gives to an epoch."""
+        """Give the number of pairs that each corpus contributes to an epoch."""
         most = max(*sizes, self.fewest_pairs)
         return [round(most * (size / max(sizes)) ** (1 - self.balance)) for size in sizes]
 
 
 class SupervisedLearner(NetworkLearner):
+    """A learner that trains on real pairs in both directions, and on synthetic ones in one."""
+
     def __init__(
         self, networks: Networks, pairs: Bitexts, settings: SupervisedSettings, seed: int
     ) -> None:
@@ -50,6 +54,7 @@ class SupervisedLearner(NetworkLearner):
         self._pairs, self._settings, self._seed = pairs, settings, seed
 
     def train_round(self, number: int, folder: Path) -> dict[str, float]:
+        """Train on a new draw of the pairs in each epoch, and return the mean losses."""
         rng = np.random.default_rng([self._seed, number])
         for epoch in range(self._settings.epochs):
             writing = [list(self._updates(language, rng)) for language in self._pairs.languages]
@@ -57,7 +62,7 @@ class SupervisedLearner(NetworkLearner):
         return self.mean_losses()
 
     def _updates(self, language: str, rng: np.random.Generator) -> Iterator[Update]:
-        """An epoch's updates that teach the network to write one language."""
+        """Yield an epoch's updates that teach the network to write one language."""
         real, settings = self._pairs.real, self._settings
         sizes = settings.epoch_sizes([bitext.pairs.size for bitext in real])
         made = round(max(sizes) * settings.synthetic_ratio)
@@ -73,6 +78,8 @@ class SupervisedLearner(NetworkLearner):
         return src, tgt
 
     def held_out_bleu(self) -> dict[str, float]:
+        """Measure BLEU on the held-out pairs, as the mean over their directions."""
+
         def one_way(bitext: Bitext) -> float:
             direction = self._direction(bitext)
             network = self.system.networks.serving(direction)
@@ -93,7 +100,7 @@ def train_supervised(
     seed: int = 1,
     device: str = "auto",
 ) -> dict[str, Any]:
-    """Write a neural model folder for all directions, and return its round's figures.
+    """Train on pairs, write a model folder for all directions, and return its round's figures.
 
     `vocabulary` has languages and more of their tokens, which a later stage will train on.
     """

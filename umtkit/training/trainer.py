@@ -1,4 +1,7 @@
-"""The training loop of one network. It runs a list of updates, and knows no method."""
+"""The training loop of one network, and the saving of its weights and optimiser.
+
+The loop runs a list of updates, and knows nothing of the method that made them.
+"""
 
 import math
 import random
@@ -30,7 +33,7 @@ from umtkit.training.sources import Batch, PairSource
 
 @dataclass(frozen=True)
 class OptimizerSettings(Settings):
-    """Of AdamW, its schedule and its batches."""
+    """The settings of AdamW, its learning rate schedule and its batches."""
 
     learning_rate: float = setting(0.003, "AdamW's highest learning rate")
     warmup_steps: int = setting(50, "Steps in which the rate rises to that")
@@ -47,6 +50,8 @@ class OptimizerSettings(Settings):
 
 
 class Update(NamedTuple):
+    """One task of training: a named source of pairs, its objective, and the weight of its loss."""
+
     name: str
     source: PairSource
     objective: Objective
@@ -60,7 +65,10 @@ class _Step(NamedTuple):
 
 
 def is_halved(network: Seq2Seq, precision: str) -> bool:
-    """Whether its products are in bfloat16. cuDNN's recurrent layers stay in float32."""
+    """Say whether a network is trained with its matrix products in bfloat16.
+
+    cuDNN's recurrent layers stay in float32.
+    """
     native, recurrent = has_bfloat16(network.device), network.is_recurrent
     if recurrent and precision == "bfloat16" and not native:  # there is no kernel for that
         raise SettingError("optimizer.precision=bfloat16 needs another processor; leave it out")
@@ -69,7 +77,10 @@ def is_halved(network: Seq2Seq, precision: str) -> bool:
 
 
 class _Loss(nn.Module):
-    """DistributedDataParallel sees only what goes through a module's `forward`."""
+    """A module that computes a network's loss under any objective.
+
+    DistributedDataParallel sees only what goes through a module's `forward`.
+    """
 
     def __init__(self, network: Seq2Seq, precision: str) -> None:
         super().__init__()
@@ -84,7 +95,7 @@ class _Loss(nn.Module):
 
 
 class Trainer:
-    """Trains `network` with AdamW, and keeps the moving average of its weights in `averaged`.
+    """The loop that trains `network` with AdamW, and keeps its moving average in `averaged`.
 
     With no averaging, give the same network twice.
     """
@@ -111,7 +122,7 @@ class Trainer:
     def train(
         self, updates: Sequence[Update], span: tuple[float, float], seed: int, done: float = 0.0
     ) -> Iterator[float]:
-        """One pass over each update's source, interleaved. Yields the share done at each step.
+        """Pass once over each update's source, interleaved, and yield the share done at each step.
 
         `span` says where in the whole run, from 0 to 1, the pass begins and ends. A pass that was
         broken off goes on from the share that was `done`.
@@ -124,7 +135,7 @@ class Trainer:
             yield (number + 1) / len(steps)
 
     def rehearse(self, updates: Sequence[Update]) -> float:
-        """Give the seconds that the gradients of a pass take. No weight changes."""
+        """Time the gradients of one pass, in seconds, without changing any weight."""
         started = time.perf_counter()
         for step in self._plan(updates, random.Random(0)):
             self._backward(step)
@@ -170,7 +181,7 @@ class Trainer:
         turns = range(0, count, ranks.count())
         for first in turns:
             number = first + ranks.rank()
-            # A rank with no batch left must still take part, so it repeats one for nothing.
+            # A rank with no batch left must still take part, so it repeats one with weight 0.
             share = 1 / count if number < count else 0.0
             batch, seed = step.batches[number % count]
             self.network.dropout.generator = self._generator.manual_seed(seed)
@@ -183,21 +194,23 @@ class Trainer:
 
     @torch.no_grad()
     def _average(self) -> None:
-        # The average starts short, or the random first weights would linger in it.
+        # The decay starts low, or the random first weights would linger in the average.
         decay = min(self._settings.averaging, self.steps / (self.steps + 9))
         for mean, weights in zip(self._means, self._weights, strict=True):
             mean.lerp_(weights, 1 - decay)
 
     def mean_losses(self) -> dict[str, float]:
+        """Give each update's mean loss in the latest pass."""
         return {name: round(fmean(losses), 4) for name, losses in self.losses.items()}
 
 
-# The state of a PyTorch module or optimiser, as a safetensors file.
+# Saving and loading the state of PyTorch modules and optimisers.
 
 Part = nn.Module | Optimizer
 
 
 def save_parts(parts: dict[str, Part], folder: Path) -> None:
+    """Write the state of each module or optimiser to a safetensors file of its name."""
     for name, part in parts.items():
         tensors = part.state_dict()
         if isinstance(part, Optimizer):
@@ -211,6 +224,7 @@ def save_parts(parts: dict[str, Part], folder: Path) -> None:
 
 
 def load_parts(parts: dict[str, Part], folder: Path) -> None:
+    """Restore each module or optimiser in place, from the files that `save_parts` wrote."""
     for name, part in parts.items():
         arrays = read_arrays(folder / f"{name}.safetensors")
         tensors = {key: torch.from_numpy(array) for key, array in arrays.items()}
