@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from umtkit.cli.main import COMMANDS
-from umtkit.report.model_card import model_card
+from umtkit.report.model_card import Described
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/README.md")]
@@ -28,7 +28,7 @@ def test_the_tutorial_and_the_python_page(tmp_path, monkeypatch):
     done = subprocess.run(script, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "Translations" in (tmp_path / "so-far.html").read_text()
-    assert "Answers of a speaker: 3." in "\n".join(model_card(tmp_path / "work/model"))
+    assert "Answers of a speaker: 3." in "\n".join(Described.read(tmp_path / "work/model").lines())
     assert set(done.stdout.split("\n")[-4:-1]) & set(
         (tmp_path / "texts/test.xa").read_text().split("\n")
     )

@@ -12,7 +12,7 @@ from umtkit.data.texts import Texts
 from umtkit.decoding.word import WordSystem
 from umtkit.evaluation.selection import select_model
 from umtkit.files import read_lines, write_lines
-from umtkit.report.model_card import model_card
+from umtkit.report.model_card import Described
 
 PRIVATE = "ann.lee@mail.example", "555-867-5309", "+44 20 7946 0958", "@annlee"
 
@@ -85,7 +85,7 @@ def test_a_leak_is_left_out_or_else_marked_wherever_a_score_stands(leaky, caplog
     assert (shown()[0].card.left_out, shown()[0].card.leaked) == (0, 0)
 
     replace(model, beam=2).save(work / "model")
-    assert "Scores: none, as no test set was given." in model_card(work / "model")
+    assert "Scores: none, as no test set was given." in Described.read(work / "model").lines()
 
 
 def test_a_chosen_network_has_its_own_verdict(world, lexical_model, tmp_path):

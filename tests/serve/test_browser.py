@@ -7,7 +7,7 @@ import docx
 import pytest
 
 from umtkit.files import read_lines
-from umtkit.speaker.answers import read_answers
+from umtkit.speaker.answers import answer_lines
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -84,7 +84,7 @@ def screen(page):
 
 
 def table(page):
-    return read_answers(downloaded(page, "Download the corrections").path(), ("xa", "xb"))
+    return list(answer_lines(downloaded(page, "Download the corrections").path(), ("xa", "xb")))
 
 
 def correct_word(page, sentence, answer):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from umtkit.errors import InputError
 from umtkit.files import read_lines
-from umtkit.speaker.answers import Answer, add_answers, check_no_answers, read_answers, write_table
+from umtkit.speaker.answers import Answer, add_answers, answer_lines, check_no_answers, write_table
 
 LANGUAGES = "en", "sw"
 EXPECTED = [
@@ -14,6 +14,10 @@ EXPECTED = [
     Answer("dog", "en", "jibwa"),
     Answer("paka", "sw", "a cat"),
 ]
+
+
+def read_answers(*given, **more):
+    return list(answer_lines(*given, **more))
 
 
 @pytest.mark.parametrize(

@@ -38,19 +38,19 @@ class AnchorContexts:
         self._counts = parallel_map(count, corpora)
         self.src_uses = corpora[0].vocabulary.counts
 
-    def vectors(self, size: int, pairs: np.ndarray, clipped: float = CLIPPED) -> list[np.ndarray]:
+    def vectors(self, size: int, pairs: np.ndarray) -> list[np.ndarray]:
         """Give rows for the first `size` words of each language, with a column for each pair."""
         return [
-            _clipped_rows(counts[:size][:, columns].toarray(), clipped)
+            _clipped_rows(counts[:size][:, columns].toarray())
             for counts, columns in zip(self._counts, pairs.T, strict=True)
         ]
 
 
-def _clipped_rows(counts: np.ndarray, clipped: float) -> np.ndarray:
+def _clipped_rows(counts: np.ndarray) -> np.ndarray:
     """Normalise rows of counts, and clip them so that a few large ones cannot decide a match."""
     matrix = normalized(np.sqrt(counts))
     sample = matrix[:: max(1, len(matrix) // 300)]
-    bounds = np.percentile(sample, [clipped, 100 - clipped]).astype(np.float32)
+    bounds = np.percentile(sample, [CLIPPED, 100 - CLIPPED]).astype(np.float32)
     return unit_length(matrix.clip(*bounds))
 
 

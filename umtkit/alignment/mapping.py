@@ -182,7 +182,7 @@ class AdversarialSettings(Settings):
     epoch_steps: int = setting(3000, "Steps of the rotation in an epoch", low=1)
     learning_rate: float = setting(0.0, "Of both players; 0 follows the dimension")
     decay: float = setting(0.98, "Of the rotation's rate, after each epoch", high=1)
-    shrink: float = setting(1.0, "Of that rate, when the criterion has dropped", high=1)
+    shrink: float = setting(1.0, "Of that rate, from the second drop of the criterion on", high=1)
     beta: float = setting(0.05, "Pull towards an orthogonal matrix", high=0.5)
     criterion_words: int = setting(10_000, "Frequent words that the criterion looks at", low=2)
 

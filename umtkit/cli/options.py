@@ -290,9 +290,8 @@ def settings_of(place: str, **others: str) -> Decorator:
             tables = {"": found if isinstance(found, Settings) else found()}
         for option in others if is_plain else ():
             tables[f"# --{option}"] = resolve_name(f"umtkit.{others[option]}")()
-        settled = (settled(own, *changes, small, other) for own in tables.values())
-        texts = ([title, *_table(own)] for title, own in zip(tables, settled, strict=True))
-        click.echo("\n\n".join("\n".join(filter(None, lines)) for lines in texts))
+        shown = ([t, *_table(settled(own, *changes, small, other))] for t, own in tables.items())
+        click.echo("\n\n".join("\n".join(filter(None, lines)) for lines in shown))
         context.exit()
 
     return stacked(

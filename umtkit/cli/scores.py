@@ -106,7 +106,6 @@ def samples_command(
     Example: umt samples --source test.fr test/word/fr-en.txt test/phrase/fr-en.txt
     """
     from umtkit.evaluation.table import sample_table
-    from umtkit.files import write_lines
 
     write_lines(output, sample_table(source, files, ref, lines))
 
@@ -122,7 +121,6 @@ def report_command(work: Path, output: Path) -> None:
 
     Example: umt report work/en-fr -o report.html
     """
-    from umtkit.files import write_lines
     from umtkit.report.page import page_of
 
     write_lines(output, [page_of(work)])

@@ -8,8 +8,8 @@ import click
 
 from umtkit.cli import options
 from umtkit.cli.options import encoding_of, settings_of
-from umtkit.files import read_lines, write_lines
-from umtkit.runtime.progress import progress
+from umtkit.files import read_lines, rereader, write_lines
+from umtkit.runtime.progress import log, progress
 
 
 @click.command("tokenize")
@@ -42,8 +42,6 @@ def tokenize_command(
     """
     from umtkit.data.leaks import without
     from umtkit.documents.formats import FORMATS, TEXT, format_of
-    from umtkit.files import read_lines, write_lines
-    from umtkit.runtime.progress import log, progress
     from umtkit.runtime.streams import map_lines
     from umtkit.text.preprocessing import Preprocessing
     from umtkit.text.private import anonymized
@@ -163,8 +161,6 @@ def train_truecaser_command(texts: tuple[Path, ...], output: Path) -> None:
 
     Example: umt tokenize --lang de train.de | umt train-truecaser -o de.truecaser
     """
-    from umtkit.files import read_lines
-    from umtkit.runtime.progress import progress
     from umtkit.text.casing import Truecaser
 
     Truecaser.learn(progress(chain(*map(read_lines, texts)), "lines")).write(output)
@@ -180,7 +176,6 @@ def sift_command(text: Path, other: Path, output: Path) -> None:
     Example: umt sift sw.tok --other en.tok -o sifted.sw
     """
     from umtkit.data.sifting import sift
-    from umtkit.files import write_lines
 
     write_lines(output, sift(text, other))
 
@@ -197,7 +192,6 @@ def hold_out_command(text: Path, part: str, add: Path | None, seed: int, output:
     Example: umt hold-out en.tok --part held-out -o held-out.en
     """
     from umtkit.data.splits import hold_out, with_missing
-    from umtkit.files import read_lines, rereader, write_lines
 
     training, held_out = hold_out(rereader(read_lines, text), seed, text)
     more = list(read_lines(add)) if add else []

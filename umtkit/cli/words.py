@@ -11,6 +11,7 @@ from umtkit.cli.options import encoding_of, settings_of
 from umtkit.config import listed, with_overrides
 from umtkit.embeddings.skipgram import SkipGramSettings, train_vectors
 from umtkit.errors import SettingError
+from umtkit.files import read_tokens, write_json
 from umtkit.threads import set_thread_count, thread_count
 
 HELP = {
@@ -173,10 +174,8 @@ def induce_command(
     """
     from umtkit.alignment.counts import CountSettings, induce_lexicon
     from umtkit.alignment.folder import REPORT
-    from umtkit.config import with_overrides
     from umtkit.data.corpus import Corpus
     from umtkit.data.splits import with_missing
-    from umtkit.files import read_tokens
     from umtkit.phrase.terms import known_pairs, read_dictionary
     from umtkit.runtime.staging import check_replaceable
 
@@ -233,7 +232,6 @@ def verdict_command(folder: Path, keep_going: bool, output: Path) -> None:
 
     Example: umt verdict induced
     """
-    from umtkit.files import write_json
     from umtkit.lexicon.verdict import Verdict
 
     verdict = Verdict.read(folder)

@@ -11,11 +11,12 @@ from umtkit.files import plain_tokens, read_lines
 from umtkit.runtime.streams import map_lines
 from umtkit.text.private import anonymized
 from umtkit.text.scripts import IDEOGRAPHIC
+from umtkit.text.sentences import END_MARK
 from umtkit.text.sgml import read_text
 
 SHORTEST_LEAK = 25  # letters; a shorter match is no leak, as any text may have "Thank you."
 # Tokens and raw text must be cut alike, so spaces and abbreviations do not count.
-_at_sentence_ends = regex.compile(r"[\p{Sentence_Terminal}\t]").split
+_at_sentence_ends = regex.compile(rf"{END_MARK}|\t").split
 _ideographs = regex.compile(f"[{IDEOGRAPHIC}]").findall
 
 

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from umtkit.data.corpus import Sentence
+from umtkit.text.sentences import ends_sentence
 
 
 class Scored(NamedTuple):
@@ -23,7 +24,9 @@ def pieces(sentence: Sentence, limit: int) -> Iterator[Sentence]:
     start = 0
     while len(sentence) - start > limit:
         ends = range(start + limit, start + limit // 4, -1)
-        after_sentence = (end for end in ends if sentence[end - 1] in ".?!。！？।؟")
+        after_sentence = (
+            end for end in ends if ends_sentence(sentence[end - 1], sentence[end - 2])
+        )
         after_clause = (end for end in ends if sentence[end - 1] in ",;:，、；،")
         end = next(chain(after_sentence, after_clause), start + limit)
         yield sentence[start:end]

@@ -18,6 +18,7 @@ from umtkit.errors import InputError
 from umtkit.files import rereader
 from umtkit.runtime.progress import NOTICE, log
 from umtkit.text.scripts import UNSPACED, starts_in_lower_case
+from umtkit.text.sentences import after_each_end, ends_a_sentence, has_inner_end
 
 # Hard wrapping: telling it from a sentence a line, and joining the paragraphs again.
 
@@ -27,9 +28,6 @@ RAGGED = 0.7  # in a proportional font, a line with this share of the width may 
 RAGGED_SHARE = 0.4  # the share of such lines that a text needs, to count as wrapped
 _BEYOND, _CLIFF = 6, 5  # _CLIFF times fewer lines end in the _BEYOND columns past a margin
 
-_END = r"[\p{Sentence_Terminal}…།។][\p{Pe}\p{Pf}\p{Pi}\"' ]*"
-_ends_sentence = regex.compile(rf"(?r){_END}$").match
-_has_inner_end = regex.compile(rf"{_END}(?:(?<= )|(?<![.?!]))\p{{L}}").search
 _first_word = regex.compile(rf"[{UNSPACED}]|\S*").match
 _is_unspaced = regex.compile(rf"[{UNSPACED}\p{{East_Asian_Width=F}}、。]").match
 _broken_word = regex.compile(r"(?r)(\p{L}+)[\-\xad]$").match
@@ -52,7 +50,7 @@ def _across_pages(lines: Iterable[str]) -> Iterator[str]:
             is_apart = True
             continue
         goes_on = is_new_page or starts_in_lower_case(line.lstrip())
-        if is_apart and not (goes_on and before and not _ends_sentence(before)):
+        if is_apart and not (goes_on and before and not ends_a_sentence(before)):
             yield ""
         yield (before := line.lstrip("\f"))
         is_apart = is_new_page = False
@@ -73,7 +71,7 @@ class Wrapping:
         """
         # A repeated line would look like a margin of its own.
         pairs = {line: following for line, following in pairwise(lines) if line}
-        unended = [pair for pair in pairs.items() if pair[1] and not _ends_sentence(pair[0])]
+        unended = [pair for pair in pairs.items() if pair[1] and not ends_a_sentence(pair[0])]
         if not unended:
             return None
         lengths = np.array(list(map(len, pairs)))
@@ -86,7 +84,7 @@ class Wrapping:
         width: float = max(range(NARROWEST, WIDEST), key=evidence)
         if evidence(int(width)) < max(_CLIFF, FULL_SHARE * len(pairs)):
             width = RAGGED * float(np.quantile(lengths, 0.95))
-            inner, final = (sum(map(bool, map(f, pairs))) for f in (_has_inner_end, _ends_sentence))
+            inner, final = (sum(map(bool, map(f, pairs))) for f in (has_inner_end, ends_a_sentence))
             if inner <= final or width > WIDEST or (own > width).sum() < RAGGED_SHARE * len(pairs):
                 return None
         return cls(width, Counter(word for line in lines for word in _words(line.lower())))
@@ -111,7 +109,7 @@ class Wrapping:
 
     def _goes_on(self, line: str, following: str) -> bool:
         is_full = _with_next_word(line, following) > self.width
-        if _ends_sentence(line):  # or an abbreviation, which the tokeniser knows
+        if ends_a_sentence(line):  # or an abbreviation, which the tokeniser knows
             return is_full and (len(line.rpartition(" ")[2]) <= 5 or not following[0].isupper())
         return is_full or bool(starts_in_lower_case(following.lstrip()))
 
@@ -132,10 +130,8 @@ _LINES_TO_JUDGE_BY = 50_000
 _SHORT_FILE = 500  # lines
 _LONGEST_TITLE = 5  # the most words in a title that has a number in its middle
 
-_after_sentences = regex.compile(r"(?<=[.?!] )|(?<=[\p{Sentence_Terminal}--[.?!]])", regex.V1).split
 _no_letters = regex.compile(r"[^\p{L}\p{M}]+").sub
 _no_letters_or_digits = regex.compile(r"[^\p{L}\p{M}\p{N}]+").sub
-_ends_a_sentence = regex.compile(r"\p{Sentence_Terminal}\W{0,3}$").search
 _has_number_at_an_edge = regex.compile(r"^\W{0,3}\d|\d\W{0,3}$").search
 
 Reader = Callable[[], Iterable[str]]
@@ -147,7 +143,7 @@ def _key(text: str) -> str:
     A page's number or a date does not make a title new, but any number makes a sentence new.
     """
     is_short = len(text.split()) <= _LONGEST_TITLE
-    is_sentence = _ends_a_sentence(text) or not (is_short or _has_number_at_an_edge(text))
+    is_sentence = ends_a_sentence(text) or not (is_short or _has_number_at_an_edge(text))
     return (_no_letters if text.isupper() or not is_sentence else _no_letters_or_digits)("", text)
 
 
@@ -244,11 +240,11 @@ def tidy(
             kept = (line for line in part.lines() if not lines.count or is_new(part.key(line)))
             yield from part.wrapping.paragraphs(kept) if part.wrapping else kept
 
-    sentences = _Repeats(_sentence_key(s) for line in paragraphs() for s in _after_sentences(line))
+    sentences = _Repeats(_sentence_key(s) for line in paragraphs() for s in after_each_end(line))
     is_kept, remaining = sentences.first_uses(), 0
     for kept in paragraphs():
         if sentences.count:
-            kept = "".join(s for s in _after_sentences(kept) if is_kept(_sentence_key(s))).rstrip()
+            kept = "".join(s for s in after_each_end(kept) if is_kept(_sentence_key(s))).rstrip()
         if kept:
             remaining += 1
             yield kept

@@ -311,7 +311,8 @@ class _Markdown:
                 escape = Mark(source[start:place], Role.TEXT, text=token.content)
                 elements.add(escape if is_escape else entity(source[start:place]))
             elif token.type in ("softbreak", "hardbreak"):
-                place = offset + (_BREAK.match(content, start - offset) or re.Match()).end()
+                found = _BREAK.match(content, start - offset)
+                place = offset + found.end() if found else start
                 is_hard = token.type == "hardbreak" or start in self._masked.line_ends
                 elements.add(
                     Mark(source[start:place], Role.WALL if is_hard else Role.TEXT, text="\n")

@@ -35,10 +35,9 @@ def csls_matches(
     cosines: Scores,
     shape: tuple[int, int],
     k: int,
-    bonus: Scores | None = None,
     search: Search = WHOLE_ROWS,
 ) -> tuple[Matches, Matches]:
-    """Find the best `k` matches both ways by `2 cos(x, y) - r(x) - r(y) + bonus`.
+    """Find the best `k` matches both ways by `2 cos(x, y) - r(x) - r(y)`.
 
     `r` is a word's mean cosine to its nearest words in the other language. It handicaps hubs.
     """
@@ -59,8 +58,6 @@ def csls_matches(
         block *= 2
         block -= src_density[rows, None]
         block -= tgt_density[columns]
-        if bonus:
-            block += bonus(rows, columns)
         return block
 
     return search.best(second_pass, shape, k)
@@ -81,7 +78,6 @@ def match_vectors(
     tgt: np.ndarray,
     k: int,
     retrieval: str = "csls",
-    bonus: Scores | None = None,
     device: str = "cpu",
 ) -> tuple[Matches, Matches]:
     """Match vectors of unit length both ways, by `csls` or by `nearest` neighbour."""
@@ -94,7 +90,7 @@ def match_vectors(
 
     if retrieval == "nearest":
         return search.best(cosines, shape, k)
-    return csls_matches(cosines, shape, k, bonus, search)
+    return csls_matches(cosines, shape, k, search)
 
 
 def mutual_pairs(forward: Matches, backward: Matches) -> np.ndarray:

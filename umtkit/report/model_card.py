@@ -62,11 +62,6 @@ class Described(NamedTuple):
         return [title, *given(card), "", *_verdict(card), "", *scored(card), *leaks(card)]
 
 
-def model_card(folder: Path) -> list[str]:
-    """Give the lines that `umt card` prints for a model folder."""
-    return Described.read(folder).lines()
-
-
 def with_record(scores: Scores, card: Card) -> dict[str, Any]:
     """Add a card's record to the scores of the stage `final`, and any leak to every score."""
 

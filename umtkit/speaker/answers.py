@@ -166,11 +166,6 @@ def answer_lines(path: Path, languages: Sequence[str], parted: bool = True) -> d
     return answers
 
 
-def read_answers(path: Path, languages: Sequence[str], parted: bool = True) -> list[Answer]:
-    """Read a table's answers in order, skipping the rows that were left blank."""
-    return list(answer_lines(path, languages, parted))
-
-
 def has_text(path: Path) -> bool:
     """Say whether a file exists and holds more than white space."""
     return path.exists() and any(map(str.strip, read_lines(path, allow_empty=True)))

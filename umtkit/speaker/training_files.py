@@ -40,7 +40,7 @@ class TrainingFiles:
     @cached_property
     def languages(self) -> tuple[str, str]:
         """The run's source and target language, as its phrase system records them."""
-        src, tgt = read_json(self.work / "trained/phrase" / MANIFEST)["languages"]
+        src, tgt = read_json(self.work / "stages/phrase" / MANIFEST)["languages"]
         return src, tgt
 
     def _both(self, name: str) -> list[Path]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from umtkit.text.spans import is_verbatim
 
 _FORM_AND_COUNT = re.compile(r"(?<!\S)(\S++)\s++\(([0-9]{1,18})[/\d.]*+\)")
 _DOTLESS_I = frozenset({"tr", "tur", "az", "aze", "azj", "crh", "gag"})  # I and İ are two letters
+_NOUN_SHARE = 0.2  # of a text's words
 _ELLIPSES = ("...", "…")  # as often a pause as an end
 _RESPELLED = 60  # a new word is taken for a source word if they are this alike, in percent
 _DIGRAPH_IJ = frozenset({"nl", "nld", "dut"})
@@ -113,6 +114,12 @@ class Truecaser:
             return " ".join([f"{usual} ({count}/{counts.total()})", *rest])
 
         write_lines(path, map(entry, words.values()))
+
+    @cached_property
+    def capitalises_nouns(self) -> bool:
+        """Whether so many words have capitals that common nouns must be among them."""
+        capitals = sum(count for form, count in self.counts.items() if form[0].isupper())
+        return capitals > _NOUN_SHARE * sum(self.counts.values())
 
     def usual(self, word: str) -> str | None:
         """Give a word in its most frequent case, or None if it was never seen."""

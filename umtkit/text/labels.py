@@ -1,13 +1,11 @@
 """Finding what stays in its place in a line: tabs, bullets, verse numbers and footnote marks."""
 
-from functools import cached_property
-
 import regex
 
 from umtkit.text.casing import Truecaser
+from umtkit.text.sentences import END_MARK
 
 SUPERSCRIPTS = "[⁰¹²³⁴-⁹]++"
-_CAPITALISED_NOUNS = 0.2  # if a larger share of words have capitals, the language capitalises nouns
 
 _NUMBER = r"\d{1,6}+(?:[.:]\d{1,3}+)*+(?:[-–]\d{1,3}+)?[a-z]?"
 _TAGGED = rf"(?:<\d+>){{1,3}}(?:{_NUMBER}|\[\w{{1,3}}\]) ?(?:</\d+>){{1,3}}"
@@ -17,7 +15,7 @@ _BULLET = (
     r"|(?:[-–—*+>]{1,3}|#{1,6}|\[[ xX]\]|[←-⇿✓✔✗✘★☆])(?= )"
 )
 _CELL_START = r"(?<=^\s{0,100}|\t {0,100})"
-_AFTER_SENTENCE = r"(?<=\p{Sentence_Terminal}[\p{Pe}\p{Pf}\"']{0,3})"
+_AFTER_SENTENCE = rf"(?<={END_MARK}[\p{{Pe}}\p{{Pf}}\"']{{0,3}})"
 _SURE = (
     rf"{_BULLET}|(?!<){_NOTE}|\(?(?:{_NUMBER}|[a-zA-Z]|[ivxIVX]{{2,5}})\)|[a-z]\.(?= \p{{Lu}})"
     r"|(?:[1-3] ?)?\p{Lu}\p{L}{1,15}\.? \d{1,3}:\d{1,3}(?:-\d{1,3})?(?= \p{Lu}\p{Ll}| [AIO] )"
@@ -40,17 +38,11 @@ class Labels:
     def __init__(self, truecaser: Truecaser) -> None:
         self._truecaser = truecaser
 
-    @cached_property
-    def _capitalises_nouns(self) -> bool:
-        counts = self._truecaser.counts
-        capitals = sum(count for form, count in counts.items() if form[0].isupper())
-        return capitals > _CAPITALISED_NOUNS * sum(counts.values())
-
     def _starts_sentence(self, word: str, is_glued: bool, is_first: bool) -> bool:
         usual = self._truecaser.usual(word)
         if usual and usual[0].islower():
             return not is_glued or word.istitle()
-        return is_first and word.istitle() and not (is_glued or self._capitalises_nouns)
+        return is_first and word.istitle() and not (is_glued or self._truecaser.capitalises_nouns)
 
     def apart(self, line: str) -> list[str]:
         """Cut a line into its texts and, between each two, what stays as it is."""

@@ -1,4 +1,4 @@
-"""Cutting a paragraph's tokens into sentences, by Unicode's classes of punctuation."""
+"""Where sentences end, in raw text and among tokens, by Unicode's classes of punctuation."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -7,8 +7,15 @@ import regex
 
 from umtkit.text.scripts import starts_in_lower_case
 
-# An abbreviation keeps its full stop, so one that stands alone ends a sentence.
-_END = regex.compile(r"[\p{Sentence_Terminal}…།༎។៕]+")
+END_MARK = r"[\p{Sentence_Terminal}…།༎។៕]"
+# In raw text, closing quotes and brackets may follow. Latin marks also stand within words.
+_ENDING = rf"{END_MARK}[\p{{Pe}}\p{{Pf}}\p{{Pi}}\"' ]*"
+ends_a_sentence = regex.compile(rf"(?r){_ENDING}$").match
+has_inner_end = regex.compile(rf"{_ENDING}(?:(?<= )|(?<![.?!]))\p{{L}}").search
+after_each_end = regex.compile(rf"(?<=[.?!] )|(?<={END_MARK})(?<![.?!])").split
+
+# Among tokens an abbreviation keeps its full stop, so one that stands alone ends a sentence.
+_END = regex.compile(f"{END_MARK}+")
 # Greek asks with a semicolon, and Armenian's full stop is often typed as a colon.
 _END_IN_SCRIPT = regex.compile(r"\p{Greek}\p{M}*;|\p{Armenian}:")
 _CLOSING = regex.compile(r"[\p{Close_Punctuation}\p{Final_Punctuation}]+|</.+>")

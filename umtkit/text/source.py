@@ -35,7 +35,6 @@ from umtkit.text.spans import (
 # Telling names from other words.
 
 RARE = 5  # a word with fewer occurrences is too rare to learn a translation for
-NOUN_SHARE = 0.2  # if a larger share of a text's words have capitals, its common nouns do too
 TITLE_SHARE = 0.6  # if a larger share of a line's words have capitals, it is a heading
 PRIOR_WORDS = 5  # the weight, in words, of a shorter ending's share of names in a longer one's
 COMMON_ODDS = 0.1  # an unseen word that starts a sentence is no name if its odds are lower
@@ -61,9 +60,6 @@ class Names:
     def __init__(self, source: Preprocessing, target: Preprocessing) -> None:
         self._own, self._other = (side.truecaser or Truecaser({}) for side in (source, target))
         self._splitter = source.segmenter
-        counts = self._own.counts
-        capitals = sum(count for form, count in counts.items() if form[0].isupper())
-        self._capital_nouns = capitals > NOUN_SHARE * sum(counts.values())
         self._script = _script(self._own)
         self._one_script = self._script == _script(self._other)
 
@@ -96,11 +92,13 @@ class Names:
         usual = self._own.usual(word)
         if usual is None and not self._one_script:  # it is to be written in the other script
             return _script_of(word) != self._script
-        if usual is None and self._capital_nouns and self._is_compound(word):
+        if usual is None and self._own.capitalises_nouns and self._is_compound(word):
             return False
         if usual is None:
             return marked or not word.istitle() or not self._is_spelled_as_common(word)
-        if self._capital_nouns or not self._one_script:  # the lexicon may know its other spelling
+        if (
+            self._own.capitalises_nouns or not self._one_script
+        ):  # the lexicon may know its other spelling
             return False
         if usual.islower():  # such as Bush
             return marked and self._other.counts.get(word, 0) >= self._own.counts.get(word, 0) / 2

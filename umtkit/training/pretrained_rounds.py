@@ -42,12 +42,17 @@ ANSWER_RATE = 3e-5
 _PROBED_TOKENS, _COMMON_WORDS = 1000, 2000
 
 
+def _is_cut(corpus: Corpus) -> bool:
+    return any(word != unmarked(word) for word in corpus.vocabulary.words[:_COMMON_WORDS])
+
+
 def _steps_for(teacher: Preprocessing, corpus: Corpus) -> Preprocessing:
     """Find the way from raw text to a corpus's tokens: the teacher's, less what they lack."""
     words = corpus.vocabulary.words[:_COMMON_WORDS]
-    is_cut = any(word != unmarked(word) for word in words)
     is_lower = teacher.lowercase and all(word == word.lower() for word in words)
-    return replace(teacher, lowercase=is_lower, segmenter=teacher.segmenter if is_cut else None)
+    return replace(
+        teacher, lowercase=is_lower, segmenter=teacher.segmenter if _is_cut(corpus) else None
+    )
 
 
 def lessons_of(texts: Texts, teacher: Model) -> Lessons:
@@ -94,7 +99,7 @@ def train_pretrained(
         lessons = lessons_of(texts, Model.load(teacher, device).for_texts(texts.languages))
     elif teacher:
         lessons = Lessons(texts, load_system(teacher, texts.languages, device))
-    if any(word != unmarked(word) for c in texts.corpora for word in c.vocabulary.words[:1000]):
+    if any(map(_is_cut, texts.corpora)):
         log.warning(
             "umt: warning: the tokens are subwords; an encoder learns more from whole words"
         )
