@@ -63,7 +63,7 @@ def test_csls_among_shortlists_finds_what_exact_csls_finds():
     words = [Vocabulary.uncounted(["a"] * 600), Vocabulary.uncounted(["b"] * 600)]
     prior = OrthographicPrior(words, None, PriorWeights(1, 1, 1), OrthographySettings())
     cosines = VectorCosines((x, y), DenseShortlistSettings(exact_words=100, dimensions=20))
-    found, exact = csls_among(cosines, [prior], [], (600, 600), 1), match_vectors(x, y, 1)
+    found, exact = csls_among(cosines, prior, [], (600, 600), 1), match_vectors(x, y, 1)
     assert all((a.ids == b.ids).mean() > 0.98 for a, b in zip(found, exact, strict=True))
 
 

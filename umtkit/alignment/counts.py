@@ -110,7 +110,7 @@ def induce_lexicon(
     shared = [unit_length(matrix @ axes) for matrix in rows]
     cosines, shape = VectorCosines(rows, settings.shortlist), tuple(map(len, rows))
     blend = pretrained and Blend(cosines, pretrained)
-    found = csls_among(blend or cosines, [prior], [], shape, CANDIDATES)
+    found = csls_among(blend or cosines, prior, [], shape, CANDIDATES)
     forward, backward = matches = [Matches(way.ids, settings.scale * way.scores) for way in found]
     return Alignment(
         Vectors(frequent[0].words, shared[0]),

@@ -24,7 +24,6 @@ from umtkit.lexicon.count_vectors import (
 )
 from umtkit.lexicon.csls import mutual_choices
 from umtkit.lexicon.encoded import Blend, Pretrained, PretrainedSettings, read_spaces
-from umtkit.lexicon.forms import FormPrior, FormSettings, features_of
 from umtkit.lexicon.priors import (
     OrthographicPrior,
     OrthographySettings,
@@ -47,7 +46,6 @@ class InductionSettings(ContextSettings):
 
     stem_letters: int = setting(5, "Letters to which a stem is cut", low=1)
     spelling: float = setting(0.9, "Bonus for the same spelling, for a word seen once")
-    frequency: float = setting(0.01, "Cost of each e-fold between two words' frequencies")
     dictionary: float = setting(0.3, "Bonus for a pair that a dictionary has")
     link_prior: float = setting(2.0, "Alignment links in real pairs that a guess is worth", 0.01)
     candidates: int = setting(20, "Best matches of a word that get a probability", 1, 1000)
@@ -60,7 +58,6 @@ class InductionSettings(ContextSettings):
     shortlist: ShortlistSettings = group(ShortlistSettings())
     vectors: VectorSettings = group(VectorSettings())
     orthography: OrthographySettings = group(OrthographySettings())
-    forms: FormSettings = group(FormSettings())
     letters: LetterSettings = group(LetterSettings())
     pretrained: PretrainedSettings = group(PretrainedSettings())
 
@@ -80,17 +77,13 @@ class Inducer:
         settings: InductionSettings,
         vectors: Sequence[Path] = (),
     ) -> None:
-        """Prepare the stems, forms and priors; `vectors` are files of a pretrained encoder."""
+        """Prepare the stems and the prior; `vectors` are files of a pretrained encoder."""
         self._all_words = [corpus.vocabulary for corpus in corpora]
         self._corpora, self._classes, self._settings = corpora, classes, settings
         self._vocabularies = [words.top(settings.max_words) for words in self._all_words]
         self._stems = [settings.stems(words.words) for words in self._all_words]
-        self._forms = [
-            features_of(words.words, own, settings.forms)
-            for words, own in zip(self._vocabularies, classes, strict=True)
-        ]
         self._known = well_known(self._vocabularies, settings.vectors)
-        weights = PriorWeights(settings.spelling, settings.frequency, settings.dictionary)
+        weights = PriorWeights(settings.spelling, 0, settings.dictionary)
         self._prior = OrthographicPrior(
             self._vocabularies, dictionary, weights, settings.orthography
         )
@@ -120,7 +113,7 @@ class Inducer:
     ) -> Lexicons:
         """Induce a lexicon each way from both texts and their word-aligned translations.
 
-        The `earlier` lexicons keep their pairs on the shortlist, and teach which forms match.
+        The `earlier` lexicons keep their pairs on the shortlist.
         """
         self._prior.respell(cognates.transliterators)
         settings = self._settings
@@ -161,11 +154,8 @@ class Inducer:
             WordPairs(*way[: sizes[n], : sizes[1 - n]].nonzero()) for n, way in enumerate(earlier)
         )
         more = [aligned, *(own.swapped() if n else own for n, own in enumerate(kept))]
-        by_forms = earlier and not settings.by_vectors  # count vectors show forms already
-        forms = [FormPrior(self._forms, earlier, settings.forms)] if by_forms else []
         blend = self._pretrained and Blend(cosines, self._pretrained)
-        priors: list[Evidence] = [self._prior, *forms]
-        there, back = csls_among(blend or cosines, priors, more, sizes, settings.candidates)
+        there, back = csls_among(blend or cosines, self._prior, more, sizes, settings.candidates)
         self.figures = blend.figures if blend else {}
         shape = tuple(map(len, self._all_words))
         forward = _affinities(there, shape, settings.temperature)

@@ -106,16 +106,15 @@ def csls_scores(pairs: WordPairs, cosines: np.ndarray, shape: tuple[int, ...]) -
 
 def csls_among(
     similarity: Evidence,
-    priors: Sequence[Evidence],
+    prior: Evidence,
     more: Iterable[WordPairs],
     shape: tuple[int, ...],
     k: int,
 ) -> list[Matches]:
-    """Match words both ways by CSLS plus priors, among all the proposed pairs and `more`."""
-    pairs = union([*(own for kind in (similarity, *priors) for own in kind.shortlist()), *more])
+    """Match words both ways by CSLS plus a prior, among all the proposed pairs and `more`."""
+    pairs = union([*similarity.shortlist(), *prior.shortlist(), *more])
     scores = csls_scores(pairs, similarity.scores(pairs), shape)
-    for prior in priors:
-        scores += prior.scores(pairs)
+    scores += prior.scores(pairs)
     return best_among(pairs, scores, shape, k)
 
 

@@ -31,7 +31,6 @@ from umtkit.phrase.weights import (
     fit_word_bonus,
     for_relatives,
     length_ratio,
-    token_sizes,
 )
 from umtkit.phrase.word_order import (
     Swaps,
@@ -130,9 +129,8 @@ class PhraseEstimator:
             counts = self._aligned_counts(sides, alignment, first=src_cut + len(src_made.ids))
             prior, least = self._settings.induction.link_prior, self._settings.induction.min_prob
             probs = [conditional(counts[src] + prior * probs[src], least) for src in (0, 1)]
-        table, sizes = self._settings.table, [src_real.size, tgt_real.size, src_paired.size]
-        made, real = table.synthetic_weight, table.parallel_weight
-        worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
+        sizes = [src_real.size, tgt_real.size, src_paired.size]
+        worth = np.repeat([1, 1, self._settings.table.parallel_weight], sizes)
         attested = np.repeat([False, True, True], sizes), np.repeat([True, False, True], sizes)
         cognates = self.inducer.cognates(
             probs, earlier.cognates if earlier.has_phrases else NO_COGNATES
@@ -148,7 +146,7 @@ class PhraseEstimator:
         )
         counts = self._aligned_counts(sides, alignment, first=0)
         probs = [conditional(way, self._settings.induction.min_prob) for way in counts]
-        worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
+        worth, attested = np.ones(sides[0].size), [np.ones(sides[0].size, bool)] * 2
         cognates = self.inducer.cognates(probs)
         return self._fitted(
             self._extracted(sides, alignment, worth, attested, probs, cognates, weights)
@@ -164,7 +162,7 @@ class PhraseEstimator:
         self,
         sides: tuple[Packed, Packed],
         alignment: WordAlignment,
-        worth: Sequence[np.ndarray],
+        worth: np.ndarray,
         attested: Sequence[np.ndarray],
         probs: Lexicons,
         cognates: Cognates,
@@ -172,7 +170,7 @@ class PhraseEstimator:
     ) -> PhraseSystem:
         """Build a system from the phrases of word-aligned sentence pairs.
 
-        For each direction, `worth` says how much each sentence pair counts, and `attested` whether
+        `worth` says how much each sentence pair counts. For each direction, `attested` says whether
         its target is real text.
         """
 
@@ -186,7 +184,7 @@ class PhraseEstimator:
                 indexes[src],
                 indexes[tgt],
                 aligned[2],
-                worth[src],
+                worth,
                 lost,
                 probs[src],
                 counts[0],
@@ -256,14 +254,10 @@ class PhraseEstimator:
             text, weights = texts.held_out[src], system.weights[src]
             decoder = system.translator(src, length.beam).decoder_for(text)
 
-            target = system.target_models[1 - src].vocabulary
-            sizes = token_sizes(decoder.words, target, length)
-
             def output_tokens(bonus: float) -> float:
-                ids = decoder.with_word_bonus(bonus).decode(length.beam).text.ids
-                return float(sizes[np.where(ids < 0, len(target), ids)].sum())
+                return len(decoder.with_word_bonus(bonus).decode(length.beam).text.ids)
 
-            wanted = length.aim * sum(map(len, text)) * (1 / ratio if src else ratio)
+            wanted = sum(map(len, text)) * (1 / ratio if src else ratio)
             steps = length.bisections - skipped
             return replace(
                 weights,

@@ -187,15 +187,13 @@ class TableSettings(Settings):
     """How extracted phrase pairs are counted, smoothed and pruned."""
 
     discount: float = setting(0.85, "Absolute discount on a phrase pair's count", high=0.99)
-    synthetic_weight: float = setting(0.2, "Count of a pair whose target is machine output", 0.01)
-    parallel_weight: float = setting(3.0, "Count of a real pair, beside synthetic ones", low=0.01)
+    parallel_weight: float = setting(5.0, "Count of a real pair, beside synthetic ones", low=0.01)
     omission_weight: float = setting(0.0, "Count of one that loses a word that is needed", high=1)
     lexicon_count: float = setting(2.0, "The lexicon's pseudo-counts for each use of a word")
     lexicon_cap: int = setting(20, "Uses of a word that give pseudo-counts, at most")
     lexicon_floor: float = setting(0.003, "Least agreement of a pair with the lexicon", low=1e-9)
     lexical_floor: float = setting(1e-5, "Least lexical probability of a word", 1e-30, 1)
     translations: int = setting(12, "That the table keeps for a source phrase", low=1)
-    margin: float = setting(100.0, "How far below its best one's score they may be")
     min_counts: tuple[int, ...] = setting(
         (1, 2, 2), "Uses that a source phrase of 2, 3 and 4 words needs"
     )
@@ -227,7 +225,6 @@ class _Entries(NamedTuple):
 class _Pruning(NamedTuple):
     discount: float
     translations: int
-    margin: float
 
 
 @inner_kernel
@@ -331,8 +328,6 @@ def _scored_pairs(
             if score > best.scores[0, -1]:
                 insert(best, 0, slot, score)
         for rank in range(min(size, pruning.translations)):
-            if best.scores[0, rank] < best.scores[0, 0] - pruning.margin:
-                break
             slot, row = best.ids[0, rank], features[rows]
             pairs[rows, 0], pairs[rows, 1], seen[rows] = phrase, found[slot], total
             row[0] = sums[slot, 0] - np.log(max(target_counts[found[slot]], 1))
@@ -419,7 +414,7 @@ def extract_table(
     target_counts, found = count_targets(spans, tgt)
     target_counts[: lexicon.shape[1]] += np.bincount(others, counts, lexicon.shape[1])
     phrases = _in_table_order(src, lexicon.shape[0], settings.min_counts)
-    pruning = _Pruning(settings.discount, settings.translations, settings.margin)
+    pruning = _Pruning(settings.discount, settings.translations)
     pairs, features, seen = _scored_pairs(
         phrases, src, tgt, text, entries, target_counts, pruning, found + len(words)
     )

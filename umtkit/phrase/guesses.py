@@ -27,10 +27,7 @@ class GuessSettings(Settings):
     spelling: float = setting(1.3, "Score of a sure spelling, if all words are cognates", low=-100)
     kinship: float = setting(1.0, "Weight of the log of the share of words that are cognates")
     doubt: float = setting(0.5, "Weight of the log of a guess's probability")
-    familiarity: float = setting(0.5, "Cost of respelling, for each e-fold that a word is used")
-    known: float = setting(1.0, "Bonus for a spelling that the target text has", low=-100)
-    form: float = setting(-1.0, "Score of the translation of another form of a word", low=-100)
-    unshared: float = setting(0.2, "Cost of each letter that the two forms do not share")
+    form: float = setting(-1.4, "Score of the translation of another form of a word", low=-100)
     shared: float = setting(0.6, "Share of a word's letters that the other form has", high=1)
     shortest_stem: int = setting(4, "Letters that they share, at least", low=1)
     translations: int = setting(3, "Of the other form, which are offered", low=1)
@@ -80,18 +77,16 @@ class Guesser:
     def _respelled(self, words: Sequence[str]) -> list[Guesses]:
         if not self.transliterator:
             return [{} for _ in words]
-        s, index, known = self.settings, self.src.index, self.tgt.index
+        s = self.settings
         sure = s.spelling + s.kinship * math.log(max(self.cognate_share, 1e-3))
         guesses = []
         for word, spellings in zip(words, self.transliterator.spellings(words), strict=True):
-            uses = self.src.counts[index[word]] if word in index else 0
-            best = sure - s.familiarity * math.log1p(uses)
             own = spellings if script_of(word) in self._scripts else ()
-            guesses.append({w: best + s.doubt * p + s.known * (w in known) for w, p in own})
+            guesses.append({w: sure + s.doubt * p for w, p in own})
         return guesses
 
-    def _forms(self, word: str) -> Iterator[tuple[str, int]]:
-        """Yield the known words that start or end most like `word`, with the length shared."""
+    def _forms(self, word: str) -> Iterator[str]:
+        """Yield the known words that start or end most like `word`."""
         s = self.settings
         for step in (1, -1):
             words, own = _sorted_words(self.src, self._listed, step), word[::step]
@@ -99,14 +94,13 @@ class Guesser:
             for other in words[max(0, place - 2) : place + 2]:
                 shared = Prefix.similarity(own, other)
                 if shared >= max(s.shortest_stem, s.shared * max(len(own), len(other))):
-                    yield other[::step], shared
+                    yield other[::step]
 
     def _through_forms(self, word: str) -> Iterator[tuple[str, float]]:
         s, lexicon = self.settings, self.lexicon
-        for form, shared in self._forms(word):
+        for form in self._forms(word):
             row = slice(*lexicon.indptr[self.src.index[form] :][:2])
             likely = sorted(zip(lexicon.data[row], lexicon.indices[row], strict=True), reverse=True)
-            best = s.form - s.unshared * (max(len(word), len(form)) - shared)
             for prob, translation in likely[: s.translations]:
                 if is_spelled_word(self.tgt.words[translation]):
-                    yield self.tgt.words[translation], best + s.doubt * math.log(prob)
+                    yield self.tgt.words[translation], s.form + s.doubt * math.log(prob)

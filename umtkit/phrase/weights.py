@@ -1,6 +1,6 @@
 """The weights of the phrase decoder's features, and how to set them without parallel text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -9,7 +9,6 @@ import numpy as np
 from umtkit.config import AUTO, Settings, setting
 from umtkit.data.corpus import lengths_of
 from umtkit.data.texts import Texts
-from umtkit.text.vocabulary import Vocabulary
 
 _LEAST_TRUST = 0.25
 
@@ -69,9 +68,6 @@ def completed(given: Weights, automatic: Weights) -> Weights:
 class LengthSettings(Settings):
     """How the word bonus is tuned so that translations have the expected length."""
 
-    # The aim is a little short, since the last words that a higher bonus adds are mostly wrong.
-    aim: float = setting(0.99, "Share of the expected length that the word bonus aims at", 0.1, 2)
-    letters: float = setting(0.5, "Share of a length that is in letters, and not in tokens", high=1)
     tolerance: float = setting(1.25, "Factor within which word entropies bound the ratio", low=1)
     enough_pairs: int = setting(100, "Sentence pairs from which the ratio is counted in them", 1)
     reach: float = setting(2.0, "How far the word bonus may move from weights.word_bonus")
@@ -95,16 +91,6 @@ def length_ratio(texts: Texts, settings: LengthSettings) -> float:
     src, tgt = (1 - own @ np.log(own) for own in shares)
     rough, tolerance = src / tgt, settings.tolerance
     return float(np.clip(lengths[1] / lengths[0], rough / tolerance, rough * tolerance))
-
-
-def token_sizes(words: Sequence[str], known: Vocabulary, settings: LengthSettings) -> np.ndarray:
-    """Give how much each word adds to a translation's length: 1 if it has the usual letters.
-
-    A decoder favours short words, so it would say too little if only tokens were counted.
-    """
-    letters = np.array([len(word) for word in words])
-    usual = np.average(letters[: len(known)], weights=known.counts)
-    return 1 + settings.letters * (np.where(letters, letters, usual) / usual - 1)
 
 
 def fit_word_bonus(

@@ -67,78 +67,6 @@ class Stages:
         candidates = getattr(self, self.v.system)()
         self.choose(candidates)
 
-    # Text
-
-    def raw_text(self, tidy: bool) -> None:
-        """Make cased tokens of the raw text, and find the test set's lines among them."""
-        umt, v, t = self.umt, self.v, f"{self.w}/text"
-        raw, splits = dict(zip(self.sides, (v.src, v.tgt), strict=True)), v.sentences == "split"
-
-        def tidied(x: str, text: str) -> str:
-            options = f"{'--keep-lines' * (not splits)} {v.option('field')}"
-            umt(f"tidy --lang {x} {options} {text} -o {t}/tidy.{x}")
-            return f"{t}/tidy.{x}"
-
-        raw = {x: tidied(x, text) if tidy else text for x, text in raw.items() if text}
-        given = f"{v.pairs} {v.option('src_parallel')} {v.option('tgt_parallel')} {self.languages}"
-        if tidy and v.pairs and len(raw) == 2:  # they show which way round a table is
-            given += f" {self.both('', 'text/tidy.{}')}"
-        for x in self.sides if self.has_pairs else ():
-            umt(f"pairs {given} --side {x} -o {t}/pairs.{x}")
-        for x in self.sides:
-            text = raw.get(x) or tidied(x, f"{t}/pairs.{x}")
-            options = f"--lang {x} {self.cores} --anonymize {'--sentences' * splits}"
-            umt(f"tokenize {options} {text} -o {t}/{'unsifted' if tidy else 'cased'}.{x}")
-        for x, other in self.ways if tidy else ():
-            umt(f"sift {t}/unsifted.{x} --other {t}/unsifted.{other} -o {t}/cased.{x}")
-        for x in self.sides:
-            umt(f"train-truecaser {self.cores} {t}/cased.{x} -o {t}/truecaser.{x}")
-        kinds = ("cased", "pairs") if self.has_pairs else ("cased",)
-        texts = " ".join(f"{t}/{kind}.{x}" for kind in kinds for x in self.sides)
-        tests = "" if v.keep_leaks else self.tests()
-        umt(f"leaks {texts} {tests} {self.cores} -o {t}/leaked.txt", steady=True)
-
-    def tests(self) -> str:
-        """Name the test set, for the stages that look for its lines in the text."""
-        return self.v.src_test and f"--test {self.v.src_test} --test {self.v.tgt_test}"
-
-    def recased(self, name: str, lowercase: str) -> None:
-        """Lower-case or truecase the text and the pairs, and leave out what has leaked."""
-        t = f"{self.w}/text"
-        for x in self.sides:
-            case = lowercase or f"--truecaser {t}/truecaser.{x}"
-            tokenize = f"tokenize --lang {x} {self.cores} --without {t}/leaked.txt {case}"
-            self.umt(f"{tokenize} --tokens {t}/cased.{x} -o {t}/{name}.{x}")
-            if self.has_pairs:
-                self.umt(f"{tokenize} --anonymize {t}/pairs.{x} -o {t}/parallel-{name}.{x}")
-
-    def held_out(self, name: str, prefix: str = "") -> None:
-        """Set a few lines aside. The pairs count as text to train on."""
-        t = f"{self.w}/text"
-        for x in self.sides:
-            text, more = f"{self.seed} {t}/{name}.{x}", f"--add {t}/parallel-{name}.{x}"
-            more = more if self.has_pairs else ""
-            self.umt(f"hold-out --part train {more} {text} -o {t}/{prefix}train.{x}")
-            self.umt(f"hold-out --part held-out {text} -o {t}/{prefix}held-out.{x}")
-
-    def training_text(self) -> None:
-        """Make the tokens that the trainers read, and warn of what would doom them."""
-        umt, v, t = self.umt, self.v, f"{self.w}/text"
-        self.recased("tokens", self.lowercase)
-        prefixes = ("", "parallel-") if self.has_pairs else ("",)
-        size = v.subword_size or (50000 if v.system == "artetxe" else 8000)
-        for x, other in self.ways if self.subwords else ():
-            options = f"--method {self.method} --size {size} --other {t}/tokens.{other}"
-            umt(f"bpe learn {options} {self.cores} {t}/tokens.{x} -o {t}/subwords.{x}")
-            for prefix in prefixes:
-                apply = f"bpe apply --model {t}/subwords.{x} {self.cores}"
-                umt(f"{apply} {t}/{prefix}tokens.{x} -o {t}/{prefix}segmented.{x}")
-        self.held_out(self.cut)
-        uncut = [f"{t}/{prefix}tokens.{x}" for prefix in prefixes for x in self.sides]
-        seen = " ".join(f"--training {own}" for own in uncut + [self.answers] * self.has_answers)
-        options = f"{self.languages} {self.tests()} {seen} --left-out {t}/leaked.txt {self.cores}"
-        umt(f"check {self.tokens} {options} -o {self.w}/check.json", alone=True)
-
     # The systems. Each returns the stages among which its model is chosen.
 
     def word(self) -> list[str]:
@@ -277,6 +205,78 @@ class Stages:
         self.umt(f"bundle {options} {self.w}/{folder} -o {self.w}/stages/{stage}")
         if is_scored:
             self.score(stage, f"stages/{stage}")
+
+    # The text, which comes before any system
+
+    def raw_text(self, tidy: bool) -> None:
+        """Make cased tokens of the raw text, and find the test set's lines among them."""
+        umt, v, t = self.umt, self.v, f"{self.w}/text"
+        raw, splits = dict(zip(self.sides, (v.src, v.tgt), strict=True)), v.sentences == "split"
+
+        def tidied(x: str, text: str) -> str:
+            options = f"{'--keep-lines' * (not splits)} {v.option('field')}"
+            umt(f"tidy --lang {x} {options} {text} -o {t}/tidy.{x}")
+            return f"{t}/tidy.{x}"
+
+        raw = {x: tidied(x, text) if tidy else text for x, text in raw.items() if text}
+        given = f"{v.pairs} {v.option('src_parallel')} {v.option('tgt_parallel')} {self.languages}"
+        if tidy and v.pairs and len(raw) == 2:  # they show which way round a table is
+            given += f" {self.both('', 'text/tidy.{}')}"
+        for x in self.sides if self.has_pairs else ():
+            umt(f"pairs {given} --side {x} -o {t}/pairs.{x}")
+        for x in self.sides:
+            text = raw.get(x) or tidied(x, f"{t}/pairs.{x}")
+            options = f"--lang {x} {self.cores} --anonymize {'--sentences' * splits}"
+            umt(f"tokenize {options} {text} -o {t}/{'unsifted' if tidy else 'cased'}.{x}")
+        for x, other in self.ways if tidy else ():
+            umt(f"sift {t}/unsifted.{x} --other {t}/unsifted.{other} -o {t}/cased.{x}")
+        for x in self.sides:
+            umt(f"train-truecaser {self.cores} {t}/cased.{x} -o {t}/truecaser.{x}")
+        kinds = ("cased", "pairs") if self.has_pairs else ("cased",)
+        texts = " ".join(f"{t}/{kind}.{x}" for kind in kinds for x in self.sides)
+        tests = "" if v.keep_leaks else self.tests()
+        umt(f"leaks {texts} {tests} {self.cores} -o {t}/leaked.txt", steady=True)
+
+    def tests(self) -> str:
+        """Name the test set, for the stages that look for its lines in the text."""
+        return self.v.src_test and f"--test {self.v.src_test} --test {self.v.tgt_test}"
+
+    def recased(self, name: str, lowercase: str) -> None:
+        """Lower-case or truecase the text and the pairs, and leave out what has leaked."""
+        t = f"{self.w}/text"
+        for x in self.sides:
+            case = lowercase or f"--truecaser {t}/truecaser.{x}"
+            tokenize = f"tokenize --lang {x} {self.cores} --without {t}/leaked.txt {case}"
+            self.umt(f"{tokenize} --tokens {t}/cased.{x} -o {t}/{name}.{x}")
+            if self.has_pairs:
+                self.umt(f"{tokenize} --anonymize {t}/pairs.{x} -o {t}/parallel-{name}.{x}")
+
+    def held_out(self, name: str, prefix: str = "") -> None:
+        """Set a few lines aside. The pairs count as text to train on."""
+        t = f"{self.w}/text"
+        for x in self.sides:
+            text, more = f"{self.seed} {t}/{name}.{x}", f"--add {t}/parallel-{name}.{x}"
+            more = more if self.has_pairs else ""
+            self.umt(f"hold-out --part train {more} {text} -o {t}/{prefix}train.{x}")
+            self.umt(f"hold-out --part held-out {text} -o {t}/{prefix}held-out.{x}")
+
+    def training_text(self) -> None:
+        """Make the tokens that the trainers read, and warn of what would doom them."""
+        umt, v, t = self.umt, self.v, f"{self.w}/text"
+        self.recased("tokens", self.lowercase)
+        prefixes = ("", "parallel-") if self.has_pairs else ("",)
+        size = v.subword_size or (50000 if v.system == "artetxe" else 8000)
+        for x, other in self.ways if self.subwords else ():
+            options = f"--method {self.method} --size {size} --other {t}/tokens.{other}"
+            umt(f"bpe learn {options} {self.cores} {t}/tokens.{x} -o {t}/subwords.{x}")
+            for prefix in prefixes:
+                apply = f"bpe apply --model {t}/subwords.{x} {self.cores}"
+                umt(f"{apply} {t}/{prefix}tokens.{x} -o {t}/{prefix}segmented.{x}")
+        self.held_out(self.cut)
+        uncut = [f"{t}/{prefix}tokens.{x}" for prefix in prefixes for x in self.sides]
+        seen = " ".join(f"--training {own}" for own in uncut + [self.answers] * self.has_answers)
+        options = f"{self.languages} {self.tests()} {seen} --left-out {t}/leaked.txt {self.cores}"
+        umt(f"check {self.tokens} {options} -o {self.w}/check.json", alone=True)
 
     # The model, its scores and the report. Nothing above learns from the test set.
 
