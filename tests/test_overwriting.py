@@ -20,7 +20,7 @@ from umtkit.training.phrase_rounds import PhraseSettings
 from umtkit.training.run_folder import describe_run, run_folder
 
 UMT = Path(sys.executable).with_name("umt")
-FIXTURES = Path(__file__).parent / "decoding/format-1"
+FIXTURES = Path(__file__).parent / "decoding/format-3"
 LANGUAGES = "--src-lang xa --tgt-lang xb"
 TEXTS = f"--src text --tgt other {LANGUAGES}"
 

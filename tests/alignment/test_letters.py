@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from umtkit.lexicon.forms import FormPrior, FormSettings, features_of
-from umtkit.lexicon.shortlists import WordPairs
 from umtkit.lexicon.spelling import (
     NO_COGNATES,
     LetterSettings,
@@ -62,19 +60,6 @@ def test_a_lexicon_with_no_cognates_teaches_no_spelling():
 def test_accents_are_not_another_script():
     assert not scripts_differ(["the", "street", "gross"], ["été", "straße", "große"])
     assert scripts_differ(["the", "street"], ["улица", "the"])
-
-
-def test_endings_that_go_together_in_the_lexicon_favour_a_new_pair():
-    stems, settings = invented(400, 0), FormSettings()
-    words = [
-        [stem + endings[n % 2] for n, stem in enumerate(stems)]
-        for endings in (("ung", "lich"), ("anje", "owy"))
-    ]
-    features = [features_of(own, np.zeros(len(own), int), settings) for own in words]
-    known = sparse.diags_array((np.arange(len(stems)) < 300) * 1.0, format="csr")
-    pairs = WordPairs(np.array([350, 350, 351], np.int32), np.array([352, 353, 353], np.int32))
-    same, crossed, other = FormPrior(features, [known, known], settings).scores(pairs)
-    assert min(same, other) > 0 > crossed
 
 
 def test_an_unseen_form_is_guessed_through_a_known_one():

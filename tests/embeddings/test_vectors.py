@@ -143,7 +143,7 @@ def test_a_fasttext_model_gives_the_mean_of_word_and_ngrams(gensim, write, tmp_p
     model = gensim.models.FastText(
         sentences, vector_size=4, min_count=1, min_n=1, bucket=50, workers=1
     )
-    gensim.models.formats.save_facebook_model(model, str(tmp_path / "model.bin"))
+    gensim.models.fasttext.save_facebook_model(model, str(tmp_path / "model.bin"))
     monkeypatch.setattr(formats, "_CHUNK", 160)
     monkeypatch.setattr(formats, "_BYTES_AT_ONCE", 160)
     for limit in (None, 2):
@@ -232,7 +232,7 @@ def test_a_fasttext_model_with_no_signature_and_no_gensim(write, monkeypatch, di
 @pytest.mark.parametrize("name", ["lee_fasttext", "lee_fasttext_new", "non_ascii_fasttext"])
 def test_models_from_fasttext_itself_read_as_in_gensim(gensim, name):
     path = Path(gensim.__file__).parent / f"test/test_data/{name}.bin"
-    vectors, peer = read_vectors(path), gensim.models.formats.load_facebook_vectors(str(path))
+    vectors, peer = read_vectors(path), gensim.models.fasttext.load_facebook_vectors(str(path))
     words = [word for word in peer.index_to_key if word != "</s>" or "new" not in name]
     assert vectors.words == peer.index_to_key
     ours = vectors.matrix[[vectors.index[word] for word in words]]
