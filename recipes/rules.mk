@@ -30,7 +30,7 @@ value_of = $(if $(filter file,$(origin $1))$(filter %_OPTIONS LAUNCHER MFLAGS,$1
 ASK := $(UMT) run --rules $(RECIPE) $(foreach name,$(NAMES),'$(name)=$(subst ','\'',$(call value_of,$(name)))')
 
 # A rule uses this where only the stages before it can show whether it is stale.
-command_of = $(shell $(ASK) TARGET=$1)
+command_of = $(shell $(ASK) rule=$1)
 
 define line_end
 
@@ -41,7 +41,7 @@ endef
 all:
 
 ifneq ($(MAKECMDGOALS),report)
-  RULES := $(shell $(ASK) MAKE_PID=$$PPID)
+  RULES := $(shell $(ASK) make_pid=$$PPID)
   $(eval $(subst $(shell printf '\037'),$(line_end),$(or $(RULES),$(error the recipe cannot start))))
 endif
 

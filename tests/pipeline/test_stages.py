@@ -18,7 +18,7 @@ def graph(tmp_path, write):
     def graph_of(*done, **more):
         files = {key: write(key, "text") for key in ("src", "tgt", "src_test", "tgt_test")}
         variables = Variables(tmp_path, files | {"src_lang": "a", "tgt_lang": "b"} | more)
-        return Graph(custom, variables, Ledger(tmp_path), {tmp_path / name for name in done})
+        return Graph(custom, variables, Ledger(tmp_path), {tmp_path / name: True for name in done})
 
     return graph_of
 

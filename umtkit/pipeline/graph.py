@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,8 +44,9 @@ class Stage:
 class Graph:
     """The stages that a recipe adds, each after those that make its inputs.
 
-    `done` has the outputs that need no second look. With `always`, every stage is stale. With
-    `guessing`, an outcome that is unlikely to change is taken as it stands.
+    `begun` has the outputs that this run has started on, and says whether each is done. With
+    `always`, every stage is stale. With `guessing`, an outcome that is unlikely to change is taken
+    as it stands.
     """
 
     def __init__(
@@ -53,12 +54,12 @@ class Graph:
         recipe: Recipe,
         variables: Variables,
         ledger: Ledger,
-        done: Container[Path] = (),
+        begun: Mapping[Path, bool] | None = None,
         always: bool = False,
         guessing: bool = False,
     ) -> None:
         self.stages: dict[str, Stage] = {}  # by the names of their outputs
-        self._variables, self._ledger, self._done = variables, ledger, done
+        self._variables, self._ledger, self._begun = variables, ledger, begun or {}
         self._always, self._guessing = always, guessing
         self._gates: list[Stage] = []  # which all that follows waits for
         self._steady: set[Stage] = set()
@@ -72,19 +73,22 @@ class Graph:
         one as a rule writes what it wrote the last time.
         """
         words = shlex.split(command)
-        name, is_done = self._ledger.name(words[-1]), Path(words[-1]) in self._done
+        output = Path(words[-1])
         sources = [own for path in inputs_of(words) for own in self.makers(path) if own.is_pending]
         earlier = self.stages.values() if alone else [*sources, *self._gates]
         waits = [own for own in earlier if own.is_pending]
-        is_stale = not is_done and (self._always or self._ledger.is_stale(words))
-        is_pending = not is_done and (is_stale or bool(sources) or self._is_undecided)
+        if output in self._begun:
+            is_stale = is_pending = not self._begun[output]
+        else:
+            is_stale = self._always or self._ledger.is_stale(words)
+            is_pending = is_stale or bool(sources) or self._is_undecided
         changing = (own for own in sources if own.is_likely and own not in self._steady)
         is_likely = is_pending and (is_stale or any(changing))
         stage = Stage(words, waits, is_stale, self._is_undecided, is_pending, is_likely)
-        self.stages[name] = stage
+        self.stages[self._ledger.name(output)] = stage
         if alone:
             self._gates = [stage, *waits]
-        if steady and stage.output.exists():
+        if steady and output.exists():
             self._steady.add(stage)
 
     def outcome(self, path: str) -> Path | None:

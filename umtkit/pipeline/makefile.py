@@ -67,14 +67,14 @@ def _rules(graph: Graph, variables: Variables, umt: str, asks: bool) -> Iterator
     for stage in stages:
         yield f".PHONY: {stage.output}"
         yield f"{stage.output}: {targets([own for own in stage.waits if own in stages])}"
-        if asks and (stage.is_tentative or not stage.is_stale):
+        if asks and (stage.is_tentative or (stage.waits and stage.output.exists())):
             yield "\t$(call command_of,$@)"
         else:
             yield "\t" + stage.command(umt, variables.launcher).replace("$", "$$")
 
 
 def print_rules(name: str, given: Mapping[str, str]) -> None:
-    """Print a recipe's rules for the make whose variables are `given`, or one rule's `TARGET`.
+    """Print a recipe's rules for a make whose variables are `given`, or one `rule`'s command.
 
     Unless that make only looks, a process stays behind to own the work folder until it ends.
     """
@@ -83,18 +83,18 @@ def print_rules(name: str, given: Mapping[str, str]) -> None:
     recipe, variables, umt = RECIPES[name], _variables(given), given.get("UMT", "umt")
     flags = "".join(re.findall(r"(?<!\S)-(?![IO])(\w+)", given.get("MFLAGS", "")))
     always = "B" in flags
-    if target := given.get("TARGET"):
+    if target := given.get("rule"):
         graph = Graph(recipe, variables, ledger := Ledger(variables.folder))
         stage = graph.stages.get(ledger.name(target))
         if stage and (stage.is_stale or always):
             print(stage.command(umt, variables.launcher))
-    elif "MAKE_PID" not in given or {"n", "q"} & set(flags):
+    elif "make_pid" not in given or {"n", "q"} & set(flags):
         rules = _rules(dry_run(recipe, variables, always), variables, umt, asks=False)
-        print(*rules, sep=_LINE_END if "MAKE_PID" in given else "\n")
+        print(*rules, sep=_LINE_END if "make_pid" in given else "\n")
     elif not os.fork():
         with started(recipe, variables, always) as graph:
             print(*_rules(graph, variables, umt, asks=True), sep=_LINE_END, flush=True)
             for stream in (sys.stdout, sys.stderr):  # make reads until they close
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            while is_running(int(given["MAKE_PID"])):
+            while is_running(int(given["make_pid"])):
                 time.sleep(0.05)

@@ -56,7 +56,7 @@ def run(
 def run_stages(work: Path, values: Mapping[str, Any], verbose: bool = False) -> None:
     """Run what is stale. A stage that fails raises the error that it would raise in Python."""
     variables = Variables(work, values)
-    jobs, done = 1 if variables.threads == "1" else 2, set[Path]()
+    jobs, begun = 1 if variables.threads == "1" else 2, dict[Path, bool]()
     forecast = Forecast(work, int(variables.threads or 0))
     with (
         started(custom, variables) as graph,
@@ -64,13 +64,14 @@ def run_stages(work: Path, values: Mapping[str, Any], verbose: bool = False) -> 
         closing(_Jobs(variables, display)) as running,
     ):
         while pending := graph.pending():
-            ready = [s for s in pending if not s.waits and s.output not in running.outputs()]
+            ready = [s for s in pending if not s.waits and s.output not in begun]
             for stage in ready[: jobs - len(running.outputs())]:
                 running.start(stage)
+                begun[stage.output] = False
             forecast.expect([stage for stage in pending if stage.is_likely], running.outputs())
-            done.add(running.next_done())
+            begun[running.next_done()] = True
             # What has ended may show that a later stage is fresh, or decide which ones follow.
-            graph = Graph(custom, variables, Ledger(work), done)
+            graph = Graph(custom, variables, Ledger(work), begun)
 
 
 class _Job(Thread):
