@@ -33,6 +33,7 @@ IN_TRAINING = {
     "respelled likeness": "induction.orthography.respelled=0",
     "near window": "induction.near_weight=0 induction.wide_weight=0.6 "
     "induction.neighbour_weight=0.4",
+    "synthetic weight": "table.synthetic_weight=1",
     "distortion by word": "reordering.slope=0 reordering.unknown=1",
     "class order": "weights.order=0",
     "free word order": "weights.distortion=0.27 weights.distortion_limit=5",

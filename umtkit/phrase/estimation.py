@@ -129,8 +129,9 @@ class PhraseEstimator:
             counts = self._aligned_counts(sides, alignment, first=src_cut + len(src_made.ids))
             prior, least = self._settings.induction.link_prior, self._settings.induction.min_prob
             probs = [conditional(counts[src] + prior * probs[src], least) for src in (0, 1)]
-        sizes = [src_real.size, tgt_real.size, src_paired.size]
-        worth = np.repeat([1, 1, self._settings.table.parallel_weight], sizes)
+        table, sizes = self._settings.table, [src_real.size, tgt_real.size, src_paired.size]
+        made, real = table.synthetic_weight, table.parallel_weight
+        worth = np.repeat([made, 1, real], sizes), np.repeat([1, made, real], sizes)
         attested = np.repeat([False, True, True], sizes), np.repeat([True, False, True], sizes)
         cognates = self.inducer.cognates(
             probs, earlier.cognates if earlier.has_phrases else NO_COGNATES
@@ -146,7 +147,7 @@ class PhraseEstimator:
         )
         counts = self._aligned_counts(sides, alignment, first=0)
         probs = [conditional(way, self._settings.induction.min_prob) for way in counts]
-        worth, attested = np.ones(sides[0].size), [np.ones(sides[0].size, bool)] * 2
+        worth, attested = ([np.ones(sides[0].size, kind)] * 2 for kind in (float, bool))
         cognates = self.inducer.cognates(probs)
         return self._fitted(
             self._extracted(sides, alignment, worth, attested, probs, cognates, weights)
@@ -162,7 +163,7 @@ class PhraseEstimator:
         self,
         sides: tuple[Packed, Packed],
         alignment: WordAlignment,
-        worth: np.ndarray,
+        worth: Sequence[np.ndarray],
         attested: Sequence[np.ndarray],
         probs: Lexicons,
         cognates: Cognates,
@@ -170,7 +171,7 @@ class PhraseEstimator:
     ) -> PhraseSystem:
         """Build a system from the phrases of word-aligned sentence pairs.
 
-        `worth` says how much each sentence pair counts. For each direction, `attested` says whether
+        For each direction, `worth` says how much each sentence pair counts, and `attested` whether
         its target is real text.
         """
 
@@ -184,7 +185,7 @@ class PhraseEstimator:
                 indexes[src],
                 indexes[tgt],
                 aligned[2],
-                worth,
+                worth[src],
                 lost,
                 probs[src],
                 counts[0],

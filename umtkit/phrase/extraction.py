@@ -187,7 +187,8 @@ class TableSettings(Settings):
     """How extracted phrase pairs are counted, smoothed and pruned."""
 
     discount: float = setting(0.85, "Absolute discount on a phrase pair's count", high=0.99)
-    parallel_weight: float = setting(5.0, "Count of a real pair, beside synthetic ones", low=0.01)
+    synthetic_weight: float = setting(0.2, "Count of a pair whose target is machine output", 0.01)
+    parallel_weight: float = setting(3.0, "Count of a real pair, beside synthetic ones", low=0.01)
     omission_weight: float = setting(0.0, "Count of one that loses a word that is needed", high=1)
     lexicon_count: float = setting(2.0, "The lexicon's pseudo-counts for each use of a word")
     lexicon_cap: int = setting(20, "Uses of a word that give pseudo-counts, at most")
