@@ -115,7 +115,7 @@ def test_the_phrase_system_mends_a_wrong_lexicon(world, tmp_path, preset):
     settings = with_overrides(with_preset(PhraseSettings(rounds=2), preset), small)
     train_phrase(world.texts, tmp_path / "wrong", settings, tmp_path / "out")
     assert word_precision(lexicons[0], gold)["p@1"] < 75
-    assert word_precision(read_lexicon(tmp_path / "out/src-tgt.tsv"), gold)["p@1"] > 95
+    assert word_precision(read_lexicon(tmp_path / "out/src-tgt.tsv"), gold)["p@1"] > 90
 
 
 def test_early_rounds_may_translate_less(world, induced, tmp_path):

@@ -192,7 +192,6 @@ def train_phrase(
     """
     check_replaceable(output, MANIFEST)
     settings = settings.for_texts(texts)
-    log.info("the preset for texts of this size is %s-text", settings.text_size)
     if not (texts.parallel.size or (lexicon and settings.round_tokens)):
         raise SettingError("with no parallel text, give --lexicon, and round_tokens above 0")
     words = [corpus.vocabulary for corpus in texts.corpora]
@@ -207,6 +206,7 @@ def train_phrase(
     del models, estimator, lexicons
     inputs = [lexicon, dictionary, *language_models, *vectors, *filter(None, subwords)]
     with run_folder(output, describe_run(texts.digest(), settings, seed, inputs)) as folder:
+        log.info("the preset for texts of this size is %s-text", settings.text_size)
         validation = Validation(unsupervised(texts), tolerance=settings.tolerance)
         card = replace(Card.of(texts), dictionary=dictionary_use)
         card = card.with_inputs_of(lexicon).with_encoders(read_origins(vectors))
